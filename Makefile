@@ -1,0 +1,103 @@
+# make             the optimised build/node
+# make run         a local three-node cluster with a sample
+# make test        every test; `make test-raft` for one suite, FILTER='Election*' for part of it
+# make lint        format, clang-tidy, include directions and the script linters
+# make format      rewrite sources in the house format
+# MODE=debug builds quickly without optimisation; MODE=asan and MODE=tsan add sanitizers.
+
+MODE ?= release
+BUILD := $(if $(filter release,$(MODE)),build,build/$(MODE))
+OBJ := $(BUILD)/obj
+GEN := build/gen
+MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+
+# Clang, because GCC 12 destroys temporaries in co_await expressions twice.
+ifeq ($(origin CXX),default)
+CXX := clang++-19
+endif
+CCACHE := CCACHE_BASEDIR=$(CURDIR) CCACHE_NOHASHDIR=1 \
+  CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ccache
+
+FLAGS_release := -O2 -g1
+FLAGS_debug := -O0 -g1 -D_GLIBCXX_ASSERTIONS
+FLAGS_asan := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+FLAGS_tsan := -O1 -g1 -fsanitize=thread
+ALLOCATOR := $(if $(filter asan tsan,$(MODE)),,-Wl,--no-as-needed -lmimalloc -Wl,--as-needed)
+LLHTTP := /usr/share/llhttp
+# No fused multiply-add: a float result must not depend on the CPU that computed it.
+LANGUAGE := -std=c++20 -ffp-contract=off -fno-math-errno -pthread -Wall -Wextra -Werror \
+  -Wno-missing-field-initializers -Wno-missing-designated-field-initializers
+INCLUDES := -I. -I$(GEN) -isystem /usr/share/include/llhttp
+CXXFLAGS := $(LANGUAGE) $(FLAGS_$(MODE))
+LDFLAGS := $(FLAGS_$(MODE)) -fuse-ld=mold -pthread
+LDLIBS := $(ALLOCATOR) -lprotobuf -luv -llz4 -lfmt -lsimdjson -lre2 -lzstd -lz -lsnappy -lcrypto
+
+# Each room with the rooms that it links against. tools/check_includes.py holds includes to this.
+NEEDS_base := base
+NEEDS_net := net base
+NEEDS_wal := wal base
+NEEDS_raft := raft wal base
+NEEDS_catalog := catalog base
+NEEDS_tablet := tablet catalog wal base
+NEEDS_sql := sql $(NEEDS_tablet)
+NEEDS_node := node raft net $(NEEDS_sql)
+ROOMS := $(NEEDS_node)
+
+find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+objects = $(patsubst %.cc,$(OBJ)/%.o,$(filter-out node/main.cc,$(call find,$(1),*.cc))) \
+  $(patsubst %.proto,$(OBJ)/%.pb.o,$(call find,$(1),*.proto))
+libraries = $(patsubst %,$(BUILD)/lib/%.a,$(or $(NEEDS_$(1)),$(ROOMS)))
+PROTO_HEADERS := $(patsubst %.proto,$(GEN)/%.pb.h,$(call find,$(ROOMS),*.proto))
+EXTRA_OBJECTS_net := $(patsubst %,$(OBJ)/llhttp/%.o,api http llhttp)
+
+.PHONY: all clean
+all: $(BUILD)/node
+
+clean:
+	rm -rf build
+
+build/packages.ok: tools/packages.txt
+	@tools/install-packages.sh $<
+	@mkdir -p $(@D) && touch $@
+
+$(GEN)/%.pb.cc $(GEN)/%.pb.h: %.proto | build/packages.ok
+	@mkdir -p $(GEN)
+	@protoc -I. --cpp_out=$(GEN) $<
+
+# Library headers, parsed once. Checkouts that share PCH_DIR also share ccache's results.
+PCH_DIR ?= build/pch
+PCH_KEY := $(firstword $(shell echo '$(CXX) $(CXXFLAGS)' | cat - tools/precompiled/*.h | cksum))
+PCH := $(PCH_DIR)/$(PCH_KEY)
+$(PCH)/%.pch: | build/packages.ok
+	@mkdir -p $(@D) && cp -n tools/precompiled/*.h $(@D)
+	@$(CXX) $(CXXFLAGS) -fpch-instantiate-templates -Xclang -fno-pch-timestamp -MD -MP \
+	  -x c++-header $(@:.pch=.h) -o $@
+
+COMPILE = mkdir -p $(@D) && echo "  CXX  $<" && $(CCACHE) $(CXX) $(CXXFLAGS) $(INCLUDES) \
+  -include-pch $(firstword $(filter %.pch,$^)) -MMD -MP -c $< -o $@
+
+$(OBJ)/%.o: %.cc $(PCH)/product.pch | $(PROTO_HEADERS)
+	@$(COMPILE)
+
+$(OBJ)/%.pb.o: $(GEN)/%.pb.cc $(PCH)/product.pch | $(PROTO_HEADERS)
+	@$(COMPILE) -w
+
+$(OBJ)/llhttp/%.o: | build/packages.ok
+	@mkdir -p $(@D)
+	@$(CCACHE) $(CXX) -x c $(FLAGS_$(MODE)) $(INCLUDES) -w -c $(LLHTTP)/$*.c -o $@
+
+$(BUILD)/lib/%.a: $$(call objects,$$*) $$(EXTRA_OBJECTS_$$*)
+	@mkdir -p $(@D) && rm -f $@ && ar qcST $@ $^
+
+LINK = mkdir -p $(@D) && echo "  LINK $@" && $(CXX) $(LDFLAGS) $(filter %.o %.a,$^) -o $@
+
+$(BUILD)/node: $(OBJ)/node/main.o $(call libraries,node)
+	@$(LINK) $(LDLIBS)
+
+include test/rules.mk tools/rules.mk
+-include bench/rules.mk
+-include $(call find,$(OBJ),*.d) $(wildcard $(PCH)/*.d)

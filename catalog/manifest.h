@@ -1,0 +1,67 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/persistent_map.h"
+
+namespace colonnade::catalog {
+
+// One run of one node, as the author of commits. It is the log index that opened the writer.
+enum class WriterId : uint64_t {};
+
+struct TransactionId {
+  friend auto operator<=>(const TransactionId&, const TransactionId&) = default;
+
+  WriterId writer{};
+  uint64_t sequence = 0;
+};
+
+// Names the transaction that made a part, so that anyone can tell whether it may still commit.
+struct PartId {
+  friend auto operator<=>(const PartId&, const PartId&) = default;
+  std::string ToString() const;  // "writer-sequence-ordinal".
+
+  TransactionId transaction;
+  uint32_t ordinal = 0;
+};
+
+enum class PartKind : uint8_t {
+  kBatch,    // A few rows, kept in the journal and the memstore until they are flushed.
+  kSegment,  // A columnar file.
+};
+
+// Immutable rows of one tablet. Every replica holds the same bytes.
+struct Part {
+  PartId id;
+  PartKind kind = PartKind::kBatch;
+  uint64_t rows = 0;
+  uint64_t bytes = 0;
+  uint32_t checksum = 0;        // CRC-32C of all the bytes.
+  std::vector<NodeId> holders;  // Who had it durably when it was committed.
+  // Set by the commit. The output of a flush or merge stores both for each row; here it has the
+  // highest version and the lowest row id of its inputs.
+  Version version = 0;
+  uint64_t first_row_id = 0;
+};
+
+struct Tablet {
+  TabletId id{};
+  ObjectId table{};
+  uint64_t epoch = 1;            // Rises when the replicas change.
+  std::vector<NodeId> replicas;  // In pipeline order.
+
+  // The manifest, by first row id.
+  PersistentMap<uint64_t, std::shared_ptr<const Part>> parts;
+  Version version = 0;  // Of the manifest's last change.
+  uint64_t next_row_id = 0;
+  uint64_t rows = 0;
+  uint64_t bytes = 0;
+  uint64_t batches = 0;  // Parts that await a flush.
+};
+
+}  // namespace colonnade::catalog

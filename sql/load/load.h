@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/async/task.h"
+#include "base/buffer.h"
+#include "base/memory_account.h"
+#include "base/result.h"
+#include "base/runtime/executor.h"
+#include "catalog/table.h"
+#include "sql/row_sink.h"
+#include "sql/statement.h"
+
+namespace colonnade::sql {
+
+// A file that arrives in pieces. It is read no faster than it is asked for. Event loop only.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+  // The next piece, or an empty one at the end. An upload that was cut short is an error.
+  virtual Task<Result<Buffer>> Next() = 0;
+};
+
+// What is absent is detected.
+struct LoadOptions {
+  std::optional<std::string> format;
+  std::optional<bool> header;
+  std::optional<char> delimiter;
+  std::optional<std::string> null;
+  uint64_t max_errors = 0;
+};
+
+struct LoadSummary {
+  uint64_t rows_loaded = 0;
+  uint64_t rows_rejected = 0;
+  std::vector<std::string> warnings;
+};
+
+struct LoadContext {
+  Executor& executor;
+  MemoryAccount& memory;
+  const BindContext& binding;  // For the table's defaults and checks.
+};
+
+// Parses the file on the compute pool, in memory that does not grow with it, and gives the sink
+// whole, checked rows of the table. It ends only after its last use of the sink.
+Task<Result<LoadSummary>> LoadFile(const LoadContext& context, const catalog::Table& table,
+                                   const LoadOptions& options, ByteSource& file, RowSink& sink);
+
+}  // namespace colonnade::sql

@@ -1,0 +1,22 @@
+# Each folder of test/ with *_test.cc files is a suite with a binary of its own. One named after a
+# room links that room and those below it; any other links the whole product.
+SUITES := $(sort $(foreach file,$(call find,test,*_test.cc),$(word 2,$(subst /, ,$(file)))))
+
+$(BUILD)/lib/test_support.a: $(call objects,test/support)
+	@mkdir -p $(@D) && rm -f $@ && ar qcST $@ $^
+
+$(BUILD)/test/%_test: $$(call objects,test/$$*) $(BUILD)/lib/test_support.a $$(call libraries,$$*)
+	@$(LINK) $(LDLIBS) -lgmock -lgtest -lgtest_main
+
+# Test bodies are long and run once, so optimising them costs more time than it saves.
+$(PCH)/tests.pch: private CXXFLAGS += -O0
+$(OBJ)/test/%_test.o: test/%_test.cc $(PCH)/tests.pch | $(PROTO_HEADERS)
+	@$(COMPILE) -O0
+
+.PHONY: test
+test: $(SUITES:%=$(BUILD)/test/%_test) $(BUILD)/node
+	@COLONNADE_TEST_BINARY=$(BUILD)/node tools/run-tests.sh $(SUITES:%=$(BUILD)/test/%_test)
+
+test-process: $(BUILD)/node
+test-%: $(BUILD)/test/%_test
+	@COLONNADE_TEST_BINARY=$(BUILD)/node $< --gtest_brief=1 --gtest_filter='$(or $(FILTER),*)'

@@ -1,0 +1,28 @@
+.PHONY: lint lint-cpp lint-scripts format
+
+# FILES narrows `make lint` and `make format` to some files.
+FILES ?= $(wildcard $(shell git ls-files --cached --others --exclude-standard))
+CPP_FILES = $(filter %.cc %.h,$(FILES))
+PYTHON_FILES = $(filter %.py,$(FILES))
+SHELL_FILES = $(filter %.sh .ci/run,$(FILES))
+unless_empty = $(if $(strip $(2)),$(1) $(2))
+
+build/lint-packages.ok: tools/lint-packages.txt | build/packages.ok
+	@tools/install-packages.sh $<
+	@touch $@
+
+lint: lint-cpp lint-scripts
+
+lint-cpp: build/lint-packages.ok $(PROTO_HEADERS)
+	@$(call unless_empty,clang-format-19 --dry-run --Werror,$(CPP_FILES))
+	@tools/check_includes.py $(CPP_FILES)
+	@tools/tidy.py $(filter %.cc,$(CPP_FILES)) -- $(LANGUAGE) $(INCLUDES)
+
+lint-scripts: build/lint-packages.ok
+	@$(call unless_empty,shellcheck,$(SHELL_FILES))
+	@$(call unless_empty,/usr/bin/python3 -m flake8 --max-line-length 100,$(PYTHON_FILES))
+	@$(call unless_empty,/usr/bin/python3 -m mypy --strict --cache-dir build/mypy,\
+	  $(filter-out test/%,$(PYTHON_FILES)))
+
+format: build/lint-packages.ok
+	@$(call unless_empty,clang-format-19 -i,$(CPP_FILES))
