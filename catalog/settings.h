@@ -1,0 +1,83 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+
+#include "base/result.h"
+#include "catalog/catalog.h"
+
+// The cluster-wide settings that ALTER SYSTEM SET changes. They are live: read one at each use.
+namespace colonnade::catalog {
+
+enum class SettingKind : uint8_t {
+  kCount,     // "50000"
+  kBytes,     // "64MiB", in B, kB, MB, GB, TB (powers of 1024, as are KiB, MiB, GiB and TiB).
+  kDuration,  // "10s", in ms, s, min, h or d. Its number is milliseconds.
+};
+
+struct Setting {
+  std::string_view name;
+  SettingKind kind;
+  std::string_view default_value;
+  std::string_view least;
+  std::string_view most;
+  std::string_view meaning;
+};
+
+namespace setting {
+inline constexpr Setting kFlushBatches{
+    "flush_batches", SettingKind::kCount,
+    "256",           "1",
+    "100000",        "A tablet is flushed once it has this many unflushed batches."};
+inline constexpr Setting kFlushBytes{
+    "flush_bytes", SettingKind::kBytes,
+    "16MiB",       "1B",
+    "1GiB",        "A tablet is flushed once its unflushed batches are this large."};
+inline constexpr Setting kImageEntries{
+    "image_entries", SettingKind::kCount,
+    "50000",         "1",
+    "100000000",     "Each node writes a catalog image after this many log entries."};
+inline constexpr Setting kImageInterval{
+    "image_interval",
+    SettingKind::kDuration,
+    "1h",
+    "100ms",
+    "30d",
+    "Each node writes a catalog image after this long, if the catalog has changed."};
+inline constexpr Setting kLabelLimit{
+    "label_limit", SettingKind::kCount,
+    "1000000",     "1",
+    "100000000",   "At most this many labels are remembered; the oldest go first."};
+inline constexpr Setting kLabelRetention{"label_retention",
+                                         SettingKind::kDuration,
+                                         "24h",
+                                         "1ms",
+                                         "365d",
+                                         "How long a write retried under its label is recognised."};
+inline constexpr Setting kReplaceDeadAfter{
+    "replace_dead_after",
+    SettingKind::kDuration,
+    "5min",
+    "1s",
+    "365d",
+    "How long a node may be silent before others take over its vote and its replicas."};
+
+// By name.
+inline constexpr const Setting* kAll[] = {
+    &kFlushBatches, &kFlushBytes,     &kImageEntries,     &kImageInterval,
+    &kLabelLimit,   &kLabelRetention, &kReplaceDeadAfter,
+};
+}  // namespace setting
+
+// kUndefinedObject if there is none.
+Result<const Setting*> FindSetting(std::string_view name);
+// The number that the text stands for, or kInvalidParameterValue.
+Result<uint64_t> ParseSetting(const Setting& setting, std::string_view text);
+
+// The value in force: as it was written, as a count or bytes, and as a duration.
+std::string_view SettingText(const Catalog& catalog, const Setting& setting);
+uint64_t SettingNumber(const Catalog& catalog, const Setting& setting);
+std::chrono::milliseconds SettingDuration(const Catalog& catalog, const Setting& setting);
+
+}  // namespace colonnade::catalog
