@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/buffer.h"
+#include "base/result.h"
+#include "base/vector/batch.h"
+
+namespace colonnade::tablet {
+
+// Plain, compact bytes that carry their own column types, for the journal, exchanges and spills.
+// Whoever stores or sends them adds the checksum.
+Buffer EncodeBatch(const Batch& batch);
+
+// Safe on any bytes: what is malformed gives kDataCorrupted. The result is flat, and shares no
+// memory with `bytes`.
+Result<Batch> DecodeBatch(std::string_view bytes);
+
+}  // namespace colonnade::tablet
