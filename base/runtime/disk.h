@@ -40,6 +40,8 @@ class MappedFile {
   // A copy to memory, which the event loop may make, also while another thread is in Sync.
   virtual void Store(uint64_t offset, std::string_view bytes) = 0;
   virtual Status Sync(uint64_t offset, uint64_t size) = 0;
+  // Takes the pages out of the process's resident memory until they are next used.
+  virtual void Evict() = 0;
 };
 
 // Paths are relative to the node's data directory, which is "." itself. Safe from any thread.
