@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+
+#include "sql/plan/plan.h"
+
+// What every pass needs to know about an operation, without a case for each.
+namespace colonnade::sql {
+
+// The columns that the plan yields.
+Symbols OutputsOf(const Plan& plan);
+SymbolSet OutputSetOf(const Plan& plan);
+
+// Each expression of the operation itself that is not null. The first may replace them.
+void RewriteExprs(Operation& operation, const std::function<void(ExprPtr&)>& visit);
+void ForEachExpr(const Operation& operation, const std::function<void(const ExprPtr&)>& visit);
+
+// The symbols that the operation brings into being.
+void ForEachDefinition(Operation& operation, const std::function<void(Symbol&)>& visit);
+// The input columns that it names outside of expressions, as a union does.
+void ForEachInputSymbol(Operation& operation, const std::function<void(Symbol&)>& visit);
+
+// The symbols that the plan uses and does not define: its correlation.
+SymbolSet FreeSymbolsOf(const Plan& plan);
+
+// A copy that defines new symbols. `renamed` gets the new column for each old one.
+Plan CopyWithNewSymbols(const Plan& plan, SymbolTable& symbols, Substitution& renamed);
+
+}  // namespace colonnade::sql
