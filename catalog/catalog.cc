@@ -28,6 +28,21 @@ std::string PartId::ToString() const {
   return fmt::format("{}-{}-{}", Raw(transaction.writer), transaction.sequence, ordinal);
 }
 
+void Tablet::List(Part part) {
+  rows += part.rows;
+  bytes += part.bytes;
+  batches += part.kind == PartKind::kBatch ? 1 : 0;
+  const uint64_t first_row_id = part.first_row_id;
+  parts.Set(first_row_id, std::make_shared<const Part>(std::move(part)));
+}
+
+void Tablet::Unlist(const Part& part) {
+  rows -= part.rows;
+  bytes -= part.bytes;
+  batches -= part.kind == PartKind::kBatch ? 1 : 0;
+  parts.Erase(part.first_row_id);
+}
+
 bool Writer::IsSettled(uint64_t sequence) const {
   return sequence < floor && std::ranges::find(held, sequence) == held.end();
 }

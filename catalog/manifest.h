@@ -50,6 +50,10 @@ struct Part {
 };
 
 struct Tablet {
+  // These keep the totals below in step with the manifest.
+  void List(Part part);
+  void Unlist(const Part& part);
+
   TabletId id{};
   ObjectId table{};
   uint64_t epoch = 1;            // Rises when the replicas change.

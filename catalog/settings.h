@@ -26,14 +26,21 @@ struct Setting {
 };
 
 namespace setting {
+inline constexpr Setting kFlushAfter{
+    "flush_after",
+    SettingKind::kDuration,
+    "1min",
+    "1ms",
+    "1d",
+    "A tablet is flushed once a batch has waited this long, so that none pins the journal."};
 inline constexpr Setting kFlushBatches{
     "flush_batches", SettingKind::kCount,
     "256",           "1",
     "100000",        "A tablet is flushed once it has this many unflushed batches."};
 inline constexpr Setting kFlushBytes{
     "flush_bytes", SettingKind::kBytes,
-    "16MiB",       "1B",
-    "1GiB",        "A tablet is flushed once its unflushed batches are this large."};
+    "4MiB",        "1B",
+    "16MiB",       "A tablet is flushed once its unflushed batches are this large."};
 inline constexpr Setting kImageEntries{
     "image_entries", SettingKind::kCount,
     "50000",         "1",
@@ -62,11 +69,18 @@ inline constexpr Setting kReplaceDeadAfter{
     "1s",
     "365d",
     "How long a node may be silent before others take over its vote and its replicas."};
+inline constexpr Setting kRetiredPartGrace{
+    "retired_part_grace",
+    SettingKind::kDuration,
+    "10s",
+    "0ms",
+    "1d",
+    "How long a node keeps flushed, merged or dropped data for queries that began earlier."};
 
 // By name.
 inline constexpr const Setting* kAll[] = {
-    &kFlushBatches, &kFlushBytes,     &kImageEntries,     &kImageInterval,
-    &kLabelLimit,   &kLabelRetention, &kReplaceDeadAfter,
+    &kFlushAfter, &kFlushBatches,   &kFlushBytes,       &kImageEntries,     &kImageInterval,
+    &kLabelLimit, &kLabelRetention, &kReplaceDeadAfter, &kRetiredPartGrace,
 };
 }  // namespace setting
 

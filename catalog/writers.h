@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
 #include "base/ids.h"
 #include "base/persistent_map.h"
+#include "base/sqlstate.h"
 #include "catalog/manifest.h"
 
 namespace colonnade::catalog {
@@ -20,7 +20,8 @@ struct Outcome {
   uint64_t rows_rejected = 0;
   bool duplicate = false;  // Its label had committed before, and the rest describes that commit.
   uint64_t first_id = 0;   // Of the ids that it reserved.
-  std::optional<Error> rejection;
+  // Only the code, as releases that worded a message differently would hold different catalogs.
+  std::optional<SqlState> rejection;
 };
 
 // Makes a resent commit record apply once, and tells replicas when staged data is dead. A writer

@@ -1,0 +1,147 @@
+#include "catalog/apply.h"
+
+#include <algorithm>
+
+#include "catalog/changes.h"
+#include "catalog/convert.h"
+#include "catalog/labels.h"
+
+namespace colonnade::catalog {
+namespace {
+
+WriterId WriterOf(const Catalog& catalog, NodeId node) {
+  for (const auto& [id, writer] : catalog.writers) {
+    if (writer->node == node) return id;
+  }
+  return WriterId{};
+}
+
+void OpenWriter(Catalog& catalog, const pb::OpenWriter& edit) {
+  const NodeId node{edit.node()};
+  const WriterId earlier = WriterOf(catalog, node);
+  if (!catalog.members.contains(node) || Raw(earlier) != edit.replaces()) return;
+  catalog.writers.Erase(earlier);
+  catalog.writers.Set(WriterId{catalog.version},
+                      std::make_shared<const Writer>(Writer{.node = node, .nonce = edit.nonce()}));
+}
+
+void RemoveMember(Catalog& catalog, NodeId node) {
+  catalog.writers.Erase(WriterOf(catalog, node));
+  catalog.members.Erase(node);
+}
+
+// Records reach the log in any order, so what one says is settled adds to what was known.
+void Settle(Writer& writer, const pb::Commit& commit) {
+  const Writer news{.floor = commit.floor(), .held = {commit.held().begin(), commit.held().end()}};
+  std::vector<uint64_t> held;
+  for (const uint64_t sequence : writer.held) {
+    if (news.IsSettled(sequence)) {
+      writer.outcomes.Erase(sequence);
+    } else {
+      held.push_back(sequence);
+    }
+  }
+  std::ranges::copy_if(news.held, std::back_inserter(held),
+                       [&](uint64_t sequence) { return sequence >= writer.floor; });
+
+  std::vector<uint64_t> settled;
+  for (auto outcome = writer.outcomes.LowerBound(writer.floor);
+       outcome != writer.outcomes.end() && outcome->first < news.floor; ++outcome) {
+    if (news.IsSettled(outcome->first)) settled.push_back(outcome->first);
+  }
+  for (const uint64_t sequence : settled) writer.outcomes.Erase(sequence);
+  writer.floor = std::max(writer.floor, news.floor);
+  writer.held = std::move(held);
+}
+
+Outcome Decide(Catalog& catalog, const pb::Commit& commit) {
+  catalog.time_micros = std::max(catalog.time_micros, commit.time_micros());
+  if (auto retry =
+          OutcomeOfRetry(catalog, commit.label(), commit.fingerprint(), catalog.time_micros)) {
+    return *retry;
+  }
+  Catalog changed = catalog;
+  for (const pb::Change& change : commit.changes()) {
+    const Status made = ApplyChange(changed, change);
+    if (!made.ok()) return {.rejection = made.error().code()};
+  }
+  const Outcome outcome{.version = catalog.version,
+                        .row_count = commit.row_count(),
+                        .rows_rejected = commit.rows_rejected(),
+                        .first_id = catalog.next_id};
+  catalog = std::move(changed);
+  if (!commit.label().empty()) {
+    RememberLabel(catalog, commit.label(),
+                  {commit.fingerprint(), catalog.time_micros, outcome.version, outcome.row_count,
+                   outcome.rows_rejected});
+  }
+  return outcome;
+}
+
+void Commit(Catalog& catalog, const pb::Commit& commit) {
+  const WriterId id{commit.writer()};
+  const auto* open = catalog.writers.Find(id);
+  if (open == nullptr) return;
+  Writer writer = **open;
+  Settle(writer, commit);
+  if (writer.MayCommit(commit.sequence())) {
+    writer.outcomes.Set(commit.sequence(), Decide(catalog, commit));
+  }
+  catalog.writers.Set(id, std::make_shared<const Writer>(std::move(writer)));
+}
+
+}  // namespace
+
+void Apply(Catalog& catalog, Version index, const pb::Edit& edit) {
+  CHECK(index > catalog.version);
+  catalog.version = index;
+  switch (edit.kind_case()) {
+    case pb::Edit::kCommit:
+      return Commit(catalog, edit.commit());
+    case pb::Edit::kOpenWriter:
+      return OpenWriter(catalog, edit.open_writer());
+    case pb::Edit::kFenceWriter:
+      return catalog.writers.Erase(WriterId{edit.fence_writer().writer()});
+    case pb::Edit::kPutMember:
+      return catalog.members.Set(NodeId{edit.put_member().id()}, FromProto(edit.put_member()));
+    case pb::Edit::kRemoveMember:
+      return RemoveMember(catalog, NodeId{edit.remove_member().node()});
+    case pb::Edit::KIND_NOT_SET:
+      return;
+  }
+}
+
+Status ApplyChange(Catalog& catalog, const pb::Change& change) {
+  switch (change.kind_case()) {
+    case pb::Change::kAddPart:
+      return Make(catalog, change.add_part());
+    case pb::Change::kReplaceParts:
+      return Make(catalog, change.replace_parts());
+    case pb::Change::kSetReplicas:
+      return Make(catalog, change.set_replicas());
+    case pb::Change::kReserveIds:
+      catalog.next_id += change.reserve_ids();
+      return Ok();
+    case pb::Change::kCreateDatabase:
+      return Make(catalog, change.create_database());
+    case pb::Change::kCreateSchema:
+      return Make(catalog, change.create_schema());
+    case pb::Change::kCreateTable:
+      return Make(catalog, change.create_table());
+    case pb::Change::kCreateView:
+      return Make(catalog, change.create_view());
+    case pb::Change::kDropObject:
+      return Make(catalog, change.drop_object());
+    case pb::Change::kCreateIndex:
+      return Make(catalog, change.create_index());
+    case pb::Change::kDropIndex:
+      return Make(catalog, change.drop_index());
+    case pb::Change::kSetSetting:
+      return Make(catalog, change.set_setting());
+    case pb::Change::KIND_NOT_SET:
+      break;
+  }
+  return Error(sqlstate::kFeatureNotSupported, "a commit holds a change of an unknown kind");
+}
+
+}  // namespace colonnade::catalog

@@ -1,0 +1,22 @@
+#include "catalog/replication.h"
+
+#include <algorithm>
+
+namespace colonnade::catalog {
+
+size_t AckQuorum(const Table& table, const Tablet& tablet) {
+  const size_t replicas = tablet.replicas.size();
+  return table.ack_quorum == 0 ? replicas / 2 + 1 : std::min<size_t>(table.ack_quorum, replicas);
+}
+
+bool IsReplica(const Tablet& tablet, NodeId node) {
+  return std::ranges::find(tablet.replicas, node) != tablet.replicas.end();
+}
+
+bool MayCommit(const Catalog& catalog, TransactionId transaction) {
+  const bool opened_later = Raw(transaction.writer) > catalog.version;
+  const auto* writer = catalog.writers.Find(transaction.writer);
+  return opened_later || (writer != nullptr && (*writer)->MayCommit(transaction.sequence));
+}
+
+}  // namespace colonnade::catalog

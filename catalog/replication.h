@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/ids.h"
+#include "catalog/catalog.h"
+
+// The rules about copies that the catalog, coordinators and replicas must all agree on.
+namespace colonnade::catalog {
+
+// How many replicas must hold a part durably before it commits.
+size_t AckQuorum(const Table& table, const Tablet& tablet);
+
+bool IsReplica(const Tablet& tablet, NodeId node);
+
+// Whether a commit of the transaction can yet be applied, after this version. Once false it stays
+// false, so a part that is not listed by then never will be.
+bool MayCommit(const Catalog& catalog, TransactionId transaction);
+
+}  // namespace colonnade::catalog

@@ -1,0 +1,216 @@
+#include "catalog/apply.h"
+
+#include <google/protobuf/text_format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/random.h"
+#include "catalog/edit.pb.h"
+#include "catalog/image.h"
+#include "catalog/replication.h"
+#include "test/support/results.h"
+
+namespace colonnade::catalog {
+namespace {
+
+using test::CodeOf;
+using test::Must;
+
+constexpr std::string_view kCreateTable = R"(
+    changes { create_table {
+      table { id: 10 schema: 2 name: "t" definition_version: 1 replicas: 3
+              columns { id: 1 name: "a" type { id: 23 precision: -1 } }
+              partitions { tablets { tablet: 11 } tablets { tablet: 12 first_slot: 32768 } } }
+      placements { replicas: [1, 2, 3] } placements { replicas: [2, 3, 1] } } })";
+
+// Three members, one writer, and a table of two tablets.
+class ApplyTest : public testing::Test {
+ protected:
+  ApplyTest() {
+    for (int node = 1; node <= 3; ++node) Edit(fmt::format("put_member {{ id: {} }}", node));
+    Edit("open_writer { node: 1 nonce: 7 }");
+    writer_ = WriterId{catalog_.version};
+    EXPECT_EQ(Commit("changes { reserve_ids: 100 }"), "ok");
+    EXPECT_EQ(Commit(kCreateTable), "ok");
+  }
+
+  void Edit(const std::string& text) {
+    pb::Edit edit;
+    ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &edit)) << text;
+    Apply(catalog_, catalog_.version + 1, edit);
+  }
+  std::string CommitAs(uint64_t sequence, std::string_view fields) {
+    Edit(fmt::format("commit {{ writer: {} sequence: {} {} }}", Raw(writer_), sequence, fields));
+    const auto* writer = catalog_.writers.Find(writer_);
+    const Outcome* outcome = writer == nullptr ? nullptr : (*writer)->outcomes.Find(sequence);
+    if (outcome == nullptr) return "ignored";
+    if (outcome->rejection) return std::string(outcome->rejection->code());
+    return outcome->duplicate ? "duplicate" : "ok";
+  }
+  std::string Commit(std::string_view fields) { return CommitAs(next_++, fields); }
+
+  static std::string AddRows(int tablet, int ordinal, std::string_view holders = "1, 2") {
+    return fmt::format(
+        "changes {{ add_part {{ tablet: {} definition_version: 1 "
+        "part {{ id {{ ordinal: {} }} rows: 5 bytes: 9 holders: [{}] }} }} }}",
+        tablet, ordinal, holders);
+  }
+  uint64_t rows() const { return catalog_.CountRows(*catalog_.FindTable(ObjectId{10})); }
+
+  Catalog catalog_ = Catalog::Initial();
+  WriterId writer_{};
+  uint64_t next_ = 0;
+};
+
+TEST_F(ApplyTest, ACommitIsWholeOrAbsent) {
+  EXPECT_EQ(Commit(AddRows(11, 0) + AddRows(99, 1)), "40001");
+  EXPECT_EQ(rows(), 0);
+  EXPECT_EQ(Commit(AddRows(11, 0) + AddRows(12, 1)), "ok");
+  EXPECT_EQ(rows(), 10);
+}
+
+TEST_F(ApplyTest, AResentRecordAppliesOnceEvenAfterItsOutcomeIsForgotten) {
+  EXPECT_EQ(CommitAs(5, AddRows(11, 0)), "ok");
+  EXPECT_EQ(CommitAs(5, AddRows(11, 0)), "ok");
+  EXPECT_EQ(CommitAs(6, "floor: 6"), "ok");
+  EXPECT_EQ(CommitAs(5, AddRows(11, 0)), "ignored");
+  EXPECT_EQ(rows(), 5);
+}
+
+TEST_F(ApplyTest, APartNeedsAQuorumOfThePresentReplicas) {
+  EXPECT_EQ(Commit(AddRows(11, 0, "1")), "40001");
+  EXPECT_EQ(Commit(AddRows(11, 0, "1, 1")), "40001");
+  EXPECT_EQ(Commit("changes { set_replicas { tablet: 11 epoch: 1 replicas: [1, 3, 4] } }"), "ok");
+  EXPECT_EQ(Commit("changes { set_replicas { tablet: 11 epoch: 1 replicas: [1] } }"), "40001");
+  EXPECT_EQ(Commit(AddRows(11, 0, "1, 2")), "40001");
+  EXPECT_EQ(Commit(AddRows(11, 0, "1, 4")), "ok");
+}
+
+TEST_F(ApplyTest, OnlyOneOfTwoRacingFlushesWins) {
+  ASSERT_EQ(Commit(AddRows(11, 0) + AddRows(11, 1)), "ok");
+  const auto flush = [](int ordinal, int rows) {
+    return fmt::format(
+        "changes {{ replace_parts {{ tablet: 11 inputs {{ first_row_id: 0 id {{ ordinal: 0 }} }} "
+        "inputs {{ first_row_id: 5 id {{ ordinal: 1 }} }} "
+        "output {{ id {{ ordinal: {} }} is_segment: true rows: {} holders: [2, 3] }} }} }}",
+        ordinal, rows);
+  };
+  EXPECT_EQ(Commit(flush(7, 9)), "XX000");
+  EXPECT_EQ(Commit(flush(8, 10)), "ok");
+  EXPECT_EQ(Commit(flush(9, 10)), "40001");
+  EXPECT_EQ(rows(), 10);
+  EXPECT_EQ(catalog_.FindTablet(TabletId{11})->batches, 0);
+}
+
+TEST_F(ApplyTest, ALabelTakesEffectOnceWithinItsRetention) {
+  const std::string write = AddRows(11, 0) + "label: 'jan' ";
+  EXPECT_EQ(Commit(AddRows(99, 0) + "label: 'jan' fingerprint: 1"), "40001");
+  EXPECT_EQ(Commit(write + "fingerprint: 1"), "ok");
+  EXPECT_EQ(Commit(write + "fingerprint: 1 time_micros: 86400000000"), "duplicate");
+  EXPECT_EQ(Commit(write + "fingerprint: 2"), "23505");
+  EXPECT_EQ(rows(), 5);
+  EXPECT_EQ(Commit(write + "fingerprint: 2 time_micros: 86400000001"), "ok");
+  EXPECT_EQ(catalog_.labels.by_age.size(), 1);
+}
+
+TEST_F(ApplyTest, TheOldestLabelsGoFirst) {
+  ASSERT_EQ(Commit("changes { set_setting { name: 'label_limit' value: '2' } }"), "ok");
+  for (const char* label : {"c", "b", "a"}) Commit(fmt::format("label: '{}'", label));
+  EXPECT_EQ(Commit("label: 'b'"), "duplicate");
+  EXPECT_EQ(Commit("label: 'c'"), "ok");
+}
+
+TEST_F(ApplyTest, ANewWriterFencesTheOldOneButALateCopyFencesNobody) {
+  Edit("open_writer { node: 1 nonce: 7 }");
+  EXPECT_TRUE(MayCommit(catalog_, {writer_, next_}));
+  EXPECT_TRUE(MayCommit(catalog_, {WriterId{catalog_.version + 1}, 0}));
+  Edit(fmt::format("open_writer {{ node: 1 nonce: 8 replaces: {} }}", Raw(writer_)));
+  EXPECT_FALSE(MayCommit(catalog_, {writer_, next_}));
+  EXPECT_EQ(Commit(AddRows(11, 0)), "ignored");
+}
+
+TEST_F(ApplyTest, WhatIsSettledIsTheUnionOfAllRecordsInAnyOrder) {
+  constexpr uint64_t kFirst = 10;
+  constexpr uint64_t kCount = 40;
+  Random random(3);
+  for (int round = 0; round < 200; ++round) {
+    const Catalog before = catalog_;
+    std::set<uint64_t> closed;
+    for (int record = 0; record < 8; ++record) {
+      const uint64_t floor = kFirst + random.Below(kCount);
+      std::string fields = fmt::format("floor: {}", floor);
+      for (uint64_t sequence = kFirst; sequence < floor; ++sequence) {
+        if (random.Chance(0.7)) {
+          fields += fmt::format(" held: {}", sequence);
+        } else {
+          closed.insert(sequence);
+        }
+      }
+      const uint64_t committed = kFirst + random.Below(kCount);
+      CommitAs(committed, fields);
+      closed.insert(committed);
+      for (uint64_t sequence = kFirst; sequence < kFirst + kCount; ++sequence) {
+        ASSERT_EQ(MayCommit(catalog_, {writer_, sequence}), !closed.contains(sequence));
+      }
+      const Writer& writer = *catalog_.writers.at(writer_);
+      for (const auto& [sequence, outcome] : writer.outcomes)
+        ASSERT_FALSE(writer.IsSettled(sequence));
+    }
+    catalog_ = before;
+  }
+}
+
+TEST_F(ApplyTest, DroppingTakesDependantsOnlyWithCascade) {
+  ASSERT_EQ(Commit("changes { create_view { id: 20 schema: 2 name: 'v' view { reads: 10 } } }"),
+            "ok");
+  EXPECT_EQ(Commit("changes { drop_object { id: 10 } }"), "2BP01");
+  EXPECT_EQ(Commit("changes { drop_object { id: 2 } }"), "2BP01");
+  EXPECT_EQ(Commit("changes { drop_object { id: 1 } }"), "ok");
+  EXPECT_EQ(catalog_.objects.size() + catalog_.names.size() + catalog_.tables.size() +
+                catalog_.views.size() + catalog_.tablets.size(),
+            0);
+}
+
+TEST_F(ApplyTest, InvalidDefinitionsAreRejected) {
+  EXPECT_EQ(Commit(kCreateTable), "42P07");
+  EXPECT_EQ(Commit("changes { create_database { id: 30 name: 'main' default_schema_id: 31 } }"),
+            "42P04");
+  EXPECT_EQ(Commit("changes { create_schema { id: 500 database: 1 name: 's' } }"), "XX000");
+  EXPECT_EQ(Commit("changes { create_schema { id: 30 database: 10 name: 's' } }"), "40001");
+  EXPECT_EQ(Commit("changes { create_table { table { id: 30 schema: 2 replicas: 3 } } }"), "XX000");
+  EXPECT_EQ(Commit("changes { set_setting { name: 'label_limit' value: 'many' } }"), "22023");
+  EXPECT_EQ(Commit("changes { }"), "0A000");
+}
+
+TEST_F(ApplyTest, ACatalogFromAnImageCarriesOnAlike) {
+  Commit(AddRows(11, 0) + "label: 'b' fingerprint: 4 row_count: 5 time_micros: 9");
+  Commit(AddRows(99, 0) + "floor: 2 held: 1");
+  Commit(
+      "label: 'a' changes { create_view { id: 20 schema: 2 name: 'v' view { sql: 'x' reads: 10 } } "
+      "}");
+  Commit("changes { set_setting { name: 'label_limit' value: '2' } }");
+  const std::string image = EncodeImage(catalog_);
+  const auto carry_on = [&] {
+    EXPECT_EQ(CommitAs(50, AddRows(11, 1) + "label: 'c'"), "ok");
+    EXPECT_EQ(CommitAs(51, "label: 'a'"), "duplicate");
+    EXPECT_EQ(rows(), 10);
+    return Must(DescribeImage(EncodeImage(catalog_)));
+  };
+  const std::string live = carry_on();
+  catalog_ = Must(DecodeImage(image));
+  EXPECT_EQ(EncodeImage(catalog_), image);
+  EXPECT_EQ(carry_on(), live);
+  EXPECT_NE(HashCatalog(catalog_), HashCatalog(Must(DecodeImage(image))));
+}
+
+TEST_F(ApplyTest, AnImageCutAnywhereIsRefused) {
+  const std::string image = EncodeImage(catalog_);
+  for (size_t size = 0; size < image.size(); ++size) {
+    ASSERT_EQ(CodeOf(DecodeImage(image.substr(0, size))), "XX001") << size;
+  }
+}
+
+}  // namespace
+}  // namespace colonnade::catalog
