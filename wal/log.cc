@@ -34,9 +34,7 @@ class SegmentedLog final : public Log {
         places_from_(head_.first_index),
         first_(head_.first_index),
         synced_(head_.synced_index),
-        lost_through_(head_.lost_through) {
-    StartMaker();
-  }
+        lost_through_(head_.lost_through) {}
 
   const Recovery& recovery() const override { return recovery_; }
   Index lost_through() const override { return lost_through_; }
@@ -123,6 +121,13 @@ class SegmentedLog final : public Log {
     first_ = places_from_ = next_index;
     BeginCut(next_index);
     LowerGoalsTo(next_index - 1);
+  }
+
+  Task<> Close() override {
+    if (!poisoned()) {
+      Refuse(Error(sqlstate::kAdminShutdown, "log \"{}\" is closed", options_.directory));
+    }
+    if (tasks_.size() != 0) co_await idle_.emplace(executor_).Wait();
   }
 
  private:
@@ -216,6 +221,12 @@ class SegmentedLog final : public Log {
     Advance();
   }
 
+  void Spawn(Task<> task) { tasks_.Spawn(RunAndReportIdle(std::move(task))); }
+  Task<> RunAndReportIdle(Task<> task) {
+    co_await task;
+    if (idle_ && tasks_.size() == 1) idle_->Set(true);
+  }
+
   // Does whatever has become possible. Called after every event.
   void Advance() {
     if (poisoned()) return;
@@ -231,7 +242,7 @@ class SegmentedLog final : public Log {
     StartMaker();
     if (!syncer_busy_ && HasWorkForSyncer()) {
       syncer_busy_ = true;
-      tasks_.Spawn(RunSyncer());
+      Spawn(RunSyncer());
     }
   }
 
@@ -260,7 +271,7 @@ class SegmentedLog final : public Log {
         DescribeInHead();
         files_.Store(head_);
       }
-      if (!dropped.empty()) tasks_.Spawn(Delete(std::move(dropped)));
+      if (!dropped.empty()) Spawn(Delete(std::move(dropped)));
       Advance();
     }
     syncer_busy_ = false;
@@ -306,14 +317,18 @@ class SegmentedLog final : public Log {
     return round.sync_head ? files_.StoreAndSync(head_) : Ok();
   }
 
+  void Refuse(Error error) {
+    poison_ = std::move(error);
+    for (const Waiter& waiter : std::exchange(waiters_, {})) waiter.done.Set(poison_);
+  }
+
   // Reads may still show the bytes that failed, so the head tells the next recovery not to.
   Task<> Poison(Error error) {
-    poison_ = error.While(fmt::format("log \"{}\" takes no more writes", options_.directory));
+    Refuse(error.While(fmt::format("log \"{}\" takes no more writes", options_.directory)));
     LogError("{}", poison_.error().message());
     DescribeInHead();
     head_.void_from = std::max(synced_ + 1, head_.first_index);
     files_.Store(head_);
-    for (const Waiter& waiter : std::exchange(waiters_, {})) waiter.done.Set(poison_);
     // If this fails too, recovery's own sync of the tail still makes good what it accepts.
     co_await Offload(executor_, Pool::kLog, [&] { (void)files_.StoreAndSync(head_); });
   }
@@ -332,7 +347,7 @@ class SegmentedLog final : public Log {
   void StartMaker() {
     if (spare_ || maker_busy_) return;
     maker_busy_ = true;
-    tasks_.Spawn(RunMaker());
+    Spawn(RunMaker());
   }
 
   Task<> RunMaker() {
@@ -390,6 +405,7 @@ class SegmentedLog final : public Log {
   bool maker_busy_ = false;
   Status last_making_;
   Status poison_;
+  std::optional<Promise<bool>> idle_;  // For Close.
   TaskScope tasks_;
 };
 

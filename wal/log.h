@@ -49,13 +49,13 @@ struct Record {
 
 // A log of checksummed records in mapped segment files (docs/log-format.md). Changes take effect at
 // once for readers and become durable, in the order made, by Sync. Event loop only, and nothing
-// but Open blocks. Destroy it only after the pools have stopped.
+// but Open blocks. Destroy it only after Close, or after the pools have stopped.
 //
 // A failed sync poisons the log: Append and Sync return that error from then on, and the next Open
 // discards every record that had not been synced before.
 class Log {
  public:
-  // Recovers, blocking. Every record of the opened log is durable. A newer format is
+  // Recovers, blocking, on any thread. Every record of the opened log is durable. A newer format is
   // kFeatureNotSupported, with no file changed.
   static Result<std::unique_ptr<Log>> Open(Executor& executor, Disk& disk, Options options);
   virtual ~Log() = default;
@@ -97,6 +97,10 @@ class Log {
   virtual void TruncateBefore(Index index) = 0;
   // Drops every record; the next one appended is `next_index`. Atomic, and durable like the rest.
   virtual void Reset(Index next_index) = 0;
+
+  // Poisons the log, without syncing it, and waits for its background work. Then it may be
+  // destroyed and opened again, which is how a running node gets past a failed sync. Call it once.
+  virtual Task<> Close() = 0;
 };
 
 // Reads the records of [first, last] that the log still holds, in order, passing over any that are
