@@ -1,0 +1,75 @@
+#include "net/runtime/thread_pool.h"
+
+#include <fmt/core.h>
+
+#include <condition_variable>
+#include <optional>
+#include <utility>
+
+#include "net/runtime/thread.h"
+
+namespace colonnade::net {
+
+struct ThreadPool::Worker {
+  std::condition_variable wake;
+  bool asleep = false;
+  std::optional<Thread> thread;
+};
+
+ThreadPool::ThreadPool(std::string_view name, size_t threads) {
+  for (size_t i = 0; i < threads; ++i) {
+    Worker& worker = *workers_.emplace_back(std::make_unique<Worker>());
+    worker.thread.emplace(fmt::format("{}-{}", name, i), [this, &worker] { Work(worker); });
+  }
+}
+
+ThreadPool::~ThreadPool() {
+  Stop();
+  DropJobs();
+}
+
+void ThreadPool::Submit(Job job) {
+  std::unique_lock lock(mutex_);
+  jobs_.push_back(std::move(job));
+  if (sleeping_.empty()) return;
+  Worker* worker = sleeping_.back();
+  sleeping_.pop_back();
+  worker->asleep = false;
+  lock.unlock();
+  worker->wake.notify_one();
+}
+
+void ThreadPool::Stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
+    sleeping_.clear();
+  }
+  for (const auto& worker : workers_) worker->wake.notify_one();
+  for (const auto& worker : workers_) worker->thread.reset();
+}
+
+void ThreadPool::DropJobs() {
+  // A job's destructor may submit another.
+  while (!jobs_.empty()) std::exchange(jobs_, {}).clear();
+}
+
+void ThreadPool::Work(Worker& worker) {
+  std::unique_lock lock(mutex_);
+  while (!stopped_) {
+    if (jobs_.empty()) {
+      worker.asleep = true;
+      sleeping_.push_back(&worker);
+      worker.wake.wait(lock, [&] { return !worker.asleep || stopped_; });
+      continue;
+    }
+    Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    job();
+    job = {};
+    lock.lock();
+  }
+}
+
+}  // namespace colonnade::net

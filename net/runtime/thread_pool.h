@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "base/callback.h"
+
+namespace colonnade::net {
+
+// Threads that run jobs in the order given, and sleep when there are none.
+class ThreadPool {
+ public:
+  ThreadPool(std::string_view name, size_t threads);
+  ~ThreadPool();
+
+  // Safe from any thread.
+  void Submit(Job job);
+  // Waits for the running jobs. The others, and any submitted later, never run.
+  void Stop();
+  // Destroys the jobs that never ran. Only after Stop.
+  void DropJobs();
+
+ private:
+  struct Worker;
+  void Work(Worker& worker);
+
+  std::mutex mutex_;  // Guards the next three.
+  std::deque<Job> jobs_;
+  std::vector<Worker*> sleeping_;  // The last to fall asleep wakes first: its cache is warmest.
+  bool stopped_ = false;
+  std::vector<std::unique_ptr<Worker>> workers_;
+};
+
+}  // namespace colonnade::net
