@@ -29,8 +29,10 @@ FLAGS_tsan := -O1 -g1 -fsanitize=thread
 ALLOCATOR := $(if $(filter asan tsan,$(MODE)),,-Wl,--no-as-needed -lmimalloc -Wl,--as-needed)
 LLHTTP := /usr/share/llhttp
 # No fused multiply-add: a float result must not depend on the CPU that computed it.
+# Deprecations are off because libstdc++ 12 raises one against itself in std::stable_sort.
 LANGUAGE := -std=c++20 -ffp-contract=off -fno-math-errno -pthread -Wall -Wextra -Werror \
-  -Wno-missing-field-initializers -Wno-missing-designated-field-initializers
+  -Wno-missing-field-initializers -Wno-missing-designated-field-initializers \
+  -Wno-deprecated-declarations
 INCLUDES := -I. -I$(GEN) -isystem /usr/share/include/llhttp
 CXXFLAGS := $(LANGUAGE) $(FLAGS_$(MODE))
 LDFLAGS := $(FLAGS_$(MODE)) -fuse-ld=mold -pthread

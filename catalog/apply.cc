@@ -5,16 +5,10 @@
 #include "catalog/changes.h"
 #include "catalog/convert.h"
 #include "catalog/labels.h"
+#include "catalog/replication.h"
 
 namespace colonnade::catalog {
 namespace {
-
-WriterId WriterOf(const Catalog& catalog, NodeId node) {
-  for (const auto& [id, writer] : catalog.writers) {
-    if (writer->node == node) return id;
-  }
-  return WriterId{};
-}
 
 void OpenWriter(Catalog& catalog, const pb::OpenWriter& edit) {
   const NodeId node{edit.node()};

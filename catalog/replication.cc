@@ -13,6 +13,19 @@ bool IsReplica(const Tablet& tablet, NodeId node) {
   return std::ranges::find(tablet.replicas, node) != tablet.replicas.end();
 }
 
+bool IsListed(const Catalog& catalog, TabletId tablet, const Part& part) {
+  const Tablet* found = catalog.FindTablet(tablet);
+  const auto* listed = found == nullptr ? nullptr : found->parts.Find(part.first_row_id);
+  return listed != nullptr && (*listed)->id == part.id;
+}
+
+WriterId WriterOf(const Catalog& catalog, NodeId node) {
+  for (const auto& [id, writer] : catalog.writers) {
+    if (writer->node == node) return id;
+  }
+  return WriterId{};
+}
+
 bool MayCommit(const Catalog& catalog, TransactionId transaction) {
   const bool opened_later = Raw(transaction.writer) > catalog.version;
   const auto* writer = catalog.writers.Find(transaction.writer);

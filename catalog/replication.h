@@ -13,6 +13,11 @@ size_t AckQuorum(const Table& table, const Tablet& tablet);
 
 bool IsReplica(const Tablet& tablet, NodeId node);
 
+bool IsListed(const Catalog& catalog, TabletId tablet, const Part& part);
+
+// Zero if the node has none.
+WriterId WriterOf(const Catalog& catalog, NodeId node);
+
 // Whether a commit of the transaction can yet be applied, after this version. Once false it stays
 // false, so a part that is not listed by then never will be.
 bool MayCommit(const Catalog& catalog, TransactionId transaction);

@@ -29,6 +29,9 @@ struct Query;  // A logical plan, which sql/execute.h runs.
 // The statements of a request, in order.
 Result<std::vector<std::shared_ptr<const ast::Statement>>> Parse(std::string_view text);
 
+// Whether it is an INSERT, which may be able to do without the latest catalog.
+bool IsInsert(const ast::Statement& parsed);
+
 // The columns of each table in the schema `system`, by its name there. The node supplies them.
 using SystemTables = std::map<std::string, std::vector<ResultColumn>, std::less<>>;
 

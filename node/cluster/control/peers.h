@@ -15,8 +15,8 @@ namespace colonnade::node {
 
 // Who handles a message. The values travel between nodes; those below 16 are the control plane's.
 enum class Service : uint32_t {
-  kStoreChunk = 16,
-  kChunkStored = 17,
+  kStorePart = 16,
+  kPartStored = 17,
   kFetchParts = 18,
   kReportReplicas = 19,
 };

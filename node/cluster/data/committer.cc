@@ -1,0 +1,175 @@
+#include "node/cluster/data/committer.h"
+
+#include "base/log.h"
+#include "catalog/replication.h"
+
+namespace colonnade::node {
+namespace {
+
+using catalog::Outcome;
+
+// A new leader prompts a resend at once. This one is for a proposal that the network lost.
+constexpr Duration kResendAfter = 500ms;
+
+// A client would rather wait than be told that the outcome is unknown.
+constexpr Duration kCommitWait = 3 * kUsualWait;
+
+constexpr size_t kMaxRecordBytes = size_t{16} << 20;
+
+// A transaction this far behind the newest no longer holds the floor down.
+constexpr uint64_t kLongRunning = 1024;
+
+std::pair<uint64_t, NodeId> Leadership(const Consensus& consensus) {
+  const NodeStatus status = consensus.status();
+  return {status.term, status.leader};
+}
+
+Error NoLeader() {
+  return Error(sqlstate::kUnavailable, "the cluster has no leader that this node can reach")
+      .WithHint("a majority of the voters must be running and connected");
+}
+
+}  // namespace
+
+Committer::Committer(Runtime runtime, Consensus& consensus)
+    : runtime_(runtime),
+      consensus_(consensus),
+      opened_(runtime.executor, runtime.clock),
+      abandoned_(runtime.executor, runtime.clock) {
+  tasks_.Spawn(WatchCatalog());
+  tasks_.Spawn(AnnounceAbandoned());
+}
+
+Task<> Committer::OpenWriter() {
+  const NodeId self = consensus_.self();
+  const uint64_t nonce =
+      runtime_.random.Next() ^ static_cast<uint64_t>(runtime_.clock.WallMicros());
+  std::pair<catalog::WriterId, std::pair<uint64_t, NodeId>> proposed_for;
+  Instant resend_at{};
+  while (true) {
+    const catalog::Catalog& catalog = *consensus_.catalog();
+    const catalog::WriterId latest = catalog::WriterOf(catalog, self);
+    if (latest != catalog::WriterId{} && catalog.writers.at(latest)->nonce == nonce) {
+      writer_ = latest;
+      co_return;
+    }
+    const std::pair situation(latest, Leadership(consensus_));
+    if (!catalog.members.contains(self)) {
+      co_await consensus_.changed().Wait();
+      continue;
+    }
+    if (situation != proposed_for || runtime_.clock.Now() >= resend_at) {
+      catalog::pb::Edit edit;
+      edit.mutable_open_writer()->set_node(Raw(self));
+      edit.mutable_open_writer()->set_nonce(nonce);
+      edit.mutable_open_writer()->set_replaces(Raw(latest));
+      consensus_.Propose(edit.SerializeAsString());
+      proposed_for = situation;
+      resend_at = runtime_.clock.Now() + kResendAfter;
+    }
+    co_await consensus_.changed().Wait(resend_at);
+  }
+}
+
+Task<> Committer::WatchCatalog() {
+  while (true) {
+    co_await OpenWriter();
+    opened_.NotifyAll();
+    auto leadership = Leadership(consensus_);
+    while (const auto* writer = consensus_.catalog()->writers.Find(writer_)) {
+      const bool new_leader = Leadership(consensus_) != leadership;
+      leadership = Leadership(consensus_);
+      for (const auto& [id, woken] : waiting_) {
+        if (new_leader || (*writer)->outcomes.contains(id.sequence)) woken.Set(true);
+      }
+      co_await consensus_.changed().Wait();
+    }
+    LogWarning("the cluster took this node for dead and fenced its unfinished writes");
+    writer_ = {};
+    next_sequence_ = 0;
+    unsettled_.clear();
+    for (const auto& [id, woken] : waiting_) woken.Set(true);
+  }
+}
+
+// Any later record would say that they are settled, but an idle node sends none.
+Task<> Committer::AnnounceAbandoned() {
+  while (true) {
+    while (!has_abandoned_) co_await abandoned_.Wait();
+    co_await Sleep(runtime_.clock, 1s);
+    has_abandoned_ = false;
+    (void)co_await CommitAlone({}, Patience(runtime_.clock));
+  }
+}
+
+Task<Result<Committer::Ticket>> Committer::Begin(Patience patience) {
+  const Instant deadline = patience.For();
+  while (!is_open()) {
+    if (!co_await opened_.Wait(deadline)) co_return NoLeader();
+  }
+  unsettled_.insert(next_sequence_);
+  co_return Ticket(*this, {writer_, next_sequence_++});
+}
+
+void Committer::Settle(const Ticket& ticket) {
+  if (ticket.id_.writer != writer_) return;
+  unsettled_.erase(ticket.id_.sequence);
+  if (ticket.decided_) return;
+  has_abandoned_ = true;
+  abandoned_.NotifyAll();
+}
+
+void Committer::DescribeSettled(catalog::pb::Commit& record) const {
+  record.set_floor(next_sequence_);
+  for (const uint64_t sequence : unsettled_) {
+    if (sequence + kLongRunning >= next_sequence_) return record.set_floor(sequence);
+    record.add_held(sequence);
+  }
+}
+
+Task<Result<Outcome>> Committer::Commit(Ticket& ticket, catalog::pb::Commit record,
+                                        Patience patience) {
+  const catalog::TransactionId id = ticket.id();
+  record.set_writer(Raw(id.writer));
+  record.set_sequence(id.sequence);
+  record.set_time_micros(runtime_.clock.WallMicros());
+  DescribeSettled(record);
+  catalog::pb::Edit edit;
+  *edit.mutable_commit() = std::move(record);
+  const std::string bytes = edit.SerializeAsString();
+  if (bytes.size() > kMaxRecordBytes) {
+    co_return Error(sqlstate::kLimitExceeded, "the transaction's commit record is over {} MiB",
+                    kMaxRecordBytes >> 20)
+        .WithHint("split the work into several transactions");
+  }
+
+  const Instant send_by = patience.For();
+  const Instant decide_by = patience.For(kCommitWait);
+  bool sent = false;
+  while (const auto* writer = consensus_.catalog()->writers.Find(id.writer)) {
+    if (const Outcome* outcome = (*writer)->outcomes.Find(id.sequence)) {
+      ticket.decided_ = true;
+      co_return *outcome;
+    }
+    const Instant now = runtime_.clock.Now();
+    if (now >= (sent ? decide_by : send_by)) break;
+    const Promise<bool> woken(runtime_.executor);
+    waiting_.emplace(id, woken);
+    if (consensus_.Propose(bytes)) sent = true;
+    co_await woken.WaitUntil(runtime_.clock,
+                             std::min(sent ? decide_by : send_by, now + kResendAfter));
+    waiting_.erase(id);
+  }
+  if (!sent) co_return NoLeader();
+  co_return Error(sqlstate::kOutcomeUnknown, "the write may or may not have been committed")
+      .WithHint("retry it under the same label, through any node");
+}
+
+Task<Result<Outcome>> Committer::CommitAlone(catalog::pb::Commit record, Patience patience) {
+  Ticket ticket = CO_TRY(co_await Begin(patience));
+  const Outcome outcome = CO_TRY(co_await Commit(ticket, std::move(record), patience));
+  if (outcome.rejection) co_return Error(*outcome.rejection, "the catalog rejected the change");
+  co_return outcome;
+}
+
+}  // namespace colonnade::node

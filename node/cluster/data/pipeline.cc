@@ -1,0 +1,155 @@
+#include "node/cluster/data/pipeline.h"
+
+#include <algorithm>
+
+#include "catalog/convert.h"
+#include "catalog/replication.h"
+#include "node/cluster/data/data.pb.h"
+
+namespace colonnade::node {
+namespace {
+
+using catalog::Part;
+using catalog::PartKind;
+
+// A replica whose disk is this far behind lets parts pass, and fetches them when it can.
+constexpr size_t kMostArrivingBytes = size_t{128} << 20;
+
+constexpr Duration kFirstResend = 100ms;
+constexpr Duration kLongestResend = 1s;
+
+}  // namespace
+
+Pipeline::Pipeline(Runtime runtime, Consensus& consensus, tablet::PartStore& store)
+    : runtime_(runtime), self_(consensus.self()), peers_(consensus.peers()), store_(store) {
+  peers_.OnMessage(Service::kStorePart,
+                   [this](NodeId, Message message) { OnStorePart(std::move(message)); });
+  peers_.OnMessage(Service::kPartStored,
+                   [this](NodeId from, const Message& message) { OnPartStored(from, message); });
+}
+
+Task<Result<Part>> Pipeline::Replicate(const catalog::Catalog& catalog, catalog::PartId id,
+                                       tablet::NewPart made, Patience patience) {
+  const catalog::Tablet& tablet = *catalog.tablets.at(made.tablet);
+  const std::vector<NodeId> replicas = tablet.replicas;
+  const size_t quorum = catalog::AckQuorum(*catalog.tables.at(tablet.table), tablet);
+  const Shipment shipment{
+      made.tablet, {id, made.kind, made.rows, made.bytes.size(), made.checksum}, made.bytes, self_};
+  const Duration transfer = TransferTime(made.bytes.size());
+  const Instant deadline = patience.For(kUsualWait + 4 * transfer);
+
+  Answers& answers =
+      in_flight_.emplace(id, Answers{{}, Signal(runtime_.executor, runtime_.clock)}).first->second;
+  SendFirst(shipment, replicas);
+
+  Duration interval = kFirstResend + transfer / 4;
+  Instant resend_at = runtime_.clock.Now() + interval;
+  std::optional<Result<Part>> result;
+  while (!result) {
+    Part part = shipment.part;
+    std::vector<const Error*> failures;
+    for (const auto& [replica, answer] : answers.by_replica) {
+      if (answer.ok()) {
+        part.holders.push_back(replica);
+      } else {
+        failures.push_back(&answer.error());
+      }
+    }
+    const bool timed_out = runtime_.clock.Now() >= deadline;
+    if (part.holders.size() >= quorum) {
+      result = std::move(part);
+    } else if (failures.size() + quorum > replicas.size()) {
+      result = failures[0]->While(fmt::format("writing to tablet {}", Raw(made.tablet)));
+    } else if (timed_out) {
+      result =
+          Error(sqlstate::kUnavailable, "only {} of the {} replicas that tablet {} needs answered",
+                part.holders.size(), quorum, Raw(made.tablet));
+    } else if (runtime_.clock.Now() >= resend_at) {
+      for (const NodeId& replica : replicas) {
+        if (!answers.by_replica.contains(replica)) Send(shipment, {&replica, 1});
+      }
+      interval = std::min(2 * interval, kLongestResend + transfer);
+      resend_at = runtime_.clock.Now() + interval;
+    } else {
+      co_await answers.changed.Wait(std::min(deadline, resend_at));
+    }
+  }
+  in_flight_.erase(id);
+  co_return std::move(*result);
+}
+
+void Pipeline::SendFirst(const Shipment& shipment, const std::vector<NodeId>& replicas) {
+  std::vector<NodeId> others;
+  std::ranges::copy_if(replicas, std::back_inserter(others), [&](NodeId replica) {
+    return replica != self_ && (shipment.part.kind == PartKind::kBatch || peers_.IsAlive(replica));
+  });
+  if (shipment.part.kind == PartKind::kSegment) {
+    Send(shipment, others);
+  } else {
+    for (const NodeId& replica : others) Send(shipment, {&replica, 1});
+  }
+  if (std::ranges::count(replicas, self_) > 0) Send(shipment, {&self_, 1});
+}
+
+void Pipeline::Send(const Shipment& shipment, std::span<const NodeId> chain) {
+  if (chain.empty()) return;
+  if (chain[0] == self_) {
+    Send(shipment, chain.subspan(1));
+    return tasks_.Spawn(Store(shipment));
+  }
+  pb::StorePart request;
+  request.set_tablet(Raw(shipment.tablet));
+  *request.mutable_part() = catalog::ToProto(shipment.part);
+  request.set_coordinator(Raw(shipment.coordinator));
+  for (const NodeId later : chain.subspan(1)) request.add_rest(Raw(later));
+  const Lane lane = shipment.part.kind == PartKind::kBatch ? Lane::kData : Lane::kBulk;
+  if (!peers_.Send(chain[0], Service::kStorePart, lane,
+                   {request.SerializeAsString(), shipment.bytes})) {
+    Send(shipment, chain.subspan(1));
+  }
+}
+
+void Pipeline::OnStorePart(Message message) {
+  pb::StorePart request;
+  if (!request.ParseFromString(message.body)) return;
+  Shipment shipment{TabletId{request.tablet()}, catalog::FromProto(request.part()),
+                    std::move(message.payload), NodeId{request.coordinator()}};
+  Send(shipment, catalog::ToIds<NodeId>(request.rest()));
+  tasks_.Spawn(Store(std::move(shipment)));
+}
+
+Task<> Pipeline::Store(Shipment shipment) {
+  // The write under way will answer; a second one would only hold another copy of the bytes.
+  if (store_.IsArriving(shipment.tablet, shipment.part.id) ||
+      store_.arriving_bytes() > kMostArrivingBytes) {
+    co_return;
+  }
+  Status stored = co_await store_.Put(shipment.tablet, shipment.part, std::move(shipment.bytes));
+  if (shipment.coordinator == self_) co_return Record(shipment.part.id, self_, std::move(stored));
+  pb::PartStored answer;
+  *answer.mutable_part() = catalog::ToProto(shipment.part.id);
+  if (!stored.ok()) {
+    answer.set_error_code(std::string(stored.error().code().code()));
+    answer.set_error_message(stored.error().message());
+  }
+  peers_.Send(shipment.coordinator, Service::kPartStored, Lane::kData,
+              {answer.SerializeAsString()});
+}
+
+void Pipeline::OnPartStored(NodeId from, const Message& message) {
+  pb::PartStored answer;
+  if (!answer.ParseFromString(message.body)) return;
+  Record(catalog::FromProto(answer.part()), from,
+         answer.error_code().empty()
+             ? Ok()
+             : Error(SqlState(answer.error_code()), "{}", answer.error_message()));
+}
+
+void Pipeline::Record(catalog::PartId part, NodeId replica, Status answer) {
+  const auto answers = in_flight_.find(part);
+  if (answers == in_flight_.end()) return;
+  answers->second.by_replica.emplace(replica, std::move(answer));
+  answers->second.changed.NotifyAll();
+}
+
+}  // namespace colonnade::node

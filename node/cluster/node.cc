@@ -1,0 +1,66 @@
+#include "node/cluster/node.h"
+
+#include "node/cluster/control/consensus.h"
+#include "node/cluster/data/data_plane.h"
+#include "node/cluster/requests/load_request.h"
+#include "node/cluster/requests/sql_request.h"
+
+namespace colonnade::node {
+namespace {
+
+// Of the memory limit, one part in this many caches column chunks. Requests share the rest.
+constexpr size_t kCacheShare = 4;
+
+class ClusterNode final : public Node {
+ public:
+  ClusterNode(Runtime runtime, size_t request_memory, std::unique_ptr<Consensus> consensus,
+              std::unique_ptr<tablet::PartStore> store)
+      : runtime_(runtime),
+        memory_(request_memory),
+        store_(std::move(store)),
+        consensus_(std::move(consensus)),
+        data_(runtime, *consensus_, *store_) {}
+
+  Task<Result<Response>> Execute(SqlRequest request, ResultSink& sink) override {
+    RequestContext context(runtime_, *consensus_, data_, memory_, request.options);
+    co_return co_await RunSql(context, request, sink);
+  }
+
+  Task<Result<Response>> Load(LoadRequest request, sql::ByteSource& file) override {
+    RequestContext context(runtime_, *consensus_, data_, memory_, request.options);
+    co_return co_await RunLoad(context, request, file);
+  }
+
+  NodeStatus status() const override { return consensus_->status(); }
+  catalog::CatalogPtr catalog() const override { return consensus_->catalog(); }
+
+  Task<Status> CheckReady() override {
+    CO_TRY(co_await consensus_->ReadStrict(runtime_.clock.Now() + 500ms));
+    if (data_.committer.is_open()) co_return Ok();
+    co_return Error(sqlstate::kUnavailable, "this node cannot commit writes yet");
+  }
+
+  Task<> PrepareToStop() override { return consensus_->StepAside(); }
+
+ private:
+  Runtime runtime_;
+  MemoryAccount memory_;
+  // Outlives the calls from peers that the consensus may still be serving.
+  std::unique_ptr<tablet::PartStore> store_;
+  std::unique_ptr<Consensus> consensus_;
+  DataPlane data_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Node>> Node::Start(Runtime runtime, NodeOptions options) {
+  const size_t cache_bytes = options.memory_limit / kCacheShare;
+  const size_t request_memory = options.memory_limit - cache_bytes;
+  // The control plane goes first: it refuses a directory of a newer format before anything changes.
+  std::unique_ptr<Consensus> consensus = TRY(Consensus::Start(runtime, std::move(options)));
+  std::unique_ptr<tablet::PartStore> store = TRY(tablet::PartStore::Recover(runtime, cache_bytes));
+  return std::make_unique<ClusterNode>(runtime, request_memory, std::move(consensus),
+                                       std::move(store));
+}
+
+}  // namespace colonnade::node

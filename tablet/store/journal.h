@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string_view>
+
+#include "base/async/task.h"
+#include "base/buffer.h"
+#include "base/callback.h"
+#include "base/result.h"
+#include "base/runtime/runtime.h"
+#include "catalog/manifest.h"
+#include "wal/log.h"
+
+namespace colonnade::tablet {
+
+// Makes small batches durable: one log that all of a node's tablets share, so that they share its
+// syncs too. A damaged record is passed over, and fetched again like any missing part.
+class Journal {
+ public:
+  using Replay = Callback<void(wal::Index, TabletId, catalog::PartId, Buffer bytes)>;
+
+  // Blocks. Each replayed record is kept until it is released.
+  static Result<Journal> Open(Runtime runtime, const Replay& replay);
+
+  // Ends once the record is durable.
+  Task<Result<wal::Index>> Write(TabletId tablet, catalog::PartId part, std::string_view bytes);
+  void Release(wal::Index index) { kept_.erase(index); }
+  // Gives back the space before the oldest record that is kept.
+  void Trim();
+
+ private:
+  explicit Journal(std::unique_ptr<wal::Log> log) : log_(std::move(log)) {}
+
+  std::unique_ptr<wal::Log> log_;
+  std::set<wal::Index> kept_;
+};
+
+}  // namespace colonnade::tablet

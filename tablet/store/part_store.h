@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "base/async/signal.h"
+#include "base/async/task.h"
+#include "base/buffer.h"
+#include "base/result.h"
+#include "base/runtime/runtime.h"
+#include "catalog/manifest.h"
+#include "tablet/segment/chunk_cache.h"
+#include "tablet/store/journal.h"
+#include "tablet/table_snapshot.h"
+
+namespace colonnade::tablet {
+
+// The parts that a node holds, committed or not: segments as files, and batches in the journal and
+// in memory (the memstore). Only the catalog says which of them count. Event loop only.
+class PartStore {
+ public:
+  // Blocks while it replays the journal and lists the files. It opens no segment.
+  static Result<std::unique_ptr<PartStore>> Recover(Runtime runtime, size_t cache_bytes);
+
+  // Checks the bytes against the part, and ends once they are durable. It replaces a damaged copy.
+  Task<Status> Put(TabletId tablet, const catalog::Part& part, Buffer bytes);
+  // The bytes that a Put is still writing.
+  size_t arriving_bytes() const { return arriving_bytes_; }
+
+  // Durably, and with no damage known.
+  bool Holds(TabletId tablet, catalog::PartId part) const;
+  bool IsArriving(TabletId tablet, catalog::PartId part) const;
+  std::vector<catalog::PartId> List(TabletId tablet) const;
+  // Those that gained a part or were found damaged since the last call; at first, all.
+  std::set<TabletId> TakeChangedTablets() { return std::exchange(changed_, {}); }
+  bool has_changes() const { return !changed_.empty(); }
+
+  // One for each part, and empty where there is no good copy here.
+  Task<std::vector<std::optional<OpenPart>>> Open(TabletId tablet,
+                                                  std::span<const catalog::Part* const> parts);
+  // All of a part's bytes, checked. kUndefinedFile if it is not here, or kDataCorrupted.
+  Task<Result<Buffer>> Read(TabletId tablet, const catalog::Part& part);
+  // Whether a scan of these parts met damage, which is then counted as a change.
+  bool NoteDamage(std::span<const OpenPart> parts);
+
+  // Drops the parts, except any that is being written or read.
+  Task<> Remove(TabletId tablet, std::vector<catalog::PartId> parts);
+
+ private:
+  struct Copy {
+    enum class State : uint8_t { kArriving, kHeld, kDamaged, kLeaving };
+    bool is_good() const;
+
+    State state = State::kHeld;
+    // A batch has these two, and a segment has neither.
+    wal::Index journal_index = 0;
+    Buffer batch;
+    OpenPart open;  // Empty until the first read.
+  };
+
+  PartStore(Runtime runtime, size_t cache_bytes);
+  Copy* Find(TabletId tablet, catalog::PartId part);
+  const Copy* Find(TabletId tablet, catalog::PartId part) const;
+  void Erase(TabletId tablet, catalog::PartId part);
+  // Null if there is none, once any write or removal of it has ended.
+  Task<Copy*> FindAtRest(TabletId tablet, catalog::PartId part);
+  Task<Status> Write(TabletId tablet, const catalog::Part& part, const Buffer& bytes, Copy& copy);
+  Result<OpenPart> OpenCopy(TabletId tablet, const catalog::Part& part, const Buffer& batch);
+  void MarkDamaged(TabletId tablet, catalog::PartId part, const Error& cause);
+
+  Runtime runtime_;
+  ChunkCache cache_;
+  std::optional<Journal> journal_;
+  std::map<TabletId, std::map<catalog::PartId, Copy>> copies_;
+  std::set<TabletId> changed_;
+  size_t arriving_bytes_ = 0;
+  Signal at_rest_;
+};
+
+// Fails with kDataCorrupted unless the bytes are exactly the part's.
+Status CheckBytes(const catalog::Part& part, std::string_view bytes);
+
+// For a part that could not be stored.
+Result<OpenPart> OpenInMemory(TabletId tablet, const catalog::Part& part, Buffer bytes);
+
+}  // namespace colonnade::tablet
