@@ -38,7 +38,8 @@ std::string_view ReasonFor(int status) {
 
 bool AsksToContinue(const HttpRequest& request) {
   const auto expect = request.header("expect");
-  return expect && !request.is_http_1_0 && strcasecmp(std::string(*expect).c_str(), "100-continue") == 0;
+  return expect && !request.is_http_1_0 &&
+         strcasecmp(std::string(*expect).c_str(), "100-continue") == 0;
 }
 
 Buffer Join(std::span<const Buffer> pieces, size_t size) {
@@ -73,7 +74,8 @@ Task<Result<Buffer>> HttpExchange::ReadWholeBody(size_t limit) {
   size_t size = 0;
   for (;;) {
     if (request_.content_length.value_or(size) > limit) {
-      co_return Error(sqlstate::kLimitExceeded, "the request's body is larger than {} bytes", limit);
+      co_return Error(sqlstate::kLimitExceeded, "the request's body is larger than {} bytes",
+                      limit);
     }
     Buffer piece = CO_TRY(co_await ReadBody());
     if (piece.empty()) break;
@@ -83,10 +85,7 @@ Task<Result<Buffer>> HttpExchange::ReadWholeBody(size_t limit) {
   co_return pieces.size() == 1 ? pieces.front() : Join(pieces, size);
 }
 
-void HttpExchange::InterruptBody(Error reason) {
-  keep_alive_ = false;
-  stream_.InterruptReads(std::move(reason));
-}
+void HttpExchange::InterruptBody(Error reason) { stream_.InterruptReads(std::move(reason)); }
 
 void HttpExchange::WriteStatusLine(std::string_view text) {
   stream_.Write(Buffer::Copy(text.substr(std::exchange(probe_bytes_, 0))));
@@ -97,8 +96,8 @@ void HttpExchange::WriteHead(const HttpResponseHead& head, std::string_view fram
   keep_alive_ = keep_alive_ && !head.close && reader_.SkipBody();
   fmt::memory_buffer text;
   const auto out = std::back_inserter(text);
-  fmt::format_to(out, "HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}", head.status, ReasonFor(head.status),
-                 head.content_type, framing);
+  fmt::format_to(out, "HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}", head.status,
+                 ReasonFor(head.status), head.content_type, framing);
   for (const auto& [name, value] : head.headers) fmt::format_to(out, "{}: {}\r\n", name, value);
   if (!keep_alive_ || request_.is_http_1_0) {
     fmt::format_to(out, "Connection: {}\r\n", keep_alive_ ? "keep-alive" : "close");
@@ -164,6 +163,7 @@ void HttpExchange::WatchClient() {
 Task<bool> HttpExchange::Finish() {
   CHECK(progress_ != Progress::kNothingSent);
   on_client_gone_ = {};
+  stream_.InterruptReads(std::nullopt);
   // A client that pipelines and does not read must not make responses pile up.
   co_await stream_.WaitUntilSent();
   if (progress_ == Progress::kComplete && keep_alive_) co_return !stream_.failed();

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "net/runtime/allocator.h"
 #include "net/runtime/thread.h"
 
 namespace colonnade::net {
@@ -13,6 +14,7 @@ namespace colonnade::net {
 struct ThreadPool::Worker {
   std::condition_variable wake;
   bool asleep = false;
+  bool has_worked = false;
   std::optional<Thread> thread;
 };
 
@@ -54,13 +56,23 @@ void ThreadPool::DropJobs() {
   while (!jobs_.empty()) std::exchange(jobs_, {}).clear();
 }
 
+void ThreadPool::Sleep(Worker& worker, std::unique_lock<std::mutex>& lock) {
+  worker.asleep = true;
+  sleeping_.push_back(&worker);
+  const auto woken = [&] { return !worker.asleep || stopped_; };
+  if (worker.has_worked && !worker.wake.wait_for(lock, kKeepFreedMemory, woken)) {
+    lock.unlock();
+    ReleaseFreedMemory();
+    lock.lock();
+  }
+  worker.wake.wait(lock, woken);
+}
+
 void ThreadPool::Work(Worker& worker) {
   std::unique_lock lock(mutex_);
   while (!stopped_) {
     if (jobs_.empty()) {
-      worker.asleep = true;
-      sleeping_.push_back(&worker);
-      worker.wake.wait(lock, [&] { return !worker.asleep || stopped_; });
+      Sleep(worker, lock);
       continue;
     }
     Job job = std::move(jobs_.front());
@@ -68,6 +80,7 @@ void ThreadPool::Work(Worker& worker) {
     lock.unlock();
     job();
     job = {};
+    worker.has_worked = true;
     lock.lock();
   }
 }

@@ -27,6 +27,7 @@ class ThreadPool {
  private:
   struct Worker;
   void Work(Worker& worker);
+  void Sleep(Worker& worker, std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;  // Guards the next three.
   std::deque<Job> jobs_;

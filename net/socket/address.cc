@@ -30,7 +30,9 @@ bool IsV4(const Endpoint& endpoint) { return endpoint.storage.ss_family == AF_IN
 
 bool IsValidHost(const Address& address) {
   if (address.host.find(':') != std::string::npos) return NumericEndpoint(address).ok();
-  const auto allowed = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '.' || c == '_'; };
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) || c == '-' || c == '.' || c == '_';
+  };
   return !address.host.empty() && address.host.size() <= kMaxHostBytes &&
          std::ranges::all_of(address.host, allowed);
 }
@@ -46,7 +48,9 @@ std::vector<Endpoint> TakeEndpoints(addrinfo* list, uint16_t port) {
     Endpoint endpoint;
     std::memcpy(&endpoint.storage, entry->ai_addr, entry->ai_addrlen);
     endpoint.set_port(port);
-    const auto same = [&](const Endpoint& other) { return other.ToAddress() == endpoint.ToAddress(); };
+    const auto same = [&](const Endpoint& other) {
+      return other.ToAddress() == endpoint.ToAddress();
+    };
     if (std::ranges::none_of(endpoints, same)) endpoints.push_back(endpoint);
   }
   freeaddrinfo(list);
@@ -132,6 +136,17 @@ bool Endpoint::IsOnThisMachine() const {
   const bool bound = bind(probe, any_port.get(), sizeof storage) == 0;
   close(probe);
   return bound;
+}
+
+std::optional<Endpoint> Endpoint::SourceOnThisMachine() const {
+  const int probe = socket(storage.ss_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  if (probe < 0) return std::nullopt;
+  Endpoint source;
+  socklen_t size = sizeof storage;
+  const bool routed = connect(probe, get(), size) == 0 &&
+                      getsockname(probe, reinterpret_cast<sockaddr*>(&source.storage), &size) == 0;
+  close(probe);
+  return routed ? std::optional(source) : std::nullopt;
 }
 
 Result<Endpoint> NumericEndpoint(const Address& address) {

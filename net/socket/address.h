@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,8 @@ struct Endpoint {
   bool is_loopback() const;
   bool is_wildcard() const;
   bool IsOnThisMachine() const;
+  // The address that a connection to here would come from, if there is a route. Sends nothing.
+  std::optional<Endpoint> SourceOnThisMachine() const;
 
   sockaddr_storage storage{};
 };

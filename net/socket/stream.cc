@@ -67,7 +67,8 @@ Task<Result<std::shared_ptr<Stream>>> Stream::Connect(EventLoop& loop, Address a
     const std::shared_ptr<Stream> stream(new Stream(loop));
     const Promise<int> done(loop);
     uv_connect_t* request = &(new ConnectRequest{done})->request;
-    status = uv_tcp_connect(request, stream->socket_->get(), endpoint.get(), ConnectRequest::Finish);
+    status =
+        uv_tcp_connect(request, stream->socket_->get(), endpoint.get(), ConnectRequest::Finish);
     if (status != 0) ConnectRequest::Finish(request, status);
     status = (co_await done.WaitUntil(loop, loop.Now() + patience)).value_or(UV_ETIMEDOUT);
     if (status == 0 && stream->IsConnectedToItself()) status = UV_ECONNREFUSED;
@@ -146,7 +147,6 @@ void Stream::ResetOnClose() {
 Task<> Stream::CloseGently() {
   co_await WaitUntilSent();
   shutdown(descriptor(), SHUT_WR);
-  interruption_.reset();
   const Instant limit = loop_.Now() + kClosingLimit;
   while (loop_.Now() < limit) {
     const Result<Buffer> discarded = co_await ReadSome(kClosingPause);
@@ -172,7 +172,8 @@ void Stream::UpdateReading() {
   const auto receive = [](uv_stream_t* handle, ssize_t size, const uv_buf_t* space) {
     OwnerOf<Stream>(handle)->OnRead(space->base, size);
   };
-  if (const int status = uv_read_start(socket_->stream(), provide, receive); status != 0) Fail(status);
+  if (const int status = uv_read_start(socket_->stream(), provide, receive); status != 0)
+    Fail(status);
 }
 
 void Stream::OnRead(const char* bytes, ptrdiff_t size) {
@@ -208,7 +209,7 @@ void Stream::Unread(Buffer bytes) {
   input_.push_front(std::move(bytes));
 }
 
-void Stream::InterruptReads(Error reason) {
+void Stream::InterruptReads(std::optional<Error> reason) {
   interruption_ = std::move(reason);
   input_changed_.NotifyAll();
 }

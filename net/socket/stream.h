@@ -42,8 +42,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   bool has_input() const { return !input_.empty(); }
   // Some of what has already arrived. Only if has_input().
   Buffer TakeInput(size_t most);
-  // Makes the waiting read fail, and any later one that would have to wait.
-  void InterruptReads(Error reason);
+  // Makes the waiting read fail, and any later one that would have to wait. No reason ends that.
+  void InterruptReads(std::optional<Error> reason);
 
   // Queues bytes without copying them. All of one turn of the loop leave in one system call.
   void Write(Buffer bytes);
@@ -106,7 +106,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   std::deque<Buffer> output_;
   size_t unsent_bytes_ = 0;
-  bool flush_due_ = false;   // At the end of this turn, or when libuv's write is done.
+  bool flush_due_ = false;  // At the end of this turn, or when libuv's write is done.
   std::vector<Job> when_sent_;
   Duration write_patience_ = 5min;
   Timer write_watch_;

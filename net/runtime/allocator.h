@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "base/runtime/clock.h"
+
+// Touching fresh pages costs more than most queries do, so the process keeps freed memory for a
+// while, and asks for huge pages. Builds with a sanitizer have no mimalloc, and do neither.
+namespace colonnade::net {
+
+inline constexpr Duration kKeepFreedMemory = 10s;
+
+// Call it once, before the threads that do the work begin.
+void TuneAllocator(size_t memory_limit);
+
+// Gives the calling thread's freed memory back, which mimalloc does not do while a thread sleeps.
+void ReleaseFreedMemory();
+
+// What really serves `malloc` and `new`: "mimalloc" or "system".
+std::string_view AllocatorName();
+
+}  // namespace colonnade::net

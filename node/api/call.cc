@@ -1,0 +1,114 @@
+#include "node/api/call.h"
+
+#include <utility>
+
+#include "base/async/promise.h"
+#include "base/log.h"
+#include "base/types/utf8.h"
+#include "node/api/options.h"
+#include "node/api/responses.h"
+#include "node/api/sql_body.h"
+
+namespace colonnade::node {
+namespace {
+
+constexpr size_t kMaxSqlBodyBytes = size_t{64} << 20;
+// A larger body is parsed on the compute pool, so that it delays no heartbeat.
+constexpr size_t kInlineBodyBytes = size_t{64} << 10;
+
+class Upload final : public sql::ByteSource {
+ public:
+  explicit Upload(net::HttpExchange& exchange) : exchange_(exchange) {}
+  Task<Result<Buffer>> Next() override { return exchange_.ReadBody(); }
+
+ private:
+  net::HttpExchange& exchange_;
+};
+
+}  // namespace
+
+Call::Call(Clock& clock, Executor& executor, Node& node, net::HttpExchange& exchange)
+    : clock_(clock), executor_(executor), node_(node), exchange_(exchange), start_(clock.Now()) {}
+
+Call::~Call() { exchange_.OnClientGone({}); }
+
+void Call::Cancel(Error reason) {
+  if (cancellation_) return;
+  cancellation_ = reason;
+  *cancelled_ = true;
+  if (rows_) rows_->Interrupt(reason);
+  exchange_.InterruptBody(std::move(reason));
+}
+
+// The node keeps the timeout too, but cannot end a wait for the client.
+void Call::Watch(RequestOptions& options) {
+  options.cancelled = cancelled_;
+  exchange_.OnClientGone(
+      [this] { Cancel(Error(sqlstate::kQueryCanceled, "the client has gone")); });
+  if (!options.timeout) return;
+  timeout_ = Timer(clock_, clock_.Now() + *options.timeout, [this] {
+    Cancel(Error(sqlstate::kQueryCanceled, "canceling statement due to statement timeout"));
+  });
+}
+
+const Error& Call::Explain(const Error& failure) const {
+  if (HttpStatusOf(failure.code()) == 500) LogError("a request failed: {}", failure.ToString());
+  return cancellation_ && failure.code() == sqlstate::kQueryCanceled ? *cancellation_ : failure;
+}
+
+Task<Status> Call::ReadSqlRequest(SqlRequest& request, ResultStyle& style) {
+  net::NameValues options = CO_TRY(net::ParseQueryString(exchange_.request().query()));
+  const Buffer bytes = CO_TRY(co_await exchange_.ReadWholeBody(kMaxSqlBodyBytes));
+  const auto parse = [&bytes] { return ParseSqlBody(bytes); };
+  SqlBody body =
+      CO_TRY(bytes.size() <= kInlineBodyBytes ? parse()
+                                              : co_await Offload(executor_, Pool::kCompute, parse));
+  request.sql = std::move(body.sql);
+  request.parameters = std::move(body.parameters);
+  options.insert(options.end(), body.options.begin(), body.options.end());
+  co_return ReadSqlOptions(options, request.options, style);
+}
+
+Task<> Call::RunSql() {
+  SqlRequest request;
+  ResultStyle style;
+  Status read = co_await ReadSqlRequest(request, style);
+  if (read.ok() && cancellation_) read = *cancellation_;
+  if (!read.ok()) co_return RespondError(exchange_, read.error());
+
+  rows_ = std::make_shared<ResultStream>(executor_, exchange_, style);
+  Watch(request.options);
+  const Result<Response> response = co_await node_.Execute(request, *rows_);
+  if (!response.ok()) co_return rows_->Fail(Explain(response.error()), request.sql);
+  rows_->Finish(JsonObject()
+                    .Number("row_count", response->row_count)
+                    .Outcome(*response, request.options.label, clock_.Now() - start_));
+}
+
+Result<LoadRequest> Call::ReadLoadRequest(std::string_view encoded_table) const {
+  const net::HttpRequest& http = exchange_.request();
+  if (http.header("content-type").value_or("").starts_with("multipart/")) {
+    return Error(sqlstate::kFeatureNotSupported, "the body must be the file itself, not a form")
+        .WithHint("With curl, use -T FILE instead of -F.");
+  }
+  LoadRequest request{.table = TRY(net::PercentDecode(encoded_table))};
+  TRY(ValidateUtf8(request.table));
+  TRY(ReadLoadOptions(TRY(net::ParseQueryString(http.query())), request.options, request.file));
+  return request;
+}
+
+Task<> Call::RunLoad(std::string_view encoded_table) {
+  Result<LoadRequest> request = ReadLoadRequest(encoded_table);
+  if (!request.ok()) co_return RespondError(exchange_, request.error());
+
+  Upload upload(exchange_);
+  Watch(request->options);
+  const Result<Response> response = co_await node_.Load(*request, upload);
+  if (!response.ok()) co_return RespondError(exchange_, Explain(response.error()));
+  RespondJson(exchange_, JsonObject()
+                             .Number("rows_loaded", response->row_count)
+                             .Number("rows_rejected", response->rows_rejected)
+                             .Outcome(*response, request->options.label, clock_.Now() - start_));
+}
+
+}  // namespace colonnade::node

@@ -1,0 +1,160 @@
+#include "node/api/options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+#include "base/types/utf8.h"
+
+namespace colonnade::node {
+namespace {
+
+constexpr size_t kMaxLabelBytes = 256;
+constexpr uint64_t kMaxMilliseconds = std::chrono::days(365) / 1ms;
+
+// Each getter is empty if its option is absent or bad. The first fault is kept for Finish.
+class OptionReader {
+ public:
+  explicit OptionReader(const net::NameValues& given) : given_(given) {}
+
+  std::optional<std::string> Text(std::string_view name) {
+    known_.push_back(name);
+    std::optional<std::string> text;
+    for (const auto& [key, value] : given_) {
+      if (key != name) continue;
+      if (text && *text != value) return Refuse(name, "has two different values");
+      if (!IsValidUtf8(value)) return Refuse(name, "must be UTF-8");
+      text = value;
+    }
+    return text;
+  }
+
+  std::optional<uint64_t> Number(std::string_view name, uint64_t most = UINT64_MAX) {
+    const std::optional<std::string> text = Text(name);
+    if (!text) return std::nullopt;
+    uint64_t number = 0;
+    const char* end = text->data() + text->size();
+    const auto parsed = std::from_chars(text->data(), end, number);
+    if (parsed.ec == std::errc() && parsed.ptr == end && number <= most) return number;
+    return Refuse(name,
+                  fmt::format("must be a whole number from 0 to {}, not \"{}\"", most, *text));
+  }
+
+  std::optional<Duration> Milliseconds(std::string_view name) {
+    const std::optional<uint64_t> count = Number(name, kMaxMilliseconds);
+    return count ? std::optional<Duration>(*count * 1ms) : std::nullopt;
+  }
+
+  template <typename T>
+  std::optional<T> Choice(std::string_view name,
+                          std::initializer_list<std::pair<std::string_view, T>> choices) {
+    const std::optional<std::string> text = Text(name);
+    if (!text) return std::nullopt;
+    std::vector<std::string_view> words;
+    for (const auto& [word, value] : choices) {
+      if (word == *text) return value;
+      words.push_back(word);
+    }
+    return Refuse(name,
+                  fmt::format("must be one of {}, not \"{}\"", fmt::join(words, ", "), *text));
+  }
+
+  std::optional<bool> Boolean(std::string_view name) {
+    return Choice<bool>(name, {{"true", true}, {"false", false}, {"1", true}, {"0", false}});
+  }
+
+  std::nullopt_t Refuse(std::string_view name, std::string_view reason,
+                        SqlState code = sqlstate::kInvalidParameterValue) {
+    if (fault_.ok()) fault_ = Error(code, "option \"{}\" {}", name, reason);
+    return std::nullopt;
+  }
+  void Unsupported(std::string_view name, std::string_view value) {
+    Refuse(name, fmt::format("does not support \"{}\"", value), sqlstate::kFeatureNotSupported);
+  }
+
+  Status Finish() const {
+    for (const auto& [key, value] : given_) {
+      if (std::ranges::find(known_, key) != known_.end()) continue;
+      return Error(sqlstate::kInvalidParameterValue, "unknown option \"{}\"", key)
+          .WithHint(fmt::format("The options are {}.", fmt::join(known_, ", ")));
+    }
+    return fault_;
+  }
+
+ private:
+  const net::NameValues& given_;
+  std::vector<std::string_view> known_;
+  Status fault_;
+};
+
+void ReadCommonOptions(OptionReader& reader, RequestOptions& options) {
+  options.database = reader.Text("database").value_or(options.database);
+  if (const std::optional<std::string> label = reader.Text("label")) {
+    if (label->empty() || label->size() > kMaxLabelBytes) {
+      reader.Refuse("label", fmt::format("must have from 1 to {} bytes", kMaxLabelBytes));
+    }
+    options.label = *label;
+  }
+  options.timeout = reader.Milliseconds("timeout_ms");
+  if (options.timeout == 0ms) options.timeout.reset();
+}
+
+std::optional<ResultFormat> ReadResultFormat(OptionReader& reader) {
+  using enum ResultFormat;
+  const auto format =
+      reader.Choice<std::optional<ResultFormat>>("format", {{"json", kJson},
+                                                            {"jsonl", kJsonLines},
+                                                            {"ndjson", kJsonLines},
+                                                            {"csv", kCsv},
+                                                            {"tsv", kTsv},
+                                                            {"parquet", std::nullopt}});
+  if (format && !*format) reader.Unsupported("format", "parquet");
+  return format.value_or(std::nullopt);
+}
+
+std::optional<char> ReadDelimiter(OptionReader& reader) {
+  const std::optional<std::string> text = reader.Text("delimiter");
+  if (!text) return std::nullopt;
+  if (*text == "tab" || *text == "\\t") return '\t';
+  if (text->size() == 1 && text->find_first_of("\"\r\n") == std::string::npos) return text->front();
+  return reader.Refuse("delimiter",
+                       "must be \"tab\" or one ASCII character, and no quote or line end");
+}
+
+}  // namespace
+
+Status ReadSqlOptions(const net::NameValues& given, RequestOptions& options, ResultStyle& style) {
+  OptionReader reader(given);
+  ReadCommonOptions(reader, options);
+  options.stale =
+      reader.Choice<bool>("consistency", {{"strict", false}, {"stale", true}}).value_or(false);
+  options.max_staleness = reader.Milliseconds("max_staleness_ms").value_or(options.max_staleness);
+  options.min_version = reader.Number("min_version").value_or(0);
+  style.format = ReadResultFormat(reader).value_or(style.format);
+  style.bigint_as_string = reader.Boolean("bigint_as_string").value_or(false);
+  style.header = reader.Boolean("header").value_or(true);
+  style.escape_formulas = reader.Boolean("escape_formulas").value_or(false);
+  return reader.Finish();
+}
+
+Status ReadLoadOptions(const net::NameValues& given, RequestOptions& options,
+                       sql::LoadOptions& file) {
+  OptionReader reader(given);
+  ReadCommonOptions(reader, options);
+  file.format = reader.Text("format");
+  file.header = reader.Boolean("header");
+  file.delimiter = ReadDelimiter(reader);
+  file.null = reader.Text("null");
+  file.max_errors = reader.Number("max_errors").value_or(0);
+  if (reader.Boolean("create").value_or(false)) reader.Unsupported("create", "true");
+  if (reader.Choice<bool>("on_conflict", {{"error", false}, {"update", true}}).value_or(false)) {
+    reader.Unsupported("on_conflict", "update");
+  }
+  return reader.Finish();
+}
+
+}  // namespace colonnade::node

@@ -1,0 +1,130 @@
+#include "node/cli/serve.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <memory>
+#include <random>
+#include <utility>
+
+#include "base/log.h"
+#include "base/runtime/posix_disk.h"
+#include "net/http/server.h"
+#include "net/peer/transport.h"
+#include "net/postgres/refusal.h"
+#include "net/runtime/allocator.h"
+#include "net/runtime/event_loop.h"
+#include "net/socket/port.h"
+#include "node/api/api.h"
+#include "node/cli/machine.h"
+#include "node/cli/serve_flags.h"
+#include "node/cli/stderr_log.h"
+#include "node/cluster/node.h"
+#include "node/release.h"
+
+namespace colonnade::node {
+namespace {
+
+constexpr Duration kGraceForRequests = 2s;
+// A stop that hangs, as on a dead disk, ends in SIGALRM. That loses no more than a crash: nothing.
+constexpr unsigned kStopLimitSeconds = 30;
+
+uint64_t RandomSeed() {
+  std::random_device entropy;
+  return uint64_t{entropy()} << 32 | entropy();
+}
+
+// The real world around one node. Each member may use those above it.
+class Server {
+ public:
+  explicit Server(ServeConfig config) : config_(std::move(config)), loop_(config_.threads) {}
+  ~Server() { loop_.StopPools(); }
+
+  Status Start();
+  void Run() { loop_.Run(); }
+
+ private:
+  Task<> Stop();
+
+  ServeConfig config_;
+  std::unique_ptr<Disk> disk_;
+  Random random_{RandomSeed()};
+  net::EventLoop loop_;
+  net::PeerTransport transport_{loop_};
+  std::unique_ptr<Node> node_;
+  std::optional<Api> api_;
+  std::optional<net::HttpServer> http_;
+  std::unique_ptr<net::Port> port_;
+  bool stopping_ = false;
+  TaskScope tasks_;
+};
+
+Status Server::Start() {
+  for (const int signal : {SIGTERM, SIGINT}) {
+    loop_.OnSignal(signal, [this] {
+      if (!std::exchange(stopping_, true)) tasks_.Spawn(Stop());
+    });
+  }
+  net::HttpLimits limits;
+  // Clients must not use up the descriptors that files and peers need.
+  limits.connections = std::min(limits.connections, RaiseDescriptorLimit() / 2);
+
+  disk_ = TRY(OpenPosixDisk(config_.data));
+  port_ = TRY(net::Port::Open(loop_, config_.listen));
+  if (config_.advertised.port == 0) config_.advertised.port = port_->number();
+  config_.node.address = config_.advertised.ToString();
+  node_ = TRY(Node::Start({loop_, loop_, *disk_, transport_, random_}, config_.node));
+  http_.emplace(loop_, api_.emplace(loop_, loop_, *node_, config_.own_names), limits);
+  port_->Serve({.http = [this](net::Stream& stream) { return http_->Serve(stream); },
+                .peer = [this](net::Stream& stream) { return transport_.Serve(stream); },
+                .postgres = net::RefusePostgresClient});
+
+  if (!std::ranges::all_of(config_.listen, &net::Endpoint::is_loopback)) {
+    LogWarning("--insecure: anyone who can reach this port can read and change everything");
+  }
+  LogInfo("listening on http://{}", config_.node.address);
+  return Ok();
+}
+
+// The port stays open to the end, as peers need it to finish the writes and take over the lead.
+Task<> Server::Stop() {
+  LogInfo("stopping");
+  alarm(kStopLimitSeconds);
+  co_await api_->Drain(kGraceForRequests);
+  co_await node_->PrepareToStop();
+  loop_.Stop();
+}
+
+Status Serve(const ServeConfig& config) {
+  LogInfo("colonnade {}: data in {}, {} threads, {} MiB of memory, allocator {}", kRelease,
+          config.data, config.threads, config.node.memory_limit >> 20, net::AllocatorName());
+  net::TuneAllocator(config.node.memory_limit);
+  Server server(config);
+  TRY(server.Start());
+  server.Run();
+  return Ok();
+}
+
+}  // namespace
+
+int RunServer(Arguments arguments, const std::string& help_footer) {
+  FlagParser parser(arguments.front(),
+                    "Colonnade, a replicated analytical SQL database. This runs one node.");
+  ServeFlags flags;
+  flags.Declare(parser);
+  parser.SetFooter(help_footer);
+  if (const std::optional<int> exit_code = parser.Parse(arguments)) return *exit_code;
+  const Result<ServeConfig> config = Interpret(flags);
+  if (!config.ok()) return ExitWith(kExitUsage, config.error());
+
+  // A write past a limit on file size is then an error like a full disk, and not the end.
+  std::signal(SIGXFSZ, SIG_IGN);
+  StartStderrLog(config->log_level);
+  const Status served = Serve(*config);
+  if (served.ok()) LogInfo("stopped");
+  FlushStderrLog();
+  return served.ok() ? 0 : ExitWith(kExitFailure, served.error());
+}
+
+}  // namespace colonnade::node
