@@ -10,10 +10,8 @@
 
 namespace colonnade::tablet {
 
-class Chunk;
-
-// Keeps the most recently used column chunks of all segments, verified and still encoded. It
-// outlives the segments that use it. Safe from any thread.
+// Keeps the most recently used column chunks and Bloom filters of all segments, verified and still
+// encoded. It outlives the segments that use it. Safe from any thread.
 class ChunkCache {
  public:
   explicit ChunkCache(size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
@@ -22,17 +20,18 @@ class ChunkCache {
 
  private:
   friend class Segment;
-  using Key = std::pair<uint64_t, uint32_t>;  // A segment's number, and a chunk's within it.
+  using Key = std::pair<uint64_t, uint64_t>;  // A segment's number, and an offset within it.
   struct Entry {
     Key key;
-    std::shared_ptr<const Chunk> chunk;
+    std::shared_ptr<const void> content;
     size_t bytes = 0;
   };
 
   uint64_t NewSegmentNumber();
-  std::shared_ptr<const Chunk> Find(Key key);
-  void Insert(Key key, std::shared_ptr<const Chunk> chunk, size_t bytes);
+  std::shared_ptr<const void> Find(Key key);
+  void Insert(Key key, std::shared_ptr<const void> content, size_t bytes);
   void Forget(uint64_t segment);
+  void Erase(std::list<Entry>::iterator entry);
 
   const size_t capacity_bytes_;
   mutable std::mutex mutex_;  // Guards all below.

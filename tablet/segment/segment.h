@@ -14,6 +14,7 @@
 namespace colonnade::tablet {
 
 class Chunk;
+struct Extent;
 struct Footer;
 
 // An immutable columnar file, laid out as docs/segment-format.md says. It holds no descriptor
@@ -50,9 +51,10 @@ class Segment {
   Segment(std::string path, uint64_t size);
   Status ReadFooter();
   Result<Buffer> ReadBytes(uint64_t offset, uint64_t size) const;
-  Result<Buffer> ReadChecked(uint64_t offset, uint64_t size, uint32_t checksum) const;
+  Result<Buffer> ReadChecked(const Extent& extent) const;
   Result<std::shared_ptr<const Chunk>> LoadChunk(size_t row_group, size_t column) const;
-  Error Damage(const Error& cause) const;
+  template <typename T>
+  Result<T> NoteDamage(Result<T> result) const;
 
   const std::string path_;
   const uint64_t size_;

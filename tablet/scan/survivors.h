@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "tablet/encoding/packed_ints.h"
+
+namespace colonnade::tablet {
+
+// The rows of a block that have passed the filters so far: first as a flag for each row, which
+// filters on encoded data clear, and then as a list, which filters on decoded values shorten.
+class Survivors {
+ public:
+  void Reset(size_t rows);
+
+  // Only before the first call of selection().
+  uint8_t* flags() { return flags_.values; }
+  void NoteClearedFlags() { has_cleared_flags_ = true; }
+
+  Selection selection();
+  // Keeps the i-th row of selection() if passes[i] is 1. Its padding is read.
+  void Keep(const BlockArray<uint8_t>& passes);
+
+ private:
+  BlockArray<uint8_t> flags_;
+  BlockArray<uint32_t> list_;
+  size_t rows_ = 0;
+  size_t count_ = 0;  // The list is in use if this is below rows_.
+  bool has_cleared_flags_ = false;
+};
+
+}  // namespace colonnade::tablet

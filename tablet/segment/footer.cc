@@ -1,0 +1,155 @@
+#include "tablet/segment/footer.h"
+
+#include <cstring>
+#include <utility>
+
+#include "base/checksum.h"
+#include "tablet/encoding/bytes.h"
+#include "tablet/encoding/chunk.h"
+#include "tablet/encoding/type_codec.h"
+#include "tablet/segment/footer.pb.h"
+
+namespace colonnade::tablet {
+namespace {
+
+struct Trailer {
+  uint32_t message_size = 0;
+  uint32_t version = kSegmentFormatVersion;
+  uint32_t magic = 0x47455343;  // "CSEG".
+  uint32_t checksum = 0;        // Of the message and the fields above.
+};
+static_assert(sizeof(Trailer) == kTrailerBytes);
+
+// Far above what any row group holds, and low enough to allocate.
+constexpr uint32_t kMaxChunkBytes = 256 << 20;
+
+uint32_t ChecksumOf(std::string_view footer) {
+  return Crc32c(footer.substr(0, footer.size() - sizeof(Trailer::checksum)));
+}
+
+Error Malformed() { return Error(sqlstate::kDataCorrupted, "malformed footer"); }
+
+void ToProto(const ChunkInfo& chunk, pb::Chunk& proto) {
+  proto.set_size(chunk.bytes.size);
+  proto.set_checksum(chunk.bytes.checksum);
+  proto.set_codec(Raw(chunk.codec));
+  proto.set_uncompressed_size(chunk.uncompressed_size);
+  proto.set_nulls(chunk.zone.nulls);
+  if (chunk.zone.min) proto.set_min(*chunk.zone.min);
+  if (chunk.zone.max) proto.set_max(*chunk.zone.max);
+  proto.set_bloom_size(chunk.bloom_filter.size);
+  proto.set_bloom_checksum(chunk.bloom_filter.checksum);
+}
+
+Result<ColumnInfo> FromProto(const pb::Column& proto) {
+  ByteReader type(proto.type());
+  ColumnInfo column = {.id = ColumnId{proto.id()}, .type = ReadType(type)};
+  auto& ranks = column.distinct.ranks;
+  if (!type.ok() || proto.distinct_sketch().size() != ranks.size()) return Malformed();
+  std::memcpy(ranks.data(), proto.distinct_sketch().data(), ranks.size());
+  return column;
+}
+
+Result<ChunkInfo> FromProto(const pb::Chunk& proto, Physical physical, uint32_t rows) {
+  ChunkInfo chunk = {
+      .bytes = {.size = proto.size(), .checksum = proto.checksum()},
+      .bloom_filter = {.size = proto.bloom_size(), .checksum = proto.bloom_checksum()},
+      .codec = static_cast<Codec>(proto.codec()),
+      .uncompressed_size = proto.uncompressed_size(),
+      .zone = {.rows = rows, .nulls = proto.nulls()}};
+  if (proto.has_min()) chunk.zone.min = proto.min();
+  if (proto.has_max()) chunk.zone.max = proto.max();
+  const auto fits = [&](const std::optional<std::string>& bound) {
+    return !bound || physical == Physical::kString || bound->size() == WidthOf(physical);
+  };
+  if (proto.codec() > Raw(Codec::kZstd) || proto.nulls() > rows || !fits(chunk.zone.min) ||
+      !fits(chunk.zone.max) || std::max(proto.size(), proto.uncompressed_size()) > kMaxChunkBytes) {
+    return Malformed();
+  }
+  return chunk;
+}
+
+}  // namespace
+
+std::optional<size_t> Footer::FindColumn(ColumnId id) const {
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].id == id) return i;
+  }
+  return std::nullopt;
+}
+
+void Footer::AddRowGroup(RowGroupInfo group) {
+  CHECK(group.chunks.size() == columns.size());
+  group.first_row = std::exchange(rows, rows + group.rows);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    ChunkInfo& chunk = group.chunks[i];
+    for (Extent* extent : {&chunk.bytes, &chunk.bloom_filter}) {
+      extent->offset = std::exchange(data_bytes, data_bytes + extent->size);
+    }
+    columns[i].zone.Merge(chunk.zone, columns[i].type);
+  }
+  row_groups.push_back(std::move(group));
+}
+
+std::string SerializeFooter(const Footer& footer) {
+  pb::Footer proto;
+  for (const ColumnInfo& column : footer.columns) {
+    pb::Column& added = *proto.add_columns();
+    ByteWriter type;
+    WriteType(column.type, type);
+    added.set_id(Raw(column.id));
+    added.set_type(std::string(type.Finish().view()));
+    added.set_distinct_sketch(column.distinct.ranks.data(), column.distinct.ranks.size());
+  }
+  for (const RowGroupInfo& group : footer.row_groups) {
+    pb::RowGroup& added = *proto.add_row_groups();
+    added.set_rows(group.rows);
+    for (const ChunkInfo& chunk : group.chunks) ToProto(chunk, *added.add_chunks());
+  }
+  std::string bytes = proto.SerializeAsString();
+  Trailer trailer = {.message_size = static_cast<uint32_t>(bytes.size())};
+  bytes.append(reinterpret_cast<const char*>(&trailer), sizeof trailer);
+  trailer.checksum = ChecksumOf(bytes);
+  std::memcpy(bytes.data() + trailer.message_size, &trailer, sizeof trailer);
+  return bytes;
+}
+
+Result<uint64_t> FooterSize(std::string_view bytes) {
+  const auto trailer = ByteReader(bytes).Fixed<Trailer>();
+  if (bytes.size() != kTrailerBytes || trailer.magic != Trailer().magic) {
+    return Error(sqlstate::kDataCorrupted, "it does not end as a segment does");
+  }
+  return uint64_t{trailer.message_size} + kTrailerBytes;
+}
+
+Result<Footer> ParseFooter(std::string_view bytes, uint64_t data_bytes) {
+  const size_t message_size = bytes.size() - kTrailerBytes;
+  const auto trailer = LoadUnaligned<Trailer>(bytes.data() + message_size);
+  if (trailer.checksum != ChecksumOf(bytes)) {
+    return Error(sqlstate::kDataCorrupted, "checksum mismatch in the footer");
+  }
+  if (trailer.version != kSegmentFormatVersion) {
+    return Error(sqlstate::kFeatureNotSupported, "its format, version {}, needs a later release",
+                 trailer.version);
+  }
+  pb::Footer proto;
+  if (!proto.ParseFromArray(bytes.data(), message_size)) return Malformed();
+  Footer footer;
+  for (const pb::Column& column : proto.columns()) footer.columns.push_back(TRY(FromProto(column)));
+  for (const pb::RowGroup& stored : proto.row_groups()) {
+    RowGroupInfo group = {.rows = stored.rows()};
+    if (group.rows == 0 || group.rows > kMaxChunkRows ||
+        stored.chunks_size() != proto.columns_size()) {
+      return Malformed();
+    }
+    for (int i = 0; i < stored.chunks_size(); ++i) {
+      const Physical physical = footer.columns[i].type.physical();
+      group.chunks.push_back(TRY(FromProto(stored.chunks(i), physical, group.rows)));
+    }
+    footer.AddRowGroup(std::move(group));
+  }
+  if (footer.data_bytes != data_bytes) return Malformed();
+  return footer;
+}
+
+}  // namespace colonnade::tablet

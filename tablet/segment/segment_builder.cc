@@ -1,0 +1,121 @@
+#include "tablet/segment/segment_builder.h"
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "base/checksum.h"
+#include "tablet/encoding/chunk.h"
+#include "tablet/segment/bloom_filter.h"
+
+namespace colonnade::tablet {
+namespace {
+
+static_assert(2 * kRowGroupRows <= kMaxChunkRows);
+
+Extent AddPiece(Buffer bytes, EncodedRowGroup& group) {
+  const Extent extent = {.size = static_cast<uint32_t>(bytes.size()),
+                         .checksum = Crc32c(bytes.view())};
+  group.pieces.push_back(std::move(bytes));
+  return extent;
+}
+
+// An entropy coder does best with values that fill whole bytes, unless they are nearly random.
+void CompressDeeply(const Vector& values, Compressed& best, ChunkInfo& info) {
+  const Buffer bytes = EncodeChunk(values, Packing::kWholeBytes).bytes;
+  Compressed compressed = Compress(Codec::kZstd, bytes);
+  if (compressed.bytes.size() >= best.bytes.size()) return;
+  best = std::move(compressed);
+  info.uncompressed_size = bytes.size();
+}
+
+void AddChunk(const Vector& values, bool bloom_filter, bool deep, EncodedRowGroup& group) {
+  EncodedChunk encoded = EncodeChunk(values, Packing::kTight);
+  CHECK(Chunk::Parse(values.type(), values.size(), encoded.bytes).ok());
+  Summary summary = Summarize(values, encoded.dictionary);
+  ChunkInfo info = {.uncompressed_size = static_cast<uint32_t>(encoded.bytes.size()),
+                    .zone = std::move(summary.zone)};
+  Compressed compressed = Compress(deep ? Codec::kZstd : Codec::kLz4, encoded.bytes);
+  const bool is_mostly_text = values.type().physical() == Physical::kString && !encoded.dictionary;
+  if (deep && !is_mostly_text) CompressDeeply(values, compressed, info);
+  info.codec = compressed.codec;
+  info.bytes = AddPiece(std::move(compressed.bytes), group);
+
+  const std::span<const uint64_t> hashes = summary.hash_span();
+  DistinctSketch& sketch = group.sketches.emplace_back();
+  for (const uint64_t hash : hashes) sketch.Add(hash);
+  if (bloom_filter && !hashes.empty()) {
+    info.bloom_filter = AddPiece(BuildBloomFilter(hashes, sketch.Estimate()), group);
+  }
+  group.info.chunks.push_back(std::move(info));
+}
+
+// Halves the rows until they are few and small enough, which takes at most 64 levels.
+void Encode(const SegmentSchema& schema, const Batch& rows, std::vector<EncodedRowGroup>& groups) {
+  if (rows.rows > kMaxChunkRows || (rows.rows > 1 && rows.EstimateBytes() > kMaxRowGroupBytes)) {
+    const size_t half =
+        rows.rows > kBlockRows ? CountBlocks(rows.rows) / 2 * kBlockRows : rows.rows / 2;
+    Encode(schema, rows.Slice(0, half), groups);
+    return Encode(schema, rows.Slice(half, rows.rows - half), groups);
+  }
+  EncodedRowGroup& group = groups.emplace_back();
+  group.info.rows = rows.rows;
+  for (size_t i = 0; i < schema.columns.size(); ++i) {
+    const SegmentSchema::Column& column = schema.columns[i];
+    CHECK(rows.columns[i].size() == rows.rows);
+    AddChunk(rows.columns[i].Flatten().WithType(column.type), column.bloom_filter,
+             schema.compression == catalog::Compression::kDeep, group);
+  }
+}
+
+}  // namespace
+
+SegmentSchema SegmentSchema::Of(const catalog::Table& table) {
+  SegmentSchema schema = {.compression = table.compression};
+  for (const catalog::Column& column : table.columns) {
+    const bool indexed = std::ranges::any_of(table.indexes, [&](const catalog::Index& index) {
+      return std::ranges::count(index.columns, column.id) > 0;
+    });
+    schema.columns.push_back({column.id, column.type, indexed});
+  }
+  return schema;
+}
+
+std::vector<EncodedRowGroup> EncodeRowGroups(const SegmentSchema& schema, const Batch& rows) {
+  CHECK(rows.columns.size() == schema.columns.size());
+  std::vector<EncodedRowGroup> groups;
+  if (rows.rows > 0) Encode(schema, rows, groups);
+  return groups;
+}
+
+SegmentBuilder::SegmentBuilder(const SegmentSchema& schema) {
+  for (const SegmentSchema::Column& column : schema.columns) {
+    footer_.columns.push_back({.id = column.id, .type = column.type});
+  }
+}
+
+void SegmentBuilder::Add(EncodedRowGroup group) {
+  for (size_t i = 0; i < footer_.columns.size(); ++i) {
+    footer_.columns[i].distinct.Merge(group.sketches[i]);
+  }
+  for (Buffer& piece : group.pieces) pieces_.push_back(std::move(piece));
+  footer_.AddRowGroup(std::move(group.info));
+}
+
+size_t SegmentBuilder::bytes() const {
+  constexpr size_t kChunkOverhead = 400;
+  return footer_.data_bytes + footer_.columns.size() * sizeof(ColumnInfo) +
+         pieces_.size() * kChunkOverhead;
+}
+
+Buffer SegmentBuilder::Finish() const {
+  const std::string footer = SerializeFooter(footer_);
+  Buffer bytes = Buffer::Allocate(footer_.data_bytes + footer.size());
+  char* end = bytes.mutable_data();
+  for (const Buffer& piece : pieces_) end = std::copy_n(piece.data(), piece.size(), end);
+  footer.copy(end, footer.size());
+  return bytes;
+}
+
+}  // namespace colonnade::tablet
