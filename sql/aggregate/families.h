@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sql/function/registry.h"
+
+namespace colonnade::sql::aggregate {
+
+inline constexpr FunctionTraits kAggregate = {.kind = FunctionKind::kAggregate};
+
+// Leaves a numeric(p,s) argument as it is, rather than cast to the slower plain numeric.
+Status KeepDecimal(BoundFunction& bound, std::span<const Argument> arguments);
+
+void RegisterCount(FunctionRegistry& registry);
+void RegisterSums(FunctionRegistry& registry);
+void RegisterExtremes(FunctionRegistry& registry);
+void RegisterStatistics(FunctionRegistry& registry);
+void RegisterLists(FunctionRegistry& registry);
+
+}  // namespace colonnade::sql::aggregate

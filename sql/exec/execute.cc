@@ -1,0 +1,81 @@
+#include "sql/execute.h"
+
+#include <algorithm>
+
+#include "sql/exec/compile/compiler.h"
+#include "sql/optimizer/optimizer.h"
+#include "sql/plan/plan.h"
+
+namespace colonnade::sql {
+namespace {
+
+using Done = Callback<void(Result<uint64_t>)>;
+
+// A few rows of constants, with no more than expressions and checks on the way to the sink.
+bool IsShort(const Plan& plan) {
+  if (const auto* values = plan.as<op::Values>()) {
+    return (values->ready.rows + values->rows.size()) * values->symbols.size() <= kBatchRows;
+  }
+  return (plan.as<op::Project>() || plan.as<op::Check>()) && IsShort(plan.inputs[0]);
+}
+
+class Execution {
+ public:
+  Execution(std::shared_ptr<const Query> query, const QueryContext& context, RowSink& sink)
+      : query_(std::move(query)), environment_(context), sink_(sink) {}
+
+  Result<exec::Stages> Prepare(bool optimize) {
+    if (optimize) {
+      Query copy = *query_;
+      TRY(optimizer::Optimize(copy, environment_.context()));
+      query_ = std::make_shared<const Query>(std::move(copy));
+    }
+    if (query_->explain != Query::Explain::kNo) {
+      return Error(sqlstate::kFeatureNotSupported, "EXPLAIN is not supported");
+    }
+    exec::Compiler compiler(environment_, nullptr);
+    output_ = TRY(compiler.Deliver(query_->plan, query_->outputs, sink_));
+    return compiler.TakeStages();
+  }
+
+  exec::Environment& environment() { return environment_; }
+  uint64_t rows() const { return output_->rows(); }
+
+ private:
+  std::shared_ptr<const Query> query_;
+  exec::Environment environment_;
+  RowSink& sink_;
+  std::shared_ptr<exec::OutputSink> output_;
+};
+
+void Start(std::unique_ptr<Execution> execution, bool optimize, Done done) {
+  Result<exec::Stages> stages = execution->Prepare(optimize);
+  if (!stages.ok()) {
+    execution.reset();
+    return done(stages.error());
+  }
+  exec::Environment& environment = execution->environment();
+  exec::RunStages(
+      std::move(*stages), environment,
+      [execution = std::move(execution), done = std::move(done)](Status status) mutable {
+        const Result<uint64_t> rows =
+            status.ok() ? Result<uint64_t>(execution->rows()) : status.error();
+        execution.reset();
+        done(rows);
+      });
+}
+
+}  // namespace
+
+void Execute(std::shared_ptr<const Query> query, const QueryContext& context, RowSink& sink,
+             Done done) {
+  const bool is_short = IsShort(query->plan);
+  auto execution = std::make_unique<Execution>(std::move(query), context, sink);
+  if (is_short) return Start(std::move(execution), /*optimize=*/false, std::move(done));
+  context.executor.Submit(Pool::kCompute,
+                          [execution = std::move(execution), done = std::move(done)]() mutable {
+                            Start(std::move(execution), /*optimize=*/true, std::move(done));
+                          });
+}
+
+}  // namespace colonnade::sql

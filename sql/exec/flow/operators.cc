@@ -1,0 +1,123 @@
+#include "sql/exec/flow/operators.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+#include "base/vector/hash.h"
+#include "sql/exec/expr/evaluator.h"
+#include "sql/exec/expr/logic.h"
+
+namespace colonnade::sql::exec {
+namespace {
+
+// An operator that makes one batch of each, with the help of an evaluator.
+template <typename Transform>
+OperatorFactory Evaluating(std::vector<ExprPtr> exprs, Symbols layout, Transform transform) {
+  struct Instance final : Operator {
+    Instance(std::span<const ExprPtr> exprs, const Symbols& layout, FunctionContext& functions,
+             const Transform& its_transform)
+        : evaluator(exprs, layout, functions), transform(its_transform) {}
+    Result<Batch> Process(Batch input) override { return transform(evaluator, std::move(input)); }
+
+    Evaluator evaluator;
+    const Transform& transform;
+  };
+  return [exprs = std::move(exprs), layout = std::move(layout),
+          transform = std::move(transform)](FunctionContext& functions) {
+    return std::make_unique<Instance>(exprs, layout, functions, transform);
+  };
+}
+
+struct RowCounter final : Operator {
+  explicit RowCounter(Profile& its_profile) : profile(its_profile) {}
+  Result<Batch> Process(Batch input) override {
+    profile.rows += input.rows;
+    return input;
+  }
+  Profile& profile;
+};
+
+class SampledReader final : public MorselReader {
+ public:
+  SampledReader(std::unique_ptr<MorselReader> reader, double share, bool whole, uint64_t seed)
+      : reader_(std::move(reader)), share_(share), whole_(whole), random_(seed) {}
+
+  Result<std::optional<Batch>> Next() override {
+    std::optional<Batch> batch = TRY(reader_->Next());
+    if (!batch) return batch;
+    if (whole_) return random_.Chance(share_) ? std::move(*batch) : Batch();
+    Selection kept = Selection::WithRoom(batch->rows);
+    for (size_t row = 0; row < batch->rows; ++row) {
+      kept.data()[kept.count] = row;
+      kept.count += random_.Chance(share_);
+    }
+    return KeepRows(std::move(*batch), kept);
+  }
+
+ private:
+  const std::unique_ptr<MorselReader> reader_;
+  const double share_;
+  const bool whole_;
+  Random random_;
+};
+
+class SampledSource final : public Source {
+ public:
+  SampledSource(std::shared_ptr<Source> source, double share, bool whole, uint64_t seed)
+      : source_(std::move(source)), share_(share), whole_(whole), seed_(seed) {}
+
+  Result<size_t> Begin() override { return source_->Begin(); }
+  Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) override {
+    return std::make_unique<SampledReader>(TRY(source_->Open(morsel, functions)), share_, whole_,
+                                           CombineHashes(seed_, HashInteger(morsel)));
+  }
+
+ private:
+  const std::shared_ptr<Source> source_;
+  const double share_;
+  const bool whole_;
+  const uint64_t seed_;
+};
+
+}  // namespace
+
+OperatorFactory MakeProjection(std::vector<ExprPtr> exprs, Symbols layout) {
+  return Evaluating(std::move(exprs), std::move(layout),
+                    [](Evaluator& evaluator, Batch input) { return evaluator.Evaluate(input); });
+}
+
+OperatorFactory MakeFilter(std::vector<ExprPtr> conditions, Symbols layout) {
+  return Evaluating(std::move(conditions), std::move(layout),
+                    [](Evaluator& evaluator, Batch input) -> Result<Batch> {
+                      const Selection passed = TRY(evaluator.Select(input));
+                      return KeepRows(std::move(input), passed);
+                    });
+}
+
+OperatorFactory MakeCheck(op::Check check, Symbols layout) {
+  // The number of the first constraint that a row breaks, or else NULL.
+  std::vector<ExprPtr> cases;
+  for (size_t i = 0; i < check.constraints.size(); ++i) {
+    cases.push_back(MakeNot(check.constraints[i].condition));
+    cases.push_back(MakeConstant(Value::Integer(i)));
+  }
+  cases.push_back(MakeConstant(Value::Null(TypeId::kInteger)));
+  return Evaluating({MakeCase(TypeId::kInteger, std::move(cases))}, std::move(layout),
+                    [check = std::move(check)](Evaluator& evaluator, Batch input) -> Result<Batch> {
+                      const Vector broken = TRY(evaluator.Evaluate(input)).columns[0];
+                      const Selection rows = SelectTrue(Not(NullFlags(broken)));
+                      if (rows.count == 0) return input;
+                      return check.constraints[broken.view<int32_t>()[rows[0]]].violation;
+                    });
+}
+
+OperatorFactory MakeRowCounter(Profile& profile) {
+  return [&profile](FunctionContext&) { return std::make_unique<RowCounter>(profile); };
+}
+
+std::shared_ptr<Source> MakeSampledSource(std::shared_ptr<Source> source, double share,
+                                          bool whole_batches, uint64_t seed) {
+  return std::make_shared<SampledSource>(std::move(source), share, whole_batches, seed);
+}
+
+}  // namespace colonnade::sql::exec

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/callback.h"
+#include "base/result.h"
+#include "sql/execute.h"
+#include "sql/function/function.h"
+
+// A query runs as a list of stages, one after another. Each is spread over the threads.
+namespace colonnade::sql::exec {
+
+// What the parts of one running query share.
+class Environment {
+ public:
+  explicit Environment(const QueryContext& context) : context_(context) {}
+
+  const QueryContext& context() const { return context_; }
+  MemoryAccount& memory() const { return context_.memory; }
+  size_t threads() const { return context_.executor.compute_threads(); }
+  FunctionContext NewFunctionContext() { return FunctionContext(context_.session, ++streams_); }
+  // For loops inside one step that may be long.
+  Status CheckCancelled() const;
+
+ private:
+  const QueryContext& context_;
+  std::atomic<uint64_t> streams_ = 0;
+};
+
+enum class Progress : uint8_t {
+  kSome,     // About one batch's worth.
+  kMuch,     // Enough that other jobs should get a turn.
+  kBlocked,  // None, until WhenUnblocked says so.
+  kDone,     // And there is nothing left for a new worker to take.
+};
+
+// One thread's share of a stage. It may move to another thread between steps.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+  virtual Result<Progress> Step() = 0;
+  virtual void WhenUnblocked(Job resume) { resume(); }
+};
+
+class Stage;
+using Stages = std::vector<std::unique_ptr<Stage>>;
+
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  // Tells how many workers it could keep busy. It may get fewer, but not none if it asks for some.
+  virtual Result<size_t> Begin() { return 0; }
+  virtual std::unique_ptr<Worker> NewWorker() { UNREACHABLE(); }
+  // The query has failed: resumes the workers that wait for each other.
+  virtual void Abort() {}
+  // After its workers have gone. The stages that it gives run next.
+  virtual Result<Stages> End() { return Stages(); }
+};
+
+// Calls `task` with each number below `count`, in parallel.
+std::unique_ptr<Stage> ForEach(size_t count, Callback<Status(size_t)> task);
+// Decides what to do next once the stages before it are over.
+std::unique_ptr<Stage> Then(Callback<Result<Stages>()> decide);
+
+template <typename... Each>
+Stages StagesOf(Each... each) {
+  Stages stages;
+  (stages.push_back(std::move(each)), ...);
+  return stages;
+}
+
+// Starts on the calling thread and goes on in short jobs. `done` is called once, after all the
+// stages have been destroyed.
+void RunStages(Stages stages, Environment& environment, Callback<void(Status)> done);
+
+}  // namespace colonnade::sql::exec

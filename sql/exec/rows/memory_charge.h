@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "base/memory_account.h"
+
+namespace colonnade::sql::exec {
+
+// Bytes charged to an account until this goes away.
+class MemoryCharge {
+ public:
+  explicit MemoryCharge(MemoryAccount& account) : account_(account) {}
+  ~MemoryCharge() { Shrink(bytes_); }
+
+  // These two are safe from any thread.
+  Status Grow(size_t bytes) {
+    TRY(account_.Reserve(bytes));
+    bytes_ += bytes;
+    return Ok();
+  }
+  void Shrink(size_t bytes) {
+    if (bytes == 0) return;
+    bytes_ -= bytes;
+    account_.Release(bytes);
+  }
+
+  Status Set(size_t bytes) {
+    if (bytes > bytes_) return Grow(bytes - bytes_);
+    Shrink(bytes_ - bytes);
+    return Ok();
+  }
+
+  MemoryAccount& account() const { return account_; }
+
+ private:
+  MemoryAccount& account_;
+  std::atomic<size_t> bytes_ = 0;
+};
+
+}  // namespace colonnade::sql::exec

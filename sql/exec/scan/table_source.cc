@@ -1,0 +1,193 @@
+#include "sql/exec/scan/table_source.h"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "base/vector/compare.h"
+#include "sql/exec/expr/evaluator.h"
+
+namespace colonnade::sql::exec {
+namespace {
+
+using tablet::Bound;
+using tablet::ColumnFilter;
+using Kind = Expr::Kind;
+
+// The values, if the expression compares a column with constants that are not NULL.
+std::optional<std::vector<Value>> ConstantsAgainstColumn(const Expr& expr) {
+  if (!expr.arguments[0]->is(Kind::kColumn)) return std::nullopt;
+  std::vector<Value> values;
+  for (const ExprPtr& other : std::span(expr.arguments).subspan(1)) {
+    if (!other->is(Kind::kConstant) || other->value.is_null()) return std::nullopt;
+    values.push_back(Value::OfBytes(expr.arguments[0]->type, other->value.bytes()));
+  }
+  return values;
+}
+
+// The filter's column is left for the caller to set.
+std::optional<ColumnFilter> AsColumnFilter(const Expr& condition) {
+  const bool negated = condition.is(Kind::kNot);
+  const Expr& test = negated ? *condition.arguments[0] : condition;
+  if (!test.is(Kind::kIsNull) && !test.is(Kind::kIn) && !condition.is(Kind::kCompare)) {
+    return std::nullopt;
+  }
+  const std::optional<std::vector<Value>> values = ConstantsAgainstColumn(test);
+  if (!values) return std::nullopt;
+  if (test.is(Kind::kIsNull))
+    return negated ? ColumnFilter::IsNotNull({}) : ColumnFilter::IsNull({});
+  if (test.is(Kind::kIn)) {
+    return negated ? ColumnFilter::NotIn({}, *values) : ColumnFilter::In({}, *values);
+  }
+  switch (const Comparison comparison = test.comparison) {
+    case Comparison::kEqual:
+    case Comparison::kNotDistinct:
+      return ColumnFilter::In({}, *values);
+    case Comparison::kNotEqual:
+      return ColumnFilter::NotIn({}, *values);
+    case Comparison::kLess:
+    case Comparison::kLessOrEqual:
+      return ColumnFilter::Range({}, {}, Bound{values->front(), comparison != Comparison::kLess});
+    case Comparison::kGreater:
+    case Comparison::kGreaterOrEqual:
+      return ColumnFilter::Range({}, Bound{values->front(), comparison != Comparison::kGreater},
+                                 {});
+    case Comparison::kDistinct:
+      return std::nullopt;
+  }
+  UNREACHABLE();
+}
+
+// Makes one range of two that each have a different end.
+bool Join(ColumnFilter& into, const ColumnFilter& other) {
+  constexpr auto kRange = ColumnFilter::Kind::kRange;
+  if (into.column != other.column || into.kind != kRange || other.kind != kRange) return false;
+  if ((into.lower && other.lower) || (into.upper && other.upper)) return false;
+  if (other.lower) into.lower = other.lower;
+  if (other.upper) into.upper = other.upper;
+  return true;
+}
+
+}  // namespace
+
+class TableSource::ConditionTest final : public tablet::ValueTest {
+ public:
+  ConditionTest(ExprPtr condition, Symbol symbol, TableSource& source)
+      : condition_(std::move(condition)), symbol_(symbol), source_(source) {}
+
+  void Run(const Vector& values, uint8_t* passes) const override {
+    if (values.size() == 0) return;
+    std::unique_ptr<Instance> instance = Borrow();
+    const Result<Selection> passed = instance->evaluator.Select({{values}, values.size()});
+    std::memset(passes, !passed.ok(), values.size());
+    if (passed.ok()) {
+      for (const uint32_t row : passed->rows()) passes[row] = 1;
+    } else {
+      source_.test_failed_ = true;
+    }
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(instance));
+  }
+
+ private:
+  struct Instance {
+    explicit Instance(const ConditionTest& test)
+        : functions(test.source_.environment_.NewFunctionContext()),
+          evaluator({&test.condition_, 1}, {test.symbol_}, functions) {}
+    FunctionContext functions;
+    Evaluator evaluator;
+  };
+
+  std::unique_ptr<Instance> Borrow() const {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return std::make_unique<Instance>(*this);
+    std::unique_ptr<Instance> instance = std::move(idle_.back());
+    idle_.pop_back();
+    return instance;
+  }
+
+  const ExprPtr condition_;
+  const Symbol symbol_;
+  TableSource& source_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Instance>> idle_;
+};
+
+class TableSource::Reader final : public MorselReader {
+ public:
+  Reader(TableSource& source, size_t morsel, FunctionContext& functions)
+      : source_(source), functions_(functions), rows_(source.table_scan_->Open(morsel)) {
+    if (!source.residual_.empty()) conditions_.emplace(source.residual_, source.layout_, functions);
+  }
+
+  Result<std::optional<Batch>> Next() override {
+    std::optional<Batch> batch = TRY(rows_->Next());
+    if (!batch) return batch;
+    if (source_.test_failed_ && !std::exchange(retesting_, true)) {
+      conditions_.emplace(source_.tested_and_residual_, source_.layout_, functions_);
+    }
+    if (!conditions_) return batch;
+    const Selection passed = TRY(conditions_->Select(*batch));
+    return KeepRows(std::move(*batch), passed);
+  }
+
+ private:
+  TableSource& source_;
+  FunctionContext& functions_;
+  const std::unique_ptr<MorselReader> rows_;
+  std::optional<Evaluator> conditions_;
+  bool retesting_ = false;
+};
+
+TableSource::TableSource(const op::Scan& scan, const SymbolSet& needed, Environment& environment)
+    : scan_(scan), environment_(environment) {
+  SymbolSet read = needed;
+  std::vector<ColumnFilter> tests;
+  for (const ExprPtr& condition : scan.filters) {
+    const SymbolSet symbols = SymbolsOf(*condition);
+    if (std::optional<ColumnFilter> filter = AsColumnFilter(*condition)) {
+      AddFilter(*symbols.begin(), std::move(*filter));
+      continue;
+    }
+    read.insert(symbols.begin(), symbols.end());
+    tested_and_residual_.push_back(condition);
+    if (symbols.size() == 1 && !condition->is_volatile) {
+      const Symbol symbol = *symbols.begin();
+      tests.push_back(ColumnFilter::Test(
+          ColumnOf(symbol), std::make_shared<ConditionTest>(condition, symbol, *this)));
+    } else {
+      residual_.push_back(condition);
+    }
+  }
+  filters_.insert(filters_.end(), tests.begin(), tests.end());
+  std::ranges::copy_if(scan.symbols, std::back_inserter(layout_),
+                       [&](Symbol symbol) { return read.contains(symbol); });
+}
+
+ColumnId TableSource::ColumnOf(Symbol symbol) const {
+  return scan_.columns[std::ranges::find(scan_.symbols, symbol) - scan_.symbols.begin()];
+}
+
+void TableSource::AddFilter(Symbol symbol, ColumnFilter filter) {
+  filter.column = ColumnOf(symbol);
+  if (std::ranges::none_of(filters_, [&](ColumnFilter& other) { return Join(other, filter); })) {
+    filters_.push_back(std::move(filter));
+  }
+}
+
+Result<size_t> TableSource::Begin() {
+  std::vector<ColumnId> columns;
+  for (const Symbol symbol : layout_) columns.push_back(ColumnOf(symbol));
+  // The context outlives the query, so the scan need not own its snapshot.
+  const tablet::TableSnapshot& snapshot = environment_.context().tables.at(scan_.table);
+  table_scan_.emplace(
+      std::shared_ptr<const tablet::TableSnapshot>(std::shared_ptr<void>(), &snapshot),
+      std::move(columns), std::move(filters_));
+  return table_scan_->morsel_count();
+}
+
+Result<std::unique_ptr<MorselReader>> TableSource::Open(size_t morsel, FunctionContext& functions) {
+  return std::make_unique<Reader>(*this, morsel, functions);
+}
+
+}  // namespace colonnade::sql::exec

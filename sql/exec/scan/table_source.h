@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sql/exec/flow/pipeline.h"
+#include "sql/plan/plan.h"
+#include "tablet/scan/table_scan.h"
+
+namespace colonnade::sql::exec {
+
+// Reads a table. Conditions on single columns go to the storage, which tests encoded values and
+// skips row groups; the others are applied here.
+class TableSource final : public Source {
+ public:
+  // It yields at least the `needed` symbols of the scan.
+  TableSource(const op::Scan& scan, const SymbolSet& needed, Environment& environment);
+
+  const Symbols& layout() const { return layout_; }
+  // Before Begin: a further filter, whose column is given as a symbol of the scan.
+  void AddFilter(Symbol symbol, tablet::ColumnFilter filter);
+
+  Result<size_t> Begin() override;
+  Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) override;
+
+ private:
+  class Reader;
+  class ConditionTest;
+
+  ColumnId ColumnOf(Symbol symbol) const;
+
+  const op::Scan& scan_;
+  Environment& environment_;
+  Symbols layout_;
+  std::vector<tablet::ColumnFilter> filters_;
+  std::vector<ExprPtr> residual_;
+  std::optional<tablet::TableScan> table_scan_;
+
+  // A test in the storage that meets an error lets all rows through. From then on its condition is
+  // applied here, in its turn, so that only a row that reaches it can raise the error.
+  std::atomic<bool> test_failed_ = false;
+  std::vector<ExprPtr> tested_and_residual_;
+};
+
+}  // namespace colonnade::sql::exec
