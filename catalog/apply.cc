@@ -1,9 +1,9 @@
 #include "catalog/apply.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "catalog/changes.h"
-#include "catalog/convert.h"
 #include "catalog/labels.h"
 #include "catalog/replication.h"
 
@@ -17,11 +17,6 @@ void OpenWriter(Catalog& catalog, const pb::OpenWriter& edit) {
   catalog.writers.Erase(earlier);
   catalog.writers.Set(WriterId{catalog.version},
                       std::make_shared<const Writer>(Writer{.node = node, .nonce = edit.nonce()}));
-}
-
-void RemoveMember(Catalog& catalog, NodeId node) {
-  catalog.writers.Erase(WriterOf(catalog, node));
-  catalog.members.Erase(node);
 }
 
 // Records reach the log in any order, so what one says is settled adds to what was known.
@@ -96,12 +91,19 @@ void Apply(Catalog& catalog, Version index, const pb::Edit& edit) {
       return OpenWriter(catalog, edit.open_writer());
     case pb::Edit::kFenceWriter:
       return catalog.writers.Erase(WriterId{edit.fence_writer().writer()});
-    case pb::Edit::kPutMember:
-      return catalog.members.Set(NodeId{edit.put_member().id()}, FromProto(edit.put_member()));
-    case pb::Edit::kRemoveMember:
-      return RemoveMember(catalog, NodeId{edit.remove_member().node()});
     case pb::Edit::KIND_NOT_SET:
       return;
+  }
+}
+
+void ApplyMembers(Catalog& catalog, Version index, const std::vector<Member>& members,
+                  uint32_t feature_level) {
+  Apply(catalog, index, pb::Edit());
+  catalog.feature_level = feature_level;
+  const auto earlier = std::exchange(catalog.members, {});
+  for (const Member& member : members) catalog.members.Set(member.id, member);
+  for (const auto& [node, member] : earlier) {
+    if (!catalog.members.contains(node)) catalog.writers.Erase(WriterOf(catalog, node));
   }
 }
 

@@ -29,7 +29,7 @@ constexpr std::string_view kCreateTable = R"(
 class ApplyTest : public testing::Test {
  protected:
   ApplyTest() {
-    for (int node = 1; node <= 3; ++node) Edit(fmt::format("put_member {{ id: {} }}", node));
+    ApplyMembers(catalog_, 3, {{NodeId{1}}, {NodeId{2}}, {NodeId{3}}}, 1);
     Edit("open_writer { node: 1 nonce: 7 }");
     writer_ = WriterId{catalog_.version};
     EXPECT_EQ(Commit("changes { reserve_ids: 100 }"), "ok");

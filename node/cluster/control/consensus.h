@@ -14,10 +14,21 @@
 
 namespace colonnade::node {
 
+// What one node has noticed about another.
+struct MemberReport {
+  Duration silent_for{};  // Counted only while this node ran and had a leader.
+  Duration clock_skew{};  // How far its wall clock is ahead.
+  // The latest version of which both have an image, and whether the two images differ.
+  Version compared_at = 0;
+  bool catalog_differs = false;
+};
+
 // The control plane as the rest of a node sees it: identity, membership, Raft and images, which
 // together keep this node's copy of the catalog current. Event loop only.
 class Consensus {
  public:
+  static constexpr size_t kMaxEditBytes = size_t{16} << 20;  // Propose refuses a larger one.
+
   // Recovers identity, image and log, blocking; then founds, joins or rejoins in the background.
   static Result<std::unique_ptr<Consensus>> Start(Runtime runtime, NodeOptions options);
   virtual ~Consensus() = default;
@@ -25,6 +36,7 @@ class Consensus {
   virtual NodeId self() const = 0;
   virtual NodeStatus status() const = 0;
   virtual Role RoleOf(NodeId member) const = 0;
+  virtual MemberReport ReportOn(NodeId member) const = 0;
   virtual Peers& peers() = 0;
 
   // The latest applied catalog. It holds only committed entries, and its version never falls while

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/ids.h"
+#include "base/result.h"
+#include "node/cluster/control/peers.h"
+
+namespace colonnade::node::control {
+
+// The newest that this release understands: of packets, of a data directory, and of the edits and
+// formats that a cluster may use.
+inline constexpr uint32_t kPacketFormat = 1;
+inline constexpr uint32_t kDirectoryFormat = 1;
+inline constexpr uint32_t kFeatureLevel = 1;
+
+inline constexpr Service kRaft{1};
+inline constexpr Service kHello{2};
+inline constexpr Service kAnnounce{3};
+inline constexpr Service kPing{4};
+inline constexpr Service kFetchImage{5};
+inline constexpr Service kCheckpoint{6};
+inline constexpr Service kTransferLeader{7};
+inline constexpr Service kDropMember{8};
+
+// How a node is told that it has no place in the cluster, now or later.
+inline constexpr SqlState kShutOut = sqlstate::kInvalidAuthorization;
+
+template <typename Id>
+std::string Hex(Id id) {
+  return fmt::format("{:016x}", Raw(id));
+}
+
+template <typename Proto>
+Result<Proto> Parse(std::string_view bytes) {
+  Proto proto;
+  if (proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return proto;
+  return Error(sqlstate::kDataCorrupted, "malformed {}", proto.GetTypeName());
+}
+
+template <typename Proto>
+Result<Proto> ParseAnswer(const Result<Message>& answer) {
+  if (!answer.ok()) return answer.error();
+  return Parse<Proto>(answer->body);
+}
+
+template <typename Proto>
+Message Pack(const Proto& proto) {
+  return {proto.SerializeAsString()};
+}
+
+}  // namespace colonnade::node::control

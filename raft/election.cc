@@ -1,0 +1,114 @@
+// Choosing a leader. A node first asks whether it would win, and one that has a live leader says
+// no, so a node that is cut off or removed disturbs nobody.
+#include <algorithm>
+
+#include "raft/core.h"
+
+namespace colonnade::raft {
+
+void Core::BecomeFollower(Term new_term) {
+  if (new_term > term()) Promise(new_term, kNobody);
+  // Any other timer keeps running: a candidate that cannot win must not hold back one that can.
+  if (is_leader()) WaitForLeader();
+  role_ = Follower{};
+}
+
+void Core::WaitForLeader() {
+  patience_ = options_.election_timeout;
+  election_at_ = now_ + patience_ + Millis(random_.Below(patience_.count()));
+}
+
+void Core::Hurry(Millis delay) {
+  patience_ = options_.first_retry;
+  election_at_ = now_ + delay;
+}
+
+void Core::OnUnreachable(NodeId node) {
+  auto* follower = std::get_if<Follower>(&role_);
+  if (follower == nullptr || node == kNobody || follower->leader != node) return;
+  follower->leader = kNobody;
+  // All followers learn of it at once, so they stand in turn.
+  const auto ahead = std::ranges::count_if(
+      configuration().voters, [&](NodeId voter) { return voter != node && voter < options_.self; });
+  Hurry(ahead * options_.first_retry);
+}
+
+void Core::OnElectionTimeout() {
+  if (configuration().IsVoter(options_.self)) {
+    Stand(/*pre_vote=*/true);
+  } else {
+    BecomeFollower(term());
+    WaitForLeader();
+  }
+}
+
+void Core::Stand(bool pre_vote) {
+  // A real vote waits for two rounds of syncs, and a pre-vote for none.
+  const Millis wait = std::min(pre_vote ? patience_ : 2 * patience_, options_.election_timeout);
+  election_at_ = now_ + wait + Millis(random_.Below(wait.count()));
+  patience_ = std::min(2 * patience_, options_.election_timeout);
+
+  const Term wanted = term() + 1;
+  if (!pre_vote) Promise(wanted, options_.self);
+  Candidate& candidate = role_.emplace<Candidate>(Candidate{.pre_vote = pre_vote});
+  for (const NodeId voter : configuration().voters) {
+    if (voter != options_.self) Send(voter, wanted, VoteRequest{pre_vote, log_.last()});
+  }
+  if (IsUpToDate(log_.last())) CountVote(candidate, options_.self);
+}
+
+bool Core::HasLiveLeader() const {
+  const auto* follower = std::get_if<Follower>(&role_);
+  if (follower == nullptr) return is_leader();
+  return follower->leader != kNobody && now_ - follower->heard_at < options_.election_timeout;
+}
+
+bool Core::IsUpToDate(LogPosition last) const {
+  return last >= log_.last() && last >= ballot_.vote_floor;
+}
+
+void Core::CountVote(Candidate& candidate, NodeId voter) {
+  if (!configuration().IsVoter(voter)) return;
+  candidate.votes.insert(voter);
+  if (candidate.votes.size() < configuration().quorum()) return;
+  if (candidate.pre_vote) {
+    Stand(/*pre_vote=*/false);
+  } else {
+    BecomeLeader();
+  }
+}
+
+// Whether this node is a voter is for the candidate to know: its own configuration may be old.
+void Core::Handle(const Message& message, VoteRequest& request) {
+  if (request.pre_vote) {
+    const bool granted = message.term > term() && !HasLiveLeader() && IsUpToDate(request.last);
+    Send(message.from, granted ? message.term : term(), VoteReply{true, granted});
+    if (auto* leader = std::get_if<Leader>(&role_)) {
+      const auto peer = leader->peers.find(message.from);
+      if (peer != leader->peers.end()) peer->second.ask = true;
+    }
+    return;
+  }
+  const bool is_free = ballot_.vote == kNobody || ballot_.vote == message.from;
+  const bool granted = is_free && IsUpToDate(request.last);
+  if (granted) {
+    Promise(term(), message.from);
+    if (is_candidate()) BecomeFollower(term());
+    WaitForLeader();
+  }
+  Send(message.from, VoteReply{false, granted});
+}
+
+void Core::Handle(const Message& message, VoteReply& reply) {
+  auto* candidate = std::get_if<Candidate>(&role_);
+  if (candidate == nullptr || !reply.granted || reply.pre_vote != candidate->pre_vote) return;
+  if (message.term == term() + (reply.pre_vote ? 1 : 0)) CountVote(*candidate, message.from);
+}
+
+void Core::Handle(const Message& /*message*/, TakeOver& /*order*/) {
+  if (is_leader() || !configuration().IsVoter(options_.self)) return;
+  patience_ = 4 * options_.first_retry;
+  Stand(/*pre_vote=*/false);
+}
+
+}  // namespace colonnade::raft
