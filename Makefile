@@ -1,5 +1,7 @@
 # make             the optimised build/node
 # make run         a local three-node cluster with a sample
+# make install     the binary as PREFIX/bin/colonnade
+# make bench       measurements beside other databases; BENCH=--help lists them
 # make test        every test; `make test-raft` for one suite, FILTER='Election*' for part of it
 # make lint        format, clang-tidy, include directions and the script linters
 # make format      rewrite sources in the house format
@@ -100,6 +102,6 @@ LINK = mkdir -p $(@D) && echo "  LINK $@" && $(CXX) $(LDFLAGS) $(filter %.o %.a,
 $(BUILD)/node: $(OBJ)/node/main.o $(call libraries,node)
 	@$(LINK) $(LDLIBS)
 
-include test/rules.mk tools/rules.mk
+include node/rules.mk test/rules.mk tools/rules.mk
 -include bench/rules.mk
 -include $(call find,$(OBJ),*.d) $(wildcard $(PCH)/*.d)

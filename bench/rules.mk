@@ -1,0 +1,19 @@
+.PHONY: bench lint-javascript
+
+# BENCH holds workloads and options: make bench BENCH='flights tpch --runs 3'
+bench: $(BUILD)/node build/bench-packages.ok bench/node_modules/.installed
+	@/usr/bin/python3 -m bench --binary $< $(BENCH)
+
+build/bench-packages.ok: bench/packages.txt | build/packages.ok bench/node_modules/.installed
+	@tools/install-packages.sh $<
+	@touch $@
+
+# A Node.js from elsewhere brings its own npm, and Debian's would conflict with it.
+bench/node_modules/.installed: bench/package-lock.json | build/packages.ok
+	@command -v npm >/dev/null || echo npm | tools/install-packages.sh /dev/stdin
+	@cd bench && npm ci --silent --no-audit --no-fund
+	@touch $@
+
+lint-scripts: $(if $(filter %.mjs,$(FILES)),lint-javascript)
+lint-javascript: bench/node_modules/.installed
+	@cd bench && npm run --silent lint
