@@ -1,0 +1,203 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/types/type_name.h"
+#include "sql/binder/binder.h"
+#include "sql/parser/limits.h"
+
+namespace colonnade::sql {
+namespace {
+
+using Kind = ast::Expr::Kind;
+
+NamedValue Use(const Scope& scope, NamedValue column, uint32_t position) {
+  scope.block.uses.push_back({column.value->symbol, position});
+  column.position = position;
+  return column;
+}
+
+void UseAll(const Scope& scope, const Range& range, uint32_t position, NamedValues& columns) {
+  for (const NamedValue& column : range.columns) columns.push_back(Use(scope, column, position));
+}
+
+bool IsStar(const ast::Expr& expr) {
+  return expr.is(Kind::kStar) || (expr.is(Kind::kField) && expr.text.empty());
+}
+
+}  // namespace
+
+Result<NamedValue> Binder::BindColumn(const ast::Expr& expr, const Scope& scope) {
+  if (expr.relation != nullptr) {
+    TRY(SchemasToSearch(*expr.relation, context_));
+    const Scope::Found found = TRY(scope.GetColumn(*expr.relation, expr.text));
+    return Use(*found.scope, *found.column, expr.position);
+  }
+  if (scope.aliases != nullptr && TRY(scope.FindOwnColumn(expr.text)).column == nullptr) {
+    const auto alias = std::ranges::find(*scope.aliases, expr.text, &NamedValue::name);
+    if (alias != scope.aliases->end()) return *alias;
+  }
+  if (const Scope::Found found = TRY(scope.FindColumn(expr.text)); found.column != nullptr) {
+    return Use(*found.scope, *found.column, expr.position);
+  }
+  const Scope::Found found = TRY(scope.FindRange({.name = expr.text}));
+  if (found.range == nullptr) return scope.NoSuchColumn(expr.text);
+  return NamedValue{std::string(expr.text), TRY(BindWholeRow(found, expr.position))};
+}
+
+Result<NamedValues> Binder::BindStar(const ast::Expr& expr, const Scope& scope) {
+  if (expr.is(Kind::kField)) return BindFieldsOf(*expr.args[0], scope);
+  NamedValues columns;
+  if (expr.relation != nullptr) {
+    const Result<Scope::Found> found = scope.GetRange(*expr.relation);
+    if (!found.ok()) return found.error().At(expr.position);
+    UseAll(*found->scope, *found->range, expr.position, columns);
+    return columns;
+  }
+  if (scope.ranges.empty()) {
+    return Error(sqlstate::kSyntaxError, "SELECT * with no tables specified is not valid")
+        .At(expr.position);
+  }
+  for (const Range& range : scope.ranges) {
+    if (!range.needs_qualifier) UseAll(scope, range, expr.position, columns);
+  }
+  return columns;
+}
+
+Result<ExprPtr> Binder::BindWholeRow(const Scope::Found& found, uint32_t position) {
+  NamedValues columns;
+  UseAll(*found.scope, *found.range, position, columns);
+  if (found.range->is_scalar) return columns[0].value;
+  if (found.range->is_outer_joined) {
+    return Error(sqlstate::kFeatureNotSupported,
+                 "the whole row of an outer-joined table is not supported");
+  }
+  Exprs arguments;
+  for (const NamedValue& column : columns) {
+    arguments.insert(arguments.end(), {MakeConstant(Value::Text(column.name)), column.value});
+  }
+  return build_.Call("named_row", std::move(arguments));
+}
+
+// The fields of a record are known only where it is written out or names a FROM item.
+Result<NamedValues> Binder::BindFieldsOf(const ast::Expr& record, const Scope& scope) {
+  if (record.is(Kind::kStar)) return BindStar(record, scope);
+  NamedValues fields;
+  if (record.is(Kind::kRow)) {
+    for (const ExprPtr& value : TRY(BindRowFields(record, scope))) {
+      fields.push_back({fmt::format("f{}", fields.size() + 1), value});
+    }
+    return fields;
+  }
+  if (record.is(Kind::kColumn) && record.relation == nullptr &&
+      TRY(scope.FindColumn(record.text)).column == nullptr) {
+    const ast::QualifiedName range{.name = record.text};
+    return BindStar({.kind = Kind::kStar, .position = record.position, .relation = &range}, scope);
+  }
+  const Type type = TRY(BindExpr(record, scope))->type;
+  if (type.is(TypeId::kRecord)) {
+    return Error(sqlstate::kFeatureNotSupported,
+                 "selecting a field of a computed record is not supported")
+        .At(record.position);
+  }
+  return Error(sqlstate::kWrongObjectType, "type {} is not composite", TypeName(type))
+      .At(record.position);
+}
+
+// A column, a row, or a field of one.
+Result<ExprPtr> Binder::BindField(const ast::Expr& expr, const Scope& scope) {
+  if (expr.is(Kind::kColumn)) return TRY(BindColumn(expr, scope)).value;
+  if (expr.is(Kind::kStar)) return BindWholeRow(TRY(scope.GetRange(*expr.relation)), expr.position);
+  if (expr.is(Kind::kRow)) return build_.Call("row", TRY(BindRowFields(expr, scope)));
+  if (expr.text.empty()) {
+    return Error(sqlstate::kFeatureNotSupported, "row expansion via \"*\" is not supported here");
+  }
+  const NamedValues fields = TRY(BindFieldsOf(*expr.args[0], scope));
+  const auto field = std::ranges::find(fields, expr.text, &NamedValue::name);
+  if (field != fields.end()) return field->value;
+  return Error(sqlstate::kUndefinedColumn, "the record has no column \"{}\"", expr.text);
+}
+
+Result<Exprs> Binder::BindRowFields(const ast::Expr& row, const Scope& scope) {
+  Exprs fields;
+  for (const ast::Expr* field : row.args) {
+    if (IsStar(*field)) {
+      for (const NamedValue& column : TRY(BindStar(*field, scope))) fields.push_back(column.value);
+    } else {
+      fields.push_back(TRY(BindExpr(*field, scope)));
+    }
+    if (fields.size() > kMaxResultColumns) {
+      return Error(sqlstate::kTooManyColumns, "a row can have at most {} fields",
+                   kMaxResultColumns);
+    }
+  }
+  return fields;
+}
+
+Result<NamedValues> Binder::BindSelectList(ast::List<ast::SelectItem> items, const Scope& scope) {
+  const InClause in_clause(scope.block, kSelectList);
+  NamedValues columns;
+  for (const auto& [expr, alias] : items) {
+    if (IsStar(*expr)) {
+      std::ranges::move(TRY(BindStar(*expr, scope)), std::back_inserter(columns));
+    } else {
+      ExprPtr value = TRY(BindExpr(*expr, scope));
+      const bool declared = expr->type != nullptr ||
+                            (expr->is(Kind::kColumn) && TRY(BindColumn(*expr, scope)).declared);
+      columns.push_back({alias.empty() ? ColumnNameOf(*expr) : std::string(alias), std::move(value),
+                         declared, expr->position});
+    }
+    if (columns.size() > kMaxResultColumns) {
+      return Error(sqlstate::kTooManyColumns, "a select list can have at most {} entries",
+                   kMaxResultColumns)
+          .At(expr->position);
+    }
+  }
+  return columns;
+}
+
+// The innermost name wins. Failing any, the outermost cast or CASE gives one.
+std::string Binder::ColumnNameOf(const ast::Expr& outermost) const {
+  std::string fallback;
+  for (const ast::Expr* expr = &outermost; expr != nullptr;) {
+    switch (expr->kind) {
+      case Kind::kColumn:
+      case Kind::kField:
+      case Kind::kCall:
+      case Kind::kCoalesce:
+      case Kind::kNullIf:
+      case Kind::kGreatest:
+      case Kind::kLeast:
+      case Kind::kGrouping:
+        return std::string(expr->text);
+      case Kind::kStar:
+        return std::string(expr->relation->name);
+      case Kind::kSubquery:
+        return subquery_names_.at(expr);
+      case Kind::kExists:
+        return "exists";
+      case Kind::kArray:
+      case Kind::kArraySubquery:
+        return "array";
+      case Kind::kRow:
+        return "row";
+      case Kind::kCase:
+        if (fallback.empty()) fallback = "case";
+        expr = expr->args.back();
+        break;
+      case Kind::kCast:
+      case Kind::kTryCast:
+        if (fallback.empty()) fallback = expr->type->name;
+        [[fallthrough]];
+      case Kind::kCollate:
+      case Kind::kSubscript:
+      case Kind::kSlice:
+        expr = expr->args[0];
+        break;
+      default:
+        expr = nullptr;
+    }
+  }
+  return fallback.empty() ? "?column?" : fallback;
+}
+
+}  // namespace colonnade::sql

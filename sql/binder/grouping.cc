@@ -1,0 +1,232 @@
+#include <algorithm>
+#include <utility>
+
+#include "sql/aggregate/builtins.h"
+#include "sql/binder/select_state.h"
+#include "sql/parser/limits.h"
+#include "sql/plan/walk.h"
+
+namespace colonnade::sql {
+namespace {
+
+using Kind = ast::Expr::Kind;
+
+Status CheckSetCount(size_t count) {
+  if (count <= kMaxGroupingSets) return Ok();
+  return Error(sqlstate::kStatementTooComplex, "there are more than {} grouping sets",
+               kMaxGroupingSets);
+}
+
+std::vector<size_t> Union(std::vector<size_t> set, const std::vector<size_t>& other) {
+  set.insert(set.end(), other.begin(), other.end());
+  std::ranges::sort(set);
+  set.erase(std::unique(set.begin(), set.end()), set.end());
+  return set;
+}
+
+// Takes out the calls that the keys need, which must run before the rows are grouped.
+std::vector<op::Expand::Call> TakeSetsUsedBy(const std::vector<Assignment>& keys,
+                                             std::vector<op::Expand::Call>& calls) {
+  SymbolSet needed;
+  for (const Assignment& key : keys) CollectSymbols(*key.value, needed);
+  std::vector<op::Expand::Call> taken;
+  for (size_t i = calls.size(); i-- > 0;) {
+    if (std::ranges::none_of(calls[i].symbols,
+                             [&](Symbol symbol) { return needed.contains(symbol); }))
+      continue;
+    CollectSymbols(*calls[i].call, needed);
+    taken.insert(taken.begin(), std::move(calls[i]));
+    calls.erase(calls.begin() + i);
+  }
+  return taken;
+}
+
+}  // namespace
+
+Status Binder::Grouping::Apply(const ast::Select& select) {
+  Block& block = scope_.block;
+  Sets sets = {{}};
+  for (const ast::Expr* element : select.group_by) {
+    const Sets factor = TRY(BindElement(*element));
+    TRY(CheckSetCount(sets.size() * factor.size()));
+    Sets product;
+    for (const Set& set : sets) {
+      for (const Set& other : factor) product.push_back(Union(set, other));
+    }
+    sets = std::move(product);
+  }
+  for (const NamedValue& column : state_.query.columns) {
+    const SymbolSet inputs =
+        select.group_by_all ? binder_.subqueries_.InputsOf(*column.value) : SymbolSet();
+    if (!inputs.empty() && !IsComputedLater(*column.value))
+      TRY(AddKey(TRY(binder_.build_.Comparable(column.value))));
+  }
+  if (select.group_by_distinct) {
+    std::ranges::sort(sets);
+    sets.erase(std::unique(sets.begin(), sets.end()), sets.end());
+  }
+  if (sets.size() > 1) {
+    aggregate_.grouping_sets = std::move(sets);
+    aggregate_.set_number = binder_.symbols_.Add(TypeId::kInteger, "set");
+  }
+
+  Plan& plan = state_.query.plan;
+  TRY(binder_.PlanSets(TakeSetsUsedBy(aggregate_.keys, block.sets), plan));
+  inputs_ = OutputSetOf(plan);
+  op::Project grouping_calls = TRY(PlanGroupingCalls());
+  TRY(RewriteLaterClauses());
+  aggregate_.calls = std::move(block.aggregates);
+  TRY(binder_.subqueries_.Stack(std::move(aggregate_), plan));
+  if (!grouping_calls.columns.empty()) plan = MakePlan(std::move(grouping_calls), std::move(plan));
+  return Ok();
+}
+
+Result<Binder::Grouping::Sets> Binder::Grouping::BindElement(const ast::Expr& element) {
+  if (element.kind < Kind::kRollup) return Sets{TRY(BindSet(element))};
+  Sets sets;
+  if (!element.is(Kind::kGroupingSets)) sets.emplace_back();
+  for (const ast::Expr* part : element.args) {
+    if (element.is(Kind::kGroupingSets)) {
+      std::ranges::move(TRY(BindElement(*part)), std::back_inserter(sets));
+    } else {
+      // ROLLUP extends its longest set by the part, and CUBE all of them.
+      const Set added = TRY(BindSet(*part));
+      Sets extended(sets.begin(), element.is(Kind::kCube) ? sets.end() : sets.begin() + 1);
+      for (Set& set : extended) set = Union(std::move(set), added);
+      sets.insert(sets.begin(), extended.begin(), extended.end());
+    }
+    TRY(CheckSetCount(sets.size()));
+  }
+  return sets;
+}
+
+Result<Binder::Grouping::Set> Binder::Grouping::BindSet(const ast::Expr& expr) {
+  Set set;
+  if (expr.is(Kind::kRow) && expr.text.empty()) {
+    for (const ast::Expr* field : expr.args) set = Union(std::move(set), TRY(BindSet(*field)));
+    return set;
+  }
+  const ExprPtr key = TRY(binder_.BindSelectKey(expr, scope_, state_.query.columns,
+                                                {.name = "GROUP BY", .sets = true}));
+  if (IsComputedLater(*key)) {
+    return Error(sqlstate::kGroupingError,
+                 "aggregate and window functions are not allowed in GROUP BY")
+        .At(expr.position);
+  }
+  return Set{TRY(AddKey(key))};
+}
+
+Result<size_t> Binder::Grouping::AddKey(const ExprPtr& key) {
+  if (const std::optional<size_t> place = FindKey(key)) return *place;
+  if (aggregate_.keys.size() == kMaxResultColumns) {
+    return Error(sqlstate::kTooManyColumns, "GROUP BY can have at most {} entries",
+                 kMaxResultColumns);
+  }
+  SymbolTable& symbols = binder_.symbols_;
+  aggregate_.keys.push_back(
+      {key->is(Expr::Kind::kColumn) ? symbols.AddLike(key->symbol) : symbols.Add(key->type, "key"),
+       key});
+  return aggregate_.keys.size() - 1;
+}
+
+// A constant is a key only where GROUP BY points to it, and not wherever an equal one stands.
+std::optional<size_t> Binder::Grouping::FindKey(const ExprPtr& expr) const {
+  for (size_t i = 0; i < aggregate_.keys.size(); ++i) {
+    const ExprPtr& key = aggregate_.keys[i].value;
+    if (expr->is(Expr::Kind::kConstant) ? key == expr : Same(*key, *expr)) return i;
+  }
+  return std::nullopt;
+}
+
+// Whether it holds an aggregate, GROUPING or a window call.
+bool Binder::Grouping::IsComputedLater(const Expr& expr) const {
+  const SymbolSet inputs = binder_.subqueries_.InputsOf(expr);
+  const auto is_used = [&](const auto& call) { return inputs.contains(call.symbol); };
+  const Block& block = scope_.block;
+  return std::ranges::any_of(block.aggregates, is_used) ||
+         std::ranges::any_of(block.groupings, is_used) ||
+         std::ranges::any_of(block.windows, [&](const Operation& window) {
+           return std::ranges::any_of(std::get<op::Window>(window).calls, is_used);
+         });
+}
+
+Result<op::Project> Binder::Grouping::PlanGroupingCalls() const {
+  const auto integer = [](size_t number) {
+    return MakeConstant(Value::Integer(static_cast<int32_t>(number)));
+  };
+  op::Project project;
+  for (const Block::GroupingCall& call : scope_.block.groupings) {
+    std::vector<size_t> masks(aggregate_.grouping_sets.size());
+    for (const ExprPtr& argument : call.arguments) {
+      const std::optional<size_t> key = FindKey(argument);
+      if (!key)
+        return Error(sqlstate::kGroupingError, "arguments to GROUPING must be grouping expressions")
+            .At(call.position);
+      for (size_t set = 0; set < masks.size(); ++set) {
+        masks[set] = masks[set] * 2 +
+                     (std::ranges::binary_search(aggregate_.grouping_sets[set], *key) ? 0 : 1);
+      }
+    }
+    Exprs branches;
+    for (size_t set = 0; set < masks.size(); ++set) {
+      if (masks[set] == 0) continue;
+      branches.push_back(
+          MakeCompare(Comparison::kEqual, MakeColumn(*aggregate_.set_number), integer(set)));
+      branches.push_back(integer(masks[set]));
+    }
+    branches.push_back(integer(0));
+    project.columns.push_back(
+        {call.symbol, branches.size() == 1 ? branches[0] : MakeCase(TypeId::kInteger, branches)});
+  }
+  return project;
+}
+
+Status Binder::Grouping::RewriteLaterClauses() {
+  Block& block = scope_.block;
+  const auto rewrite = [this](ExprPtr& expr) { expr = Rewrite(expr); };
+  for (NamedValue& column : state_.query.columns) rewrite(column.value);
+  rewrite(state_.having);
+  rewrite(state_.qualify);
+  for (SortKey& key : state_.order) rewrite(key.value);
+  for (ExprPtr& key : state_.distinct_on) rewrite(key);
+  for (op::Expand::Call& set : block.sets) rewrite(set.call);
+  for (Operation& window : block.windows) RewriteExprs(window, rewrite);
+  for (op::AggregateCall& call : block.aggregates) {
+    // The direct arguments of an ordered-set aggregate are taken once for each group.
+    if (!IsOrderedSet(*call.function->function)) continue;
+    for (size_t i = 0; i + 1 < call.arguments.size(); ++i) {
+      if (!binder_.subqueries_.AnyIn(*call.arguments[i])) Rewrite(call.arguments[i]);
+    }
+  }
+  if (!ungrouped_) return Ok();
+  const auto use = std::ranges::find(block.uses, *ungrouped_, &Block::ColumnUse::symbol);
+  return Error(
+             sqlstate::kGroupingError,
+             "column \"{}\" must appear in the GROUP BY clause or be used in an aggregate function",
+             binder_.symbols_.name(*ungrouped_))
+      .At(use == block.uses.end() ? 0 : use->position);
+}
+
+ExprPtr Binder::Grouping::Rewrite(const ExprPtr& expr) {
+  if (expr == nullptr) return nullptr;
+  return Replace(expr, [this](const ExprPtr& part) -> ExprPtr {
+    if (const std::optional<size_t> key = FindKey(part))
+      return MakeColumn(aggregate_.keys[*key].symbol);
+    if (!part->is(Expr::Kind::kColumn)) return nullptr;
+    if (inputs_.contains(part->symbol) && !ungrouped_) ungrouped_ = part->symbol;
+    Subqueries::Waiting* subquery = binder_.subqueries_.Find(part->symbol);
+    if (subquery != nullptr && rewritten_subqueries_.insert(part->symbol).second) {
+      subquery->join.condition = Rewrite(subquery->join.condition);
+      subquery->join.mark_test = Rewrite(subquery->join.mark_test);
+      Rewrite(subquery->plan);
+    }
+    return part;
+  });
+}
+
+void Binder::Grouping::Rewrite(Plan& subquery) {
+  RewriteExprs(subquery.operation, [this](ExprPtr& expr) { expr = Rewrite(expr); });
+  for (Plan& input : subquery.inputs) Rewrite(input);
+}
+
+}  // namespace colonnade::sql

@@ -1,0 +1,174 @@
+#include "sql/binder/lookup.h"
+
+#include <algorithm>
+
+#include "base/types/type_name.h"
+#include "sql/binder/suggest.h"
+#include "sql/parser/parse.h"
+
+namespace colonnade::sql {
+namespace {
+
+using catalog::Object;
+
+Error ReadOnlySchema() {
+  return Error(sqlstate::kInsufficientPrivilege, "the schema \"{}\" is read-only", kSystemSchema);
+}
+
+Error NoSuchRelation(const ast::QualifiedName& name, const Object& database,
+                     const BindContext& context) {
+  const std::vector<std::string>& path = context.session.search_path;
+  const auto qualifier = [&](std::string_view schema) {
+    const bool is_on_path = std::ranges::find(path, schema) != path.end();
+    return name.schema.empty() && is_on_path ? std::string_view() : schema;
+  };
+  Suggestion suggestion(name.name);
+  for (const Object* schema : context.catalog.Children(database.id)) {
+    for (const Object* relation : context.catalog.Children(schema->id)) {
+      suggestion.Consider(relation->name, qualifier(schema->name));
+    }
+  }
+  for (const auto& [table, columns] : context.system_tables) {
+    suggestion.Consider(table, qualifier(kSystemSchema));
+  }
+  return suggestion.AddTo(
+      Error(sqlstate::kUndefinedTable, "table \"{}\" does not exist", Spell(name))
+          .At(name.position));
+}
+
+}  // namespace
+
+Result<const Object*> CurrentDatabase(const BindContext& context) {
+  const std::string& name = context.session.database;
+  if (const Object* database = context.catalog.Find(catalog::kRoot, name)) return database;
+  return Error(sqlstate::kUndefinedDatabase, "database \"{}\" does not exist", name);
+}
+
+Result<const Object*> GetSchema(std::string_view name, const BindContext& context) {
+  if (name == kSystemSchema) return ReadOnlySchema();
+  const ObjectId database = TRY(CurrentDatabase(context))->id;
+  if (const Object* schema = context.catalog.Find(database, name)) return schema;
+  Suggestion suggestion(name);
+  for (const Object* schema : context.catalog.Children(database)) suggestion.Consider(schema->name);
+  return suggestion.AddTo(Error(sqlstate::kUndefinedSchema, "schema \"{}\" does not exist", name));
+}
+
+Result<std::vector<std::string_view>> SchemasToSearch(const ast::QualifiedName& name,
+                                                      const BindContext& context) {
+  const Session& session = context.session;
+  if (!name.database.empty() && name.database != session.database) {
+    return Error(sqlstate::kFeatureNotSupported,
+                 "cross-database references are not supported: \"{}\"", Spell(name))
+        .At(name.position);
+  }
+  if (name.schema == "pg_catalog" || name.schema == "information_schema" ||
+      name.schema == "pg_temp") {
+    return Error(sqlstate::kFeatureNotSupported, "the schema \"{}\" is not supported", name.schema)
+        .WithHint("use SHOW TABLES, DESCRIBE or the tables of the schema \"system\"")
+        .At(name.position);
+  }
+  if (!name.schema.empty()) return std::vector{name.schema};
+  std::vector<std::string_view> schemas;
+  for (const std::string& schema : session.search_path) {
+    schemas.emplace_back(schema == "$user" ? session.user : schema);
+  }
+  return schemas;
+}
+
+Result<const Object*> SchemaForNew(const ast::QualifiedName& name, const BindContext& context) {
+  for (const std::string_view candidate : TRY(SchemasToSearch(name, context))) {
+    const Result<const Object*> schema = GetSchema(candidate, context);
+    if (schema.ok()) return schema;
+    if (!name.schema.empty() || schema.error().code() != sqlstate::kUndefinedSchema) {
+      return schema.error().At(name.position);
+    }
+  }
+  return Error(sqlstate::kUndefinedSchema, "no schema has been selected to create in")
+      .At(name.position);
+}
+
+Result<std::optional<Relation>> FindRelation(const ast::QualifiedName& name,
+                                             const BindContext& context) {
+  const catalog::Catalog& catalog = context.catalog;
+  for (const std::string_view schema_name : TRY(SchemasToSearch(name, context))) {
+    if (schema_name == kSystemSchema) {
+      const auto found = context.system_tables.find(name.name);
+      if (found == context.system_tables.end()) continue;
+      return Relation{.schema = kSystemSchema, .system_columns = &found->second};
+    }
+    const Object* schema = catalog.Find(TRY(CurrentDatabase(context))->id, schema_name);
+    const Object* object = schema == nullptr ? nullptr : catalog.Find(schema->id, name.name);
+    if (object == nullptr) continue;
+    const bool is_view = object->kind == catalog::ObjectKind::kView;
+    return Relation{schema->name, object, catalog.FindTable(object->id),
+                    is_view ? catalog.views.at(object->id).get() : nullptr};
+  }
+  return std::nullopt;
+}
+
+Result<Relation> GetRelation(const ast::QualifiedName& name, const BindContext& context) {
+  if (const std::optional<Relation> relation = TRY(FindRelation(name, context))) return *relation;
+  return NoSuchRelation(name, *TRY(CurrentDatabase(context)), context);
+}
+
+Result<const catalog::Table*> GetTable(const ast::QualifiedName& name, const BindContext& context) {
+  const Relation relation = TRY(GetRelation(name, context));
+  if (relation.table != nullptr) return relation.table;
+  if (relation.view == nullptr) return ReadOnlySchema().At(name.position);
+  return Error(sqlstate::kWrongObjectType, "\"{}\" is not a table", name.name).At(name.position);
+}
+
+Result<ObjectId> ResolveTable(std::string_view name, const BindContext& context) {
+  // A name that SQL would need quotes for, such as `order` or `my-data`, may come without them.
+  const auto parsed = ParseQualifiedName(name);
+  if (!parsed.ok() && parsed.error().code() != sqlstate::kSyntaxError) return parsed.error();
+  ast::QualifiedName table = parsed.ok() ? **parsed : ast::QualifiedName{.name = name};
+  table.position = 0;
+  return TRY(GetTable(table, context))->id;
+}
+
+Result<size_t> GetColumn(const catalog::Table& table, ast::Name name) {
+  if (const std::optional<size_t> index = table.FindColumn(name.text)) return *index;
+  Suggestion suggestion(name.text);
+  for (const catalog::Column& column : table.columns) suggestion.Consider(column.name);
+  return suggestion.AddTo(Error(sqlstate::kUndefinedColumn,
+                                "column \"{}\" of table \"{}\" does not exist", name.text,
+                                table.name)
+                              .At(name.position));
+}
+
+const catalog::Table* FindTableOfIndex(ObjectId schema, std::string_view index,
+                                       const catalog::Catalog& catalog) {
+  for (const Object* relation : catalog.Children(schema)) {
+    const catalog::Table* table = catalog.FindTable(relation->id);
+    if (table != nullptr && std::ranges::count(table->indexes, index, &catalog::Index::name) > 0)
+      return table;
+  }
+  return nullptr;
+}
+
+Result<Type> GetType(const ast::TypeName& name) {
+  const Result<Type> type = FindType(name.name, name.modifiers);
+  if (!type.ok()) return type.error().At(name.position);
+  return name.array ? type->WithArray() : *type;
+}
+
+Status CheckCollation(std::string_view name, Type type) {
+  if (CategoryOf(type.element()) != TypeCategory::kString && !type.is(TypeId::kUnknown)) {
+    return Error(sqlstate::kDatatypeMismatch, "collations are not supported by type {}",
+                 TypeName(type));
+  }
+  if (name == "C" || name == "POSIX" || name == "default" || name == "ucs_basic") return Ok();
+  return Error(sqlstate::kFeatureNotSupported, "the collation \"{}\" is not supported", name)
+      .WithHint("text is always in the collation \"C\"");
+}
+
+std::string Spell(const ast::QualifiedName& name) {
+  std::string text;
+  for (const std::string_view qualifier : {name.database, name.schema}) {
+    if (!qualifier.empty()) text.append(qualifier).append(".");
+  }
+  return text.append(name.name);
+}
+
+}  // namespace colonnade::sql

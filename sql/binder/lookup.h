@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "catalog/catalog.h"
+#include "sql/parser/ast.h"
+#include "sql/statement.h"
+
+// What names in SQL mean in the catalog.
+namespace colonnade::sql {
+
+inline constexpr std::string_view kSystemSchema = "system";
+
+// A table, a view or a system table.
+struct Relation {
+  std::string_view schema;
+  const catalog::Object* object = nullptr;  // Null for a system table.
+  const catalog::Table* table = nullptr;
+  const catalog::View* view = nullptr;
+  const std::vector<ResultColumn>* system_columns = nullptr;
+};
+
+Result<const catalog::Object*> CurrentDatabase(const BindContext& context);
+Result<const catalog::Object*> GetSchema(std::string_view name, const BindContext& context);
+// Where a name is looked for: in its own schema, or along the search path. They need not exist.
+Result<std::vector<std::string_view>> SchemasToSearch(const ast::QualifiedName& name,
+                                                      const BindContext& context);
+// Where a new relation of this name belongs.
+Result<const catalog::Object*> SchemaForNew(const ast::QualifiedName& name,
+                                            const BindContext& context);
+
+Result<std::optional<Relation>> FindRelation(const ast::QualifiedName& name,
+                                             const BindContext& context);
+Result<Relation> GetRelation(const ast::QualifiedName& name, const BindContext& context);
+// Refuses a view or a system table.
+Result<const catalog::Table*> GetTable(const ast::QualifiedName& name, const BindContext& context);
+Result<size_t> GetColumn(const catalog::Table& table, ast::Name name);
+
+// Null if no table of the schema has such an index.
+const catalog::Table* FindTableOfIndex(ObjectId schema, std::string_view index,
+                                       const catalog::Catalog& catalog);
+
+Result<Type> GetType(const ast::TypeName& name);
+// Text always compares byte by byte.
+Status CheckCollation(std::string_view name, Type type);
+
+std::string Spell(const ast::QualifiedName& name);
+
+}  // namespace colonnade::sql

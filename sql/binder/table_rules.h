@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "base/result.h"
+#include "catalog/table.h"
+#include "sql/plan/plan.h"
+#include "sql/statement.h"
+
+// What a table asks of new rows, for INSERT and for loads.
+namespace colonnade::sql {
+
+// Of the column's type, and a NULL constant if it has no default. It uses no columns.
+Result<ExprPtr> BindDefault(const catalog::Column& column, const BindContext& context);
+
+// The table's CHECK constraints over `columns`, which has a symbol for each of the table's. A row
+// fails where a condition is false.
+Result<std::vector<op::Check::Constraint>> BindChecks(const catalog::Table& table,
+                                                      const Symbols& columns,
+                                                      const BindContext& context);
+
+Error NotNullViolation(const catalog::Table& table, const catalog::Column& column);
+
+}  // namespace colonnade::sql

@@ -1,0 +1,265 @@
+#include "sql/optimizer/unnest/domain.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/types/type_name.h"
+#include "sql/optimizer/unnest/shapes.h"
+#include "sql/plan/walk.h"
+
+namespace colonnade::sql {
+namespace {
+
+using op::JoinKind;
+
+void Append(Symbols& symbols, const Symbols& more) {
+  symbols.insert(symbols.end(), more.begin(), more.end());
+}
+
+Substitution Pairing(const Symbols& from, const Symbols& to) {
+  Substitution pairs;
+  for (size_t i = 0; i < from.size(); ++i) pairs[from[i]] = MakeColumn(to[i]);
+  return pairs;
+}
+
+ExprPtr AndAlike(const ExprPtr& condition, const Symbols& a, const Symbols& b) {
+  std::vector<ExprPtr> terms = {condition};
+  for (size_t i = 0; i < a.size(); ++i)
+    terms.push_back(MakeCompare(Comparison::kNotDistinct, MakeColumn(a[i]), MakeColumn(b[i])));
+  return MakeAnd(std::move(terms));
+}
+
+// Whether equal values can still be told apart, as 1.0 and 1.00 or 0 and -0 can.
+bool HasUnlikeEquals(Symbol symbol) {
+  const Type type = symbol.type.element();
+  return IsFloat(type) || (type.is(TypeId::kNumeric) && !type.is_decimal()) ||
+         type.is(TypeId::kInterval) || type.is(TypeId::kJsonb) || type.is(TypeId::kRecord);
+}
+
+bool IsVolatile(const Plan& plan) {
+  bool is_volatile = plan.as<op::Sample>() != nullptr;
+  ForEachExpr(plan.operation, [&](const ExprPtr& expr) { is_volatile |= expr->is_volatile; });
+  return is_volatile || std::ranges::any_of(plan.inputs, IsVolatile);
+}
+
+// Each Push makes a plan independent, and returns its copy of the domain's columns.
+class DomainPusher {
+ public:
+  // `wanted` picks the rows of the WITH query, whose columns are `left`, that can match at all.
+  DomainPusher(uint32_t cte, const Symbols& left, const SymbolSet& outer, ExprPtr wanted,
+               SymbolTable& symbols)
+      : cte_(cte),
+        left_(left),
+        outer_set_(outer),
+        outer_(outer.begin(), outer.end()),
+        wanted_(std::move(wanted)),
+        symbols_(symbols) {}
+
+  Result<Symbols> Push(Plan& plan) {
+    if (!Depends(plan)) {
+      Symbols domain;
+      plan = MakePlan(op::Join{}, Domain(domain), std::move(plan));
+      return domain;
+    }
+    if (plan.as<op::Join>()) return PushIntoJoin(plan);
+    if (plan.as<op::Values>()) return PushIntoValues(plan);
+    if (plan.as<op::Limit>()) return PushIntoLimit(plan);
+    if (plan.as<op::With>()) return PushIntoWith(plan);
+    if (auto* scan = plan.as<op::CteScan>()) return Widen(scan->symbols);
+    if (auto* set = plan.as<op::SetOperation>())
+      return PushIntoAll(plan, set->symbols, set->input_symbols);
+    if (auto* recursion = plan.as<op::Recursive>()) {
+      widened_.insert(recursion->cte);
+      return PushIntoAll(plan, recursion->symbols, recursion->input_symbols);
+    }
+    const Symbols domain = TRY(Push(plan.inputs[0]));
+    Redirect(plan.operation, domain);
+    if (plan.as<op::Aggregate>()) return GroupByDomain(plan, domain);
+    if (auto* window = plan.as<op::Window>()) {
+      for (const Symbol column : domain) window->partition.push_back(MakeColumn(column));
+    }
+    if (plan.as<op::Sort>()) plan = Plan(std::move(plan.inputs[0]));
+    return domain;
+  }
+
+ private:
+  bool Depends(const Plan& plan) const {
+    if (const auto* scan = plan.as<op::CteScan>()) return widened_.contains(scan->cte);
+    return OperationUses(plan.operation, outer_set_) ||
+           std::ranges::any_of(plan.inputs, [this](const Plan& input) { return Depends(input); });
+  }
+
+  Symbols Fresh(Symbols like) {
+    for (Symbol& symbol : like) symbol = symbols_.AddLike(symbol);
+    return like;
+  }
+
+  Symbols Widen(Symbols& columns) {
+    const Symbols domain = Fresh(outer_);
+    Append(columns, domain);
+    return domain;
+  }
+
+  void Redirect(Operation& operation, const Symbols& domain) const {
+    const Substitution pairs = Pairing(outer_, domain);
+    RewriteExprs(operation, [&](ExprPtr& expr) { expr = Substitute(expr, pairs); });
+  }
+
+  Plan Domain(Symbols& columns) {
+    const Symbols scanned = Fresh(left_);
+    const Substitution pairs = Pairing(left_, scanned);
+    Plan rows = MakePlan(op::CteScan{cte_, scanned});
+    if (!ConjunctsOf(wanted_).empty())
+      rows = MakePlan(op::Filter{Substitute(wanted_, pairs)}, std::move(rows));
+    columns = Fresh(outer_);
+    op::Aggregate distinct;
+    for (size_t i = 0; i < outer_.size(); ++i)
+      distinct.keys.push_back({columns[i], pairs.at(outer_[i])});
+    return MakePlan(std::move(distinct), std::move(rows));
+  }
+
+  Result<Symbols> PushIntoJoin(Plan& plan) {
+    op::Join& join = *plan.as<op::Join>();
+    const bool pads_left = join.kind == JoinKind::kRight || join.kind == JoinKind::kFull;
+    const bool may_skip_left = join.kind == JoinKind::kInner || join.kind == JoinKind::kRight;
+    const bool into_right = pads_left || Depends(plan.inputs[1]);
+    const bool into_left = !into_right || !may_skip_left || Depends(plan.inputs[0]);
+    const Symbols left = into_left ? TRY(Push(plan.inputs[0])) : Symbols();
+    const Symbols right = into_right ? TRY(Push(plan.inputs[1])) : Symbols();
+    const Symbols& kept = into_left && join.kind != JoinKind::kRight ? left : right;
+    Redirect(plan.operation, kept);
+    if (into_left && into_right) join.condition = AndAlike(join.condition, left, right);
+    if (join.kind != JoinKind::kFull) return kept;
+
+    const Symbols either = Fresh(outer_);
+    op::Project project;
+    for (size_t i = 0; i < either.size(); ++i) {
+      project.columns.push_back(
+          {either[i], MakeCoalesce(either[i].type, {MakeColumn(left[i]), MakeColumn(right[i])})});
+    }
+    plan = MakePlan(std::move(project), std::move(plan));
+    return either;
+  }
+
+  Result<Symbols> PushIntoValues(Plan& plan) {
+    const op::Values values = std::move(*plan.as<op::Values>());
+    op::SetOperation all{.symbols = values.symbols};
+    for (const std::vector<ExprPtr>& row : values.rows) {
+      const Symbols& columns = all.input_symbols.emplace_back(Fresh(values.symbols));
+      op::Project project;
+      for (size_t i = 0; i < row.size(); ++i) project.columns.push_back({columns[i], row[i]});
+      plan.inputs.push_back(MakePlan(std::move(project), SingleRow()));
+    }
+    plan.operation = std::move(all);
+    return Push(plan);
+  }
+
+  Result<Symbols> PushIntoAll(Plan& plan, Symbols& outputs, std::vector<Symbols>& input_symbols) {
+    for (size_t i = 0; i < plan.inputs.size(); ++i)
+      Append(input_symbols[i], TRY(Push(plan.inputs[i])));
+    return Widen(outputs);
+  }
+
+  Result<Symbols> PushIntoWith(Plan& plan) {
+    if (op::With& with = *plan.as<op::With>(); Depends(plan.inputs[0])) {
+      Append(with.symbols, TRY(Push(plan.inputs[0])));
+      widened_.insert(with.cte);
+    }
+    return Push(plan.inputs[1]);
+  }
+
+  Result<Symbols> PushIntoLimit(Plan& plan) {
+    const op::Limit limit = *plan.as<op::Limit>();
+    plan = Plan(std::move(plan.inputs[0]));
+    op::Window window{.order = OrderOf(plan)};
+    const Symbols domain = TRY(Push(plan));
+    for (const Symbol column : domain) window.partition.push_back(MakeColumn(column));
+    for (SortKey& key : window.order) key.value = Substitute(key.value, Pairing(outer_, domain));
+    const ExprPtr number = MakeColumn(TRY(AddRowNumber(std::move(window), plan, symbols_)));
+
+    const int64_t skipped = TRY(CountOf(limit.offset, 0, sqlstate::kInvalidOffset));
+    const int64_t count = std::min(TRY(CountOf(limit.count, INT64_MAX, sqlstate::kInvalidLimit)),
+                                   INT64_MAX - skipped);
+    const ExprPtr after =
+        MakeCompare(Comparison::kGreater, number, MakeConstant(Value::Bigint(skipped)));
+    const ExprPtr within =
+        MakeCompare(Comparison::kLessOrEqual, number, MakeConstant(Value::Bigint(skipped + count)));
+    plan = MakePlan(op::Filter{MakeAnd({skipped > 0 ? after : nullptr, within})}, std::move(plan));
+    return domain;
+  }
+
+  static Result<int64_t> CountOf(const ExprPtr& expr, int64_t if_none, SqlState if_negative) {
+    if (expr != nullptr && !expr->is(Expr::Kind::kConstant)) {
+      return Error(sqlstate::kFeatureNotSupported,
+                   "a volatile or failing LIMIT in a correlated subquery is not supported");
+    }
+    const int64_t count =
+        expr == nullptr || expr->value.is_null() ? if_none : expr->value.get<int64_t>();
+    if (count < 0) return Error(if_negative, "LIMIT and OFFSET must not be negative");
+    return count;
+  }
+
+  Result<Symbols> GroupByDomain(Plan& plan, const Symbols& below) {
+    op::Aggregate& aggregate = *plan.as<op::Aggregate>();
+    if (std::ranges::any_of(aggregate.grouping_sets, &std::vector<size_t>::empty)) {
+      return Error(sqlstate::kFeatureNotSupported,
+                   "an empty grouping set among others is not supported in a correlated subquery");
+    }
+    const bool is_total = aggregate.keys.empty();
+    const Symbols keys = Fresh(outer_);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      for (std::vector<size_t>& set : aggregate.grouping_sets) set.push_back(aggregate.keys.size());
+      aggregate.keys.push_back({keys[i], MakeColumn(below[i])});
+    }
+    if (!is_total) return keys;
+    // A value of the domain without any rows has a total too.
+    op::Project counts = ZeroMissingCounts(aggregate, symbols_);
+    Symbols domain;
+    Plan every_value = Domain(domain);
+    plan = MakePlan(op::Join{JoinKind::kLeft, AndAlike(nullptr, domain, keys)},
+                    std::move(every_value), std::move(plan));
+    if (!counts.columns.empty()) plan = MakePlan(std::move(counts), std::move(plan));
+    return domain;
+  }
+
+  const uint32_t cte_;
+  const Symbols& left_;
+  const SymbolSet& outer_set_;
+  const Symbols outer_;
+  const ExprPtr wanted_;
+  SymbolTable& symbols_;
+  std::set<uint32_t> widened_;  // The WITH queries inside, which have gained the domain's columns.
+};
+
+}  // namespace
+
+Status JoinThroughDomain(Plan& plan, const SymbolSet& used, uint32_t cte, SymbolTable& symbols) {
+  op::Join& join = *plan.as<op::Join>();
+  Plan& left = plan.inputs[0];
+  Plan& right = plan.inputs[1];
+  SymbolSet outer = used;
+  // Then no two left rows may share a result.
+  if (std::ranges::any_of(outer, HasUnlikeEquals) || IsVolatile(right))
+    outer.insert(TRY(AddRowNumber({}, left, symbols)));
+
+  const Symbols left_columns = OutputsOf(left);
+  const SymbolSet left_set(left_columns.begin(), left_columns.end());
+  std::vector<ExprPtr> wanted = ConjunctsOf(join.condition);
+  std::erase_if(
+      wanted, [&](const ExprPtr& term) { return term->is_volatile || !UsesOnly(*term, left_set); });
+  const Symbols domain =
+      TRY(DomainPusher(cte, left_columns, outer, MakeAnd(std::move(wanted)), symbols).Push(right));
+  join.condition = AndAlike(join.condition, {outer.begin(), outer.end()}, domain);
+
+  // What lies above knows the left side's symbols, so those go to the scan that stands in for it.
+  Substitution renamed;
+  Plan shared = CopyWithNewSymbols(left, symbols, renamed);
+  op::With with{cte, "outer rows"};
+  for (const Symbol column : left_columns) with.symbols.push_back(renamed.at(column)->symbol);
+  left = MakePlan(op::CteScan{cte, left_columns});
+  plan = MakePlan(std::move(with), std::move(shared), std::move(plan));
+  return Ok();
+}
+
+}  // namespace colonnade::sql

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+// What keeps a statement within the stack and memory. docs/sql.md lists them for users.
+namespace colonnade::sql {
+
+inline constexpr size_t kMaxSqlBytes = size_t{256} << 20;
+inline constexpr size_t kMaxTokens = 10'000'000;
+inline constexpr size_t kMaxNameBytes = 63;  // A longer name is cut short, as in PostgreSQL.
+inline constexpr size_t kMaxParameters = 65'535;
+inline constexpr size_t kMaxFunctionArguments = 100;
+inline constexpr size_t kMaxResultColumns = 1664;
+inline constexpr size_t kMaxGroupingSets = 4096;
+
+// The height of a statement's tree, with its views and WITH queries written out. An operator or a
+// call is one level, and so is a whole list or a whole chain of AND, OR or UNION.
+inline constexpr int kMaxDepth = 1000;
+inline constexpr int kDepthOfJoin = 3;
+inline constexpr int kDepthOfQuery = 8;
+
+// Tables, subqueries and functions in all FROM clauses, with views and WITH queries written out.
+inline constexpr size_t kMaxRelations = 100'000;
+
+}  // namespace colonnade::sql
