@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +20,17 @@ namespace colonnade {
 
 // A value's bytes as in Value::bytes(), or nothing for NULL.
 using Datum = std::optional<std::string_view>;
+
+template <typename T>
+T FromBytes(std::string_view bytes) {
+  T value;
+  std::memcpy(&value, bytes.data(), sizeof value);
+  return value;
+}
+template <typename T>
+std::string_view BytesOf(const T& value [[clang::lifetimebound]]) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
 
 // The result lives as long as the vector or value.
 Datum DatumAt(const Vector& vector, size_t row);

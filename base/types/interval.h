@@ -11,6 +11,9 @@
 // Intervals, and their arithmetic with timestamps. Overflow is error 22008.
 namespace colonnade {
 
+Error IntervalOverflow();
+Result<Interval> CheckedInterval(Int128 months, Int128 days, Int128 micros);
+
 // In microseconds, with 30 days to a month: what intervals are compared by.
 Int128 SpanOf(const Interval& value);
 

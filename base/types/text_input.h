@@ -18,6 +18,10 @@ Result<Value> ParseValue(std::string_view text, Type type, const TimeZone& zone 
 // Into a slot of a flat vector, whose NULL flags it leaves alone.
 Status ParseInto(std::string_view text, Vector& vector, size_t row, const TimeZone& zone = {});
 
+// What a string type holds of the text. Text that is too long is cut if `truncate` is set or only
+// blanks are lost, and is error 22001 otherwise.
+Result<std::string_view> FitString(std::string_view text, Type type, bool truncate = false);
+
 // For loaders. Each reads only the usual spelling and builds no error. After `false`, ParseInto
 // either reads the text or says what is wrong with it.
 bool TryParseInteger(std::string_view text, int64_t& value);  // The caller checks narrower ranges.
