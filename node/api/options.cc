@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <initializer_list>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -31,6 +32,15 @@ class OptionReader {
       text = value;
     }
     return text;
+  }
+
+  // The options whose names begin so, by the rest of their names.
+  std::map<std::string, std::string> WithPrefix(std::string_view prefix) {
+    std::map<std::string, std::string> found;
+    for (const auto& [key, value] : given_) {
+      if (key.starts_with(prefix)) found[key.substr(prefix.size())] = Text(key).value_or("");
+    }
+    return found;
   }
 
   std::optional<uint64_t> Number(std::string_view name, uint64_t most = UINT64_MAX) {
@@ -125,6 +135,25 @@ std::optional<char> ReadDelimiter(OptionReader& reader) {
                        "must be \"tab\" or one ASCII character, and no quote or line end");
 }
 
+void ReadTextOptions(OptionReader& reader, sql::LoadOptions& file) {
+  using enum sql::DateOrder;
+  using enum sql::TextEncoding;
+  file.encoding = reader.Choice<sql::TextEncoding>("encoding", {{"utf-8", kUtf8},
+                                                                {"utf-16le", kUtf16Little},
+                                                                {"utf-16be", kUtf16Big},
+                                                                {"windows-1252", kWindows1252}});
+  file.skip_lines = reader.Number("skip");
+  file.trim = reader.Boolean("trim");
+  file.decimal_mark = reader.Choice<char>("decimal", {{"point", '.'}, {"comma", ','}});
+  file.date_order = reader.Choice<sql::DateOrder>(
+      "date_order", {{"dmy", kDayFirst}, {"mdy", kMonthFirst}, {"ymd", kYearFirst}});
+  file.quoting = reader.Choice<bool>("quote", {{"double", true}, {"none", false}}).value_or(true);
+  file.keep_empty_rows =
+      reader.Choice<bool>("empty_rows", {{"skip", false}, {"keep", true}}).value_or(false);
+  file.ignore_extra_columns =
+      reader.Choice<bool>("extra_columns", {{"error", false}, {"ignore", true}}).value_or(false);
+}
+
 }  // namespace
 
 Status ReadSqlOptions(const net::NameValues& given, RequestOptions& options, ResultStyle& style) {
@@ -149,6 +178,8 @@ Status ReadLoadOptions(const net::NameValues& given, RequestOptions& options,
   file.header = reader.Boolean("header");
   file.delimiter = ReadDelimiter(reader);
   file.null = reader.Text("null");
+  file.null_by_column = reader.WithPrefix("null.");
+  ReadTextOptions(reader, file);
   file.max_errors = reader.Number("max_errors").value_or(0);
   if (reader.Boolean("create").value_or(false)) reader.Unsupported("create", "true");
   if (reader.Choice<bool>("on_conflict", {{"error", false}, {"update", true}}).value_or(false)) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,13 +25,25 @@ class ByteSource {
   virtual Task<Result<Buffer>> Next() = 0;
 };
 
-// What is absent is detected.
+enum class DateOrder : uint8_t { kDayFirst, kMonthFirst, kYearFirst };
+enum class TextEncoding : uint8_t { kUtf8, kUtf16Little, kUtf16Big, kWindows1252 };
+
+// What is absent is detected. docs/loading.md explains each.
 struct LoadOptions {
   std::optional<std::string> format;
   std::optional<bool> header;
   std::optional<char> delimiter;
   std::optional<std::string> null;
+  std::map<std::string, std::string> null_by_column;
   uint64_t max_errors = 0;
+  std::optional<TextEncoding> encoding;
+  std::optional<uint64_t> skip_lines;
+  std::optional<bool> trim;
+  std::optional<char> decimal_mark;
+  std::optional<DateOrder> date_order;
+  bool quoting = true;
+  bool keep_empty_rows = false;
+  bool ignore_extra_columns = false;
 };
 
 struct LoadSummary {

@@ -1,0 +1,165 @@
+#include "sql/load/rows/piece.h"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <set>
+#include <utility>
+
+#include "base/async/promise.h"
+#include "sql/load/rows/row_completer.h"
+
+namespace colonnade::sql::load {
+namespace {
+
+// What became of one piece, or of all so far.
+struct Tally {
+  void Add(Tally next) {
+    rows += next.rows;
+    rejected += next.rejected;
+    empty_rows += next.empty_rows;
+    notes.merge(next.notes);
+    for (Error& fault : next.faults) {
+      if (faults.size() < kMaxReportedFaults) faults.push_back(std::move(fault));
+    }
+    if (status.ok()) status = std::move(next.status);
+  }
+
+  uint64_t rows = 0;
+  uint64_t rejected = 0;
+  uint64_t empty_rows = 0;
+  std::set<std::string> notes;
+  std::vector<Error> faults;
+  Status status;
+};
+
+Tally TallyOf(const Piece& piece, ParsedRows& rows) {
+  Tally tally = {rows.batch.rows, rows.rejected, rows.empty_rows, std::move(rows.notes)};
+  for (const auto& [position, fault] : rows.faults) {
+    std::string place = piece.Locate(position);
+    if (!fault.column.empty()) place += fmt::format(", column \"{}\"", fault.column);
+    tally.faults.push_back(fault.error.While(place));
+  }
+  return tally;
+}
+
+std::string CountOf(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+class Load {
+ public:
+  Load(const LoadContext& context, const RowCompleter& completer, uint64_t max_errors,
+       RowSink& sink)
+      : context_(context), completer_(completer), max_errors_(max_errors), sink_(sink) {}
+
+  Task<Result<LoadSummary>> Run(PieceSource& pieces) {
+    const Status fed = co_await Feed(pieces);
+    while (!running_.empty()) co_await Collect();
+    if (total_.rejected > max_errors_) {
+      const Error& first = total_.faults.front();
+      if (max_errors_ == 0) co_return first;
+      co_return first.While(
+          fmt::format("more than {}, the first at", CountOf(max_errors_, "bad row")));
+    }
+    CO_TRY(total_.status);
+    CO_TRY(fed);
+    co_return Summarize();
+  }
+
+ private:
+  struct Running {
+    Promise<Tally> done;
+    size_t memory_bytes = 0;
+  };
+
+  bool has_failed() const { return !total_.status.ok() || total_.rejected > max_errors_; }
+
+  Task<Status> Feed(PieceSource& pieces) {
+    // Enough that no thread waits while another encodes the rows of several pieces.
+    const size_t window = sink_.needs_order() ? 1 : 2 * context_.executor.compute_threads() + 1;
+    for (uint64_t order = 0; !has_failed(); ++order) {
+      std::unique_ptr<Piece> piece = CO_TRY(co_await pieces.Next());
+      if (piece == nullptr) break;
+      while (!running_.empty() && (running_.size() >= window || running_.front().done.is_set())) {
+        co_await Collect();
+      }
+      if (sink_.IsFull()) {
+        const Promise<bool> has_room(context_.executor);
+        sink_.WhenNotFull([has_room] { has_room.SetFromAnyThread(true); });
+        co_await has_room.Wait();
+      }
+      CO_TRY(co_await Reserve(piece->memory_bytes()));
+      const Running& started =
+          running_.emplace_back(Promise<Tally>(context_.executor), piece->memory_bytes());
+      context_.executor.Submit(
+          Pool::kCompute, [this, order, done = started.done, piece = std::move(piece)]() mutable {
+            Tally tally = Read(*piece, order);
+            piece.reset();  // It refers to what the end of the load destroys.
+            done.SetFromAnyThread(std::move(tally));
+          });
+    }
+    co_return Ok();
+  }
+
+  Task<Status> Reserve(size_t bytes) {
+    while (true) {
+      Status reserved = context_.memory.Reserve(bytes);
+      if (reserved.ok() || running_.empty()) co_return reserved;
+      co_await Collect();
+    }
+  }
+
+  Task<> Collect() {
+    Tally tally = co_await running_.front().done.Wait();
+    context_.memory.Release(running_.front().memory_bytes);
+    running_.pop_front();
+    if (!has_failed()) total_.Add(std::move(tally));
+  }
+
+  // On the compute pool.
+  Tally Read(const Piece& piece, uint64_t order) const {
+    Tally tally;
+    tally.status = piece.Read([&](ParsedRows rows) -> Status {
+      TRY(completer_.Complete(rows, order << 32 | tally.rows));
+      tally.Add(TallyOf(piece, rows));
+      if (tally.rejected > max_errors_) return tally.faults.front();
+      return sink_.Consume(std::move(rows.batch), order);
+    });
+    return tally;
+  }
+
+  LoadSummary Summarize() const {
+    LoadSummary summary = {
+        total_.rows, total_.rejected, {total_.notes.begin(), total_.notes.end()}};
+    if (total_.empty_rows > 0) {
+      summary.warnings.push_back(fmt::format("skipped {} (empty_rows=keep loads them as NULLs)",
+                                             CountOf(total_.empty_rows, "empty row")));
+    }
+    for (const Error& fault : total_.faults)
+      summary.warnings.push_back("rejected " + fault.message());
+    if (const uint64_t untold = total_.rejected - total_.faults.size()) {
+      summary.warnings.push_back(fmt::format("rejected {}", CountOf(untold, "more row")));
+    }
+    return summary;
+  }
+
+  const LoadContext& context_;
+  const RowCompleter& completer_;
+  const uint64_t max_errors_;
+  RowSink& sink_;
+  std::deque<Running> running_;
+  Tally total_;
+};
+
+}  // namespace
+
+Task<Result<LoadSummary>> LoadPieces(const LoadContext& context, const catalog::Table& table,
+                                     uint64_t max_errors, PieceSource& pieces, RowSink& sink) {
+  const RowCompleter completer =
+      CO_TRY(RowCompleter::Bind(table, pieces.columns(), context.binding));
+  Load load(context, completer, max_errors, sink);
+  co_return co_await load.Run(pieces);
+}
+
+}  // namespace colonnade::sql::load
