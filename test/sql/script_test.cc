@@ -1,0 +1,102 @@
+// Runs each file under test/sql/scripts in a database of its own. test/sql/README.md has the
+// format.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "base/types/type_name.h"
+#include "test/support/files.h"
+#include "test/support/memory_database.h"
+
+namespace colonnade::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Lines = std::vector<std::string>;
+
+const fs::path kScripts = "test/sql/scripts";
+
+std::string Join(const Lines& lines) { return fmt::format("{}", fmt::join(lines, "\n")); }
+
+// Whether the statement fixes the order of its rows.
+bool IsOrdered(std::string_view sql) {
+  if (sql.starts_with("EXPLAIN") || sql.starts_with("SHOW") || sql.starts_with("DESCRIBE"))
+    return true;
+  int depth = 0;
+  for (; !sql.empty(); sql.remove_prefix(1)) {
+    depth += sql[0] == '(' ? 1 : sql[0] == ')' ? -1 : 0;
+    if (depth == 0 && sql.starts_with("ORDER BY")) return true;
+  }
+  return false;
+}
+
+Lines Render(const Result<QueryAnswer>& answer, bool is_ordered) {
+  if (!answer.ok()) return {fmt::format("ERROR {}", answer.error().code().code())};
+  if (answer->columns.empty()) return {};
+  Lines heads;
+  for (const auto& [name, type] : answer->columns) {
+    heads.push_back(fmt::format("{}:{}{}", name, ShortTypeName(type), type.array ? "[]" : ""));
+  }
+  Lines lines = {fmt::format("{}", fmt::join(heads, "|"))};
+  for (const std::string& row : answer->Lines()) {
+    std::string& line = lines.emplace_back(row.empty() ? "(empty)" : "");
+    for (const char c : row) line += c == '\n' ? "\\n" : std::string(1, c);
+  }
+  if (!is_ordered) std::sort(lines.begin() + 1, lines.end());
+  return lines;
+}
+
+void RunScript(const fs::path& path) {
+  const bool rewrites = std::getenv("REWRITE") != nullptr;
+  MemoryDatabase database;
+  Lines rewritten;
+  for (const auto& [line, lines] : ReadParagraphs(path)) {
+    const auto divider = std::ranges::find(lines, "----");
+    const auto code = std::find_if(lines.begin(), divider,
+                                   [](const std::string& one) { return !one.starts_with('#'); });
+    const std::string sql = Join({code, divider});
+    const Result<QueryAnswer> answer = database.Run(sql);
+    const Lines actual = Render(answer, IsOrdered(sql));
+    const Lines expected(divider == lines.end() ? divider : divider + 1, lines.end());
+    if (actual != expected && !rewrites) {
+      const std::string why = answer.ok()
+                                  ? ""
+                                  : fmt::format(" at {}: {} {}", answer.error().position(),
+                                                answer.error().message(), answer.error().hint());
+      ADD_FAILURE_AT(path.c_str(), line) << sql << "\n-- expected:\n"
+                                         << Join(expected) << "\n-- actual:\n"
+                                         << Join(actual) << why;
+    }
+    rewritten.push_back(Join({lines.begin(), divider}) +
+                        (actual.empty() ? "" : "\n----\n" + Join(actual)) + "\n");
+  }
+  if (rewrites) std::ofstream(path) << Join(rewritten);
+}
+
+std::vector<fs::path> ListScripts() {
+  if (const char* only = std::getenv("SCRIPT")) return {only};
+  std::vector<fs::path> paths;
+  for (const auto& entry : fs::recursive_directory_iterator(kScripts)) {
+    if (entry.path().extension() == ".test") paths.push_back(entry.path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+class Script : public testing::TestWithParam<fs::path> {};
+
+TEST_P(Script, Passes) { RunScript(GetParam()); }
+
+INSTANTIATE_TEST_SUITE_P(, Script, testing::ValuesIn(ListScripts()), [](const auto& info) {
+  std::string name =
+      info.param.parent_path().filename().string() + "_" + info.param.stem().string();
+  std::ranges::replace_if(name, [](char c) { return std::isalnum(c) == 0; }, '_');
+  return name;
+});
+
+}  // namespace
+}  // namespace colonnade::test
