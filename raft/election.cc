@@ -24,6 +24,10 @@ void Core::Hurry(Millis delay) {
 }
 
 void Core::OnUnreachable(NodeId node) {
+  if (auto* leader = std::get_if<Leader>(&role_)) {
+    if (leader->successor == node) leader->successor = kNobody;
+    if (leader->peers.contains(node)) leader->peers.at(node).heard = false;
+  }
   auto* follower = std::get_if<Follower>(&role_);
   if (follower == nullptr || node == kNobody || follower->leader != node) return;
   follower->leader = kNobody;
@@ -33,8 +37,12 @@ void Core::OnUnreachable(NodeId node) {
   Hurry(ahead * options_.first_retry);
 }
 
+// A node whose demotion may not be committed still stands, though its own vote no longer counts:
+// it may have the longest log, if the leader that demoted it lost the entry.
 void Core::OnElectionTimeout() {
-  if (configuration().IsVoter(options_.self)) {
+  const Index before_change = std::max(commit_ + 1, log_.configuration_index()) - 1;
+  if (configuration().IsVoter(options_.self) ||
+      log_.ConfigurationAt(before_change).IsVoter(options_.self)) {
     Stand(/*pre_vote=*/true);
   } else {
     BecomeFollower(term());

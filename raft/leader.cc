@@ -62,7 +62,8 @@ void Core::TickLeader(Leader& leader) {
 
   const bool is_stalled = !pending_writes_.empty() && commit_ > durable_ &&
                           now_ - pending_writes_.front().begun_at >= options_.stall_timeout;
-  if (is_stalled && leader.successor == kNobody) (void)TransferLeadership(kNobody);
+  const bool is_demoted = !configuration().IsVoter(options_.self) && commit_ >= leader.first_index;
+  if (is_stalled || is_demoted) (void)TransferLeadership(kNobody);
 
   if (now_ < leader.heartbeat_at) return;
   leader.heartbeat_at = now_ + options_.heartbeat;
@@ -94,7 +95,10 @@ void Core::Handle(const Message& /*message*/, Proposal& proposal) {
 
 Status Core::Reconfigure(ConfigurationPtr next) {
   auto* leader = std::get_if<Leader>(&role_);
-  if (leader == nullptr || leader->successor != kNobody) return Busy("this node does not lead");
+  if (leader == nullptr || leader->successor != kNobody ||
+      !configuration().IsVoter(options_.self)) {
+    return Busy("this node does not lead, or is handing over");
+  }
   // Only a commit in this term rules out a rival change that an earlier leader left behind.
   if (commit_ < leader->first_index) return Busy("the leader has only just been elected");
   if (commit_ < log_.configuration_index()) return Busy("another change of members is under way");
@@ -109,6 +113,7 @@ Status Core::Reconfigure(ConfigurationPtr next) {
 Status Core::TransferLeadership(NodeId to) {
   auto* leader = std::get_if<Leader>(&role_);
   if (leader == nullptr) return Busy("this node does not lead");
+  if (to == kNobody && leader->successor != kNobody) return Ok();
   NodeId successor = kNobody;
   for (const NodeId voter : configuration().voters) {
     if (voter == options_.self || (to != kNobody && voter != to)) continue;

@@ -228,6 +228,11 @@ std::vector<std::string> Rig::FilesOf(size_t node, std::string_view prefix) {
   return paths;
 }
 
+std::map<std::string, std::string> Rig::Contents(size_t node) {
+  const std::map<std::string, std::string_view> files = disk(node).Files();
+  return {files.begin(), files.end()};
+}
+
 void Rig::DamageLogAt(size_t node, std::string_view text) {
   for (const auto& [path, bytes] : disk(node).Files()) {
     const size_t offset = path.starts_with("catalog/log/") ? bytes.find(text) : bytes.npos;
@@ -238,7 +243,6 @@ void Rig::DamageLogAt(size_t node, std::string_view text) {
 
 void Rig::Remove(size_t node, std::string_view prefix) {
   for (const std::string& path : FilesOf(node, prefix)) Must(disk(node).Remove(path));
-  disk(node).WriteBackEverything();
 }
 
 size_t Rig::CountLogged(std::string_view text) const {

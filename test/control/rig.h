@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -59,6 +60,7 @@ class Rig {
   bool Converges();
 
   std::vector<std::string> FilesOf(size_t node, std::string_view prefix);
+  std::map<std::string, std::string> Contents(size_t node);
   // Flips a bit where the text stands in a file of the log.
   void DamageLogAt(size_t node, std::string_view text);
   void Remove(size_t node, std::string_view prefix);

@@ -202,7 +202,8 @@ Task<Status> Admission::SettleAddress() {
   if (identity_.address == options_.address) co_return Ok();
   const Result<Greeting> old = co_await Greet(identity_.address);
   Identity next = identity_;
-  if (old.ok() && old->seat.id() == identity_.node && old->run != run_) {
+  if (old.ok() && old->cluster == identity_.cluster && old->seat.id() == identity_.node &&
+      old->run != run_) {
     next.is_copy = true;
     co_await Remember(std::move(next));
     co_return Error(kShutOut, "its data directory is a copy of node {}, which is running at {}",

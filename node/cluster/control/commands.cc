@@ -132,11 +132,13 @@ Task<Status> Commands::DropMember(NodeId member, Instant deadline) {
 }
 
 Task<> Commands::StepAside() {
-  const Instant deadline = runtime_.clock.Now() + kAttemptTimeout;
-  if (!driver_.TransferLeadership(raft::kNobody).ok()) co_return;
+  if (!driver_.is_leader()) co_return;
+  Clock& clock = runtime_.clock;
+  const Instant deadline = clock.Now() + kAttemptTimeout;
   // Its vote may be needed, so it stays until the successor is known.
-  while (driver_.is_leader() || driver_.leader() == raft::kNobody) {
-    if (!co_await driver_.changed().Wait(deadline)) co_return;
+  while (clock.Now() < deadline && (driver_.is_leader() || driver_.leader() == raft::kNobody)) {
+    if (driver_.is_leader() && !driver_.TransferLeadership(raft::kNobody).ok()) co_return;
+    co_await driver_.changed().Wait(clock.Now() + kPause);
   }
 }
 

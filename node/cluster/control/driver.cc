@@ -34,7 +34,7 @@ Driver::Driver(Runtime runtime, NodeId self, Router& router, Owner& owner, State
   router_.OnMessage(kRaft,
                     [this](NodeId from, const Message& message) { OnMessage(from, message); });
   router_.OnPeerLost([this](NodeId node) {
-    if (node != leader()) return;
+    if (!is_running()) return;
     PassTime();
     core_->OnUnreachable(node);
     ScheduleFlush();

@@ -25,7 +25,9 @@ Result<std::vector<std::string>> ListIfThere(Disk& disk, const std::string& dire
 Result<Identity> ReadOrMakeIdentity(Disk& disk, Random& random, const std::string& address) {
   Result<Identity> found = ReadIdentity(disk);
   if (!IsAbsent(found)) return found;
-  if (!TRY(ListIfThere(disk, kCatalogDirectory)).empty()) {
+  std::vector<std::string> names = TRY(ListIfThere(disk, kCatalogDirectory));
+  std::erase(names, "log");
+  if (!names.empty() || !TRY(ListIfThere(disk, LogDirectory())).empty()) {
     return Error(sqlstate::kDataCorrupted, "the data directory has a catalog but no file \"{}\"",
                  kIdentityPath);
   }
@@ -33,6 +35,8 @@ Result<Identity> ReadOrMakeIdentity(Disk& disk, Random& random, const std::strin
 }
 
 }  // namespace
+
+std::string LogDirectory() { return raft::Store::LogOptions(kCatalogDirectory).directory; }
 
 uint64_t RandomId(Random& random) { return 1 + random.Below(UINT64_MAX); }
 
@@ -91,7 +95,7 @@ Result<Identity> PrepareDirectory(Disk& disk, Random& random, const std::string&
   if (!has_ballot) identity.address = address;
   TRY(WriteIdentity(disk, identity));
   // A founding that was cut short may have left a first entry, on which nobody has relied.
-  if (is_new) TRY(RemoveFiles(disk, raft::Store::LogOptions(kCatalogDirectory).directory));
+  if (is_new) TRY(RemoveFiles(disk, LogDirectory()));
   if (!has_ballot) TRY(raft::Store::CreateBallot(disk, kCatalogDirectory));
   return identity;
 }

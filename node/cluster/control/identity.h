@@ -12,6 +12,7 @@ namespace colonnade::node::control {
 
 inline const std::string kIdentityPath = "identity";
 inline const std::string kCatalogDirectory = "catalog";  // Images, the ballot and the log.
+std::string LogDirectory();
 
 // Whose data directory this is. Its file also carries the format of the directory as a whole.
 struct Identity {
@@ -30,7 +31,7 @@ Status WriteIdentity(Disk& disk, const Identity& identity);
 // A node that has lost its ballot gets a new id. A refusal changes no file.
 Result<Identity> PrepareDirectory(Disk& disk, Random& random, const std::string& address);
 
-// Removes the files of a directory that may not exist, leaving sub-directories.
+// Removes the files of a directory that may not exist.
 Status RemoveFiles(Disk& disk, const std::string& directory);
 
 // Never zero.
