@@ -115,6 +115,11 @@ TypeCategory CategoryOf(Type type) {
   return type.array ? TypeCategory::kArray : InfoOf(type.id).category;
 }
 
+bool IsPreferred(Type type) {
+  return type.is(TypeId::kDouble) || type.is(TypeId::kText) || type.is(TypeId::kTimestampTz) ||
+         type.is(TypeId::kInterval) || type.is(TypeId::kBoolean);
+}
+
 Result<Type> FindType(std::string_view name, std::span<const int32_t> modifiers) {
   Type type = TRY(FindTypeId(name));
   if (modifiers.empty()) {

@@ -37,6 +37,8 @@ enum class TypeCategory : uint8_t {
   kUnknown,
 };
 TypeCategory CategoryOf(Type type);
+// Whether it is the type of its category that an open choice falls on.
+bool IsPreferred(Type type);
 
 constexpr bool IsInteger(Type type) {
   return type.is(TypeId::kSmallint) || type.is(TypeId::kInteger) || type.is(TypeId::kBigint);

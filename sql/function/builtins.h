@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "sql/function/registry.h"
+
+namespace colonnade::sql {
+
+inline constexpr FunctionTraits kStable = {.volatility = Volatility::kStable};
+inline constexpr FunctionTraits kVolatile = {.volatility = Volatility::kVolatile};
+inline constexpr FunctionTraits kAcceptsNulls = {.strict = false};
+// For functions that print values of any type, which depends on the time zone.
+inline constexpr FunctionTraits kPrintsAnything = {.volatility = Volatility::kStable,
+                                                   .strict = false};
+
+// By TypePattern::Kind.
+inline constexpr std::array<std::string_view, 7> kPolymorphicNames = {
+    "", "any", "anyelement", "anynonarray", "anyarray", "anycompatible", "anycompatiblearray"};
+
+void RegisterBuiltins(FunctionRegistry& registry);
+
+// Each is in the file of its name.
+void RegisterComparison(FunctionRegistry& registry);
+void RegisterArithmetic(FunctionRegistry& registry);
+void RegisterLike(FunctionRegistry& registry);
+
+}  // namespace colonnade::sql
