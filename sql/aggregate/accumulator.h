@@ -39,6 +39,8 @@ class Accumulator {
 };
 
 struct RowSpan {
+  friend bool operator==(RowSpan, RowSpan) = default;
+
   uint32_t begin = 0;
   uint32_t end = 0;
 };

@@ -1,8 +1,7 @@
 #include "sql/execute.h"
 
-#include <algorithm>
-
 #include "sql/exec/compile/compiler.h"
+#include "sql/exec/explain.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/plan.h"
 
@@ -19,6 +18,14 @@ bool IsShort(const Plan& plan) {
   return (plan.as<op::Project>() || plan.as<op::Check>()) && IsShort(plan.inputs[0]);
 }
 
+class Discard final : public RowSink {
+ public:
+  bool needs_order() const override { return false; }
+  Status Consume(Batch, uint64_t) override { return Ok(); }
+  bool IsFull() const override { return false; }
+  void WhenNotFull(Job resume) override { resume(); }
+};
+
 class Execution {
  public:
   Execution(std::shared_ptr<const Query> query, const QueryContext& context, RowSink& sink)
@@ -30,22 +37,38 @@ class Execution {
       TRY(optimizer::Optimize(copy, environment_.context()));
       query_ = std::make_shared<const Query>(std::move(copy));
     }
-    if (query_->explain != Query::Explain::kNo) {
-      return Error(sqlstate::kFeatureNotSupported, "EXPLAIN is not supported");
-    }
-    exec::Compiler compiler(environment_, nullptr);
-    output_ = TRY(compiler.Deliver(query_->plan, query_->outputs, sink_));
-    return compiler.TakeStages();
+    if (query_->explain == Query::Explain::kNo) return Deliver(*query_, sink_, nullptr);
+    const bool analyze = query_->explain == Query::Explain::kAnalyze;
+    exec::Stages stages = analyze ? TRY(Deliver(*query_, discard_, &profiles_)) : exec::Stages();
+    stages.push_back(exec::Then([this, analyze] {
+      const Symbols text = {explanation_.symbols.Add(TypeId::kText)};
+      explanation_.plan =
+          MakePlan(op::Values{text, exec::Explain(*query_, analyze ? &profiles_ : nullptr)});
+      explanation_.outputs = text;
+      return Deliver(explanation_, sink_, nullptr);
+    }));
+    return stages;
   }
 
   exec::Environment& environment() { return environment_; }
   uint64_t rows() const { return output_->rows(); }
 
  private:
+  Result<exec::Stages> Deliver(const Query& query, RowSink& sink, exec::Profiles* profiles) {
+    exec::Compiler compiler(environment_, profiles);
+    output_ = TRY(compiler.Deliver(query.plan, query.outputs, sink));
+    return compiler.TakeStages();
+  }
+
   std::shared_ptr<const Query> query_;
   exec::Environment environment_;
   RowSink& sink_;
   std::shared_ptr<exec::OutputSink> output_;
+
+  // For EXPLAIN.
+  Discard discard_;
+  exec::Profiles profiles_;
+  Query explanation_;
 };
 
 void Start(std::unique_ptr<Execution> execution, bool optimize, Done done) {
@@ -69,7 +92,7 @@ void Start(std::unique_ptr<Execution> execution, bool optimize, Done done) {
 
 void Execute(std::shared_ptr<const Query> query, const QueryContext& context, RowSink& sink,
              Done done) {
-  const bool is_short = IsShort(query->plan);
+  const bool is_short = query->explain == Query::Explain::kNo && IsShort(query->plan);
   auto execution = std::make_unique<Execution>(std::move(query), context, sink);
   if (is_short) return Start(std::move(execution), /*optimize=*/false, std::move(done));
   context.executor.Submit(Pool::kCompute,

@@ -104,8 +104,11 @@ enum class JoinKind : uint8_t {
   kSingle,  // Like kLeft, but a second match is an error: a scalar subquery.
 };
 
-// Two inputs. Semi, anti and mark joins yield no columns of the right one. Equalities and
-// IS NOT DISTINCT FROM in the condition become hash keys.
+inline bool YieldsLeftOnly(JoinKind kind) {
+  return kind == JoinKind::kSemi || kind == JoinKind::kAnti || kind == JoinKind::kMark;
+}
+
+// Two inputs. Equalities and IS NOT DISTINCT FROM in the condition become hash keys.
 struct Join {
   JoinKind kind = JoinKind::kInner;
   ExprPtr condition;  // Null for none.
@@ -113,7 +116,8 @@ struct Join {
   // three-valued OR of the test over the matches: IN and ANY.
   std::optional<Symbol> mark;
   ExprPtr mark_test;
-  bool dependent = false;  // The right input uses the left one's columns. Unnesting removes this.
+  bool dependent = false;   // The right input uses the left one's columns. Unnesting removes this.
+  bool build_left = false;  // From the optimiser: the left input is kept in memory, not the right.
 };
 
 struct FrameBound {

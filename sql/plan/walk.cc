@@ -16,9 +16,7 @@ std::span<const Plan> VisibleInputs(const Plan& plan) {
   }
   if (plan.as<op::With>()) return inputs.last(1);
   const auto* join = plan.as<op::Join>();
-  const bool left_only = join && (join->kind == op::JoinKind::kSemi ||
-                                  join->kind == op::JoinKind::kAnti || join->mark.has_value());
-  return left_only ? inputs.first(1) : inputs;
+  return join != nullptr && YieldsLeftOnly(join->kind) ? inputs.first(1) : inputs;
 }
 
 void AppendOutputs(const Plan& plan, Symbols& outputs) {
@@ -29,7 +27,7 @@ void AppendOutputs(const Plan& plan, Symbols& outputs) {
 void CollectUsesAndDefinitions(const Plan& plan, SymbolSet& used, SymbolSet& defined) {
   for (const Plan& input : plan.inputs) CollectUsesAndDefinitions(input, used, defined);
   ForEachExpr(plan.operation, [&](const ExprPtr& expr) { CollectSymbols(*expr, used); });
-  ForEachInputSymbol(Unconst(plan.operation), [&](Symbol symbol) { used.insert(symbol); });
+  ForEachInputSymbol(plan.operation, [&](Symbol symbol) { used.insert(symbol); });
   ForEachDefinition(Unconst(plan.operation), [&](Symbol symbol) { defined.insert(symbol); });
 }
 
@@ -172,6 +170,11 @@ void ForEachInputSymbol(Operation& operation, const std::function<void(Symbol&)>
                  },
              },
              operation);
+}
+
+void ForEachInputSymbol(const Operation& operation,
+                        const std::function<void(const Symbol&)>& visit) {
+  ForEachInputSymbol(Unconst(operation), [&](Symbol& symbol) { visit(symbol); });
 }
 
 SymbolSet FreeSymbolsOf(const Plan& plan) {

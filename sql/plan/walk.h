@@ -19,6 +19,8 @@ void ForEachExpr(const Operation& operation, const std::function<void(const Expr
 void ForEachDefinition(Operation& operation, const std::function<void(Symbol&)>& visit);
 // The input columns that it names outside of expressions, as a union does.
 void ForEachInputSymbol(Operation& operation, const std::function<void(Symbol&)>& visit);
+void ForEachInputSymbol(const Operation& operation,
+                        const std::function<void(const Symbol&)>& visit);
 
 // The symbols that the plan uses and does not define: its correlation.
 SymbolSet FreeSymbolsOf(const Plan& plan);

@@ -12,7 +12,7 @@ namespace {
 AggregateCall Place(const op::AggregateCall& call, Inputs& inputs) {
   AggregateCall placed{.function = call.function, .distinct = call.distinct};
   const auto add = [&](const ExprPtr& expr) {
-    placed.inputs.push_back(inputs.Add(expr, call.filter));
+    placed.inputs.push_back(inputs.Add(OnlyWhere(call.filter, expr)));
     placed.input_types.push_back(expr->type);
   };
   for (const ExprPtr& argument : call.arguments) add(argument);
@@ -69,8 +69,7 @@ Result<Compiler::Stream> Compiler::Compile(const op::Sort& sort, Node node) {
     orders.push_back({key.descending, key.nulls_first});
   }
   const Symbols layout = Among(input.layout, node.above);
-  std::vector<size_t> outputs;
-  for (const Symbol symbol : layout) outputs.push_back(inputs.FindOrAdd(MakeColumn(symbol)));
+  std::vector<size_t> outputs = inputs.FindOrAdd(layout);
 
   Compute(input, std::move(inputs.exprs));
   const auto sorter =
@@ -96,16 +95,6 @@ Result<Compiler::Stream> Compiler::Compile(const op::Limit& limit, Node node) {
 Result<Compiler::Stream> Compiler::Compile(const op::With& with, Node node) {
   ctes_[with.cte] = TRY(Store(node.plan.inputs[0], with.symbols));
   return Compile(node.plan.inputs[1], node.above);
-}
-
-Result<Compiler::Stream> Compiler::Compile(const op::Join&, Node) {
-  return Error(sqlstate::kFeatureNotSupported, "joins are not supported");
-}
-Result<Compiler::Stream> Compiler::Compile(const op::Window&, Node) {
-  return Error(sqlstate::kFeatureNotSupported, "window functions are not supported");
-}
-Result<Compiler::Stream> Compiler::Compile(const op::Recursive&, Node) {
-  return Error(sqlstate::kFeatureNotSupported, "recursive queries are not supported");
 }
 
 }  // namespace colonnade::sql::exec

@@ -22,14 +22,26 @@ std::vector<ExprPtr> ColumnsOf(const Symbols& symbols) {
   return columns;
 }
 
-size_t Inputs::Add(ExprPtr expr, const ExprPtr& filter) {
-  if (filter == nullptr || expr->depth == 1) return Add(std::move(expr));
-  return Add(MakeCase(expr->type, {filter, expr, MakeConstant(Value::Null(expr->type))}));
+ExprPtr OnlyWhere(const ExprPtr& filter, ExprPtr expr) {
+  if (filter == nullptr || expr->depth == 1) return expr;
+  return MakeCase(expr->type, {filter, expr, MakeConstant(Value::Null(expr->type))});
 }
 
 size_t Inputs::FindOrAdd(ExprPtr expr) {
   const auto found = std::ranges::find_if(exprs, [&](const ExprPtr& e) { return Same(*e, *expr); });
   return found != exprs.end() ? found - exprs.begin() : Add(std::move(expr));
+}
+
+std::vector<size_t> Inputs::FindOrAdd(const Symbols& symbols) {
+  std::vector<size_t> positions;
+  for (const Symbol symbol : symbols) positions.push_back(FindOrAdd(MakeColumn(symbol)));
+  return positions;
+}
+
+std::vector<Type> Inputs::types() const {
+  std::vector<Type> types;
+  for (const ExprPtr& expr : exprs) types.push_back(expr->type);
+  return types;
 }
 
 Result<std::shared_ptr<OutputSink>> Compiler::Deliver(const Plan& plan, const Symbols& outputs,

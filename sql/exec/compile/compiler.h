@@ -24,7 +24,7 @@ class Compiler {
   // Gives the sink through which the `outputs` of the plan will reach the target.
   Result<std::shared_ptr<OutputSink>> Deliver(const Plan& plan, const Symbols& outputs,
                                               RowSink& target);
-  Stages TakeStages() { return std::move(stages_); }
+  Stages TakeStages() { return std::exchange(stages_, {}); }
 
  private:
   // Rows on their way: those of each feed in turn.
@@ -36,8 +36,10 @@ class Compiler {
     struct Origin {
       std::weak_ptr<TableSource> source;
       Symbol symbol;
+      bool may_be_padded = false;  // An outer join could put a NULL in the place of a dropped row.
     };
-    std::multimap<Symbol, Origin> origins;
+    using Origins = std::multimap<Symbol, Origin>;
+    Origins origins;
   };
   class Recursion;
 
@@ -89,6 +91,8 @@ class Compiler {
 // Those of the layout that are wanted, in its order.
 Symbols Among(const Symbols& layout, const SymbolSet& wanted);
 std::vector<ExprPtr> ColumnsOf(const Symbols& symbols);
+// Computed only for the rows that pass the filter, which may be null.
+ExprPtr OnlyWhere(const ExprPtr& filter, ExprPtr expr);
 
 // The columns that an operator wants computed for it.
 struct Inputs {
@@ -96,9 +100,9 @@ struct Inputs {
     exprs.push_back(std::move(expr));
     return exprs.size() - 1;
   }
-  // Computed only for the rows that pass the filter, which may be null.
-  size_t Add(ExprPtr expr, const ExprPtr& filter);
   size_t FindOrAdd(ExprPtr expr);
+  std::vector<size_t> FindOrAdd(const Symbols& symbols);
+  std::vector<Type> types() const;
 
   std::vector<ExprPtr> exprs;
 };

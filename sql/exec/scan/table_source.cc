@@ -4,8 +4,8 @@
 #include <cstring>
 #include <mutex>
 
-#include "base/vector/compare.h"
 #include "sql/exec/expr/evaluator.h"
+#include "tablet/scan/statistics.h"
 
 namespace colonnade::sql::exec {
 namespace {
@@ -175,13 +175,30 @@ void TableSource::AddFilter(Symbol symbol, ColumnFilter filter) {
   }
 }
 
+void TableSource::KeepOnly(Symbol symbol, IntegerRange range,
+                           std::shared_ptr<const KeyBitmap> bitmap) {
+  const auto bound = [&](int64_t value) {
+    return VisitInteger(symbol.type, [&]<typename T>() {
+      return Bound{Value::Of(symbol.type, static_cast<T>(value))};
+    });
+  };
+  AddFilter(symbol, ColumnFilter::Range({}, bound(range.low), bound(range.high)));
+  if (bitmap == nullptr || bitmap->distinct() > range.span()) return;
+  // A test that nearly every row passes costs more than it saves.
+  constexpr double kMostWorthTesting = 0.75;
+  const uint64_t distinct = tablet::GatherStatistics(snapshot(), ColumnOf(symbol)).distinct;
+  if (bitmap->distinct() < kMostWorthTesting * distinct) {
+    AddFilter(symbol, ColumnFilter::Test({}, std::move(bitmap)));
+  }
+}
+
 Result<size_t> TableSource::Begin() {
+  if (!wanted_) return 0;
   std::vector<ColumnId> columns;
   for (const Symbol symbol : layout_) columns.push_back(ColumnOf(symbol));
   // The context outlives the query, so the scan need not own its snapshot.
-  const tablet::TableSnapshot& snapshot = environment_.context().tables.at(scan_.table);
   table_scan_.emplace(
-      std::shared_ptr<const tablet::TableSnapshot>(std::shared_ptr<void>(), &snapshot),
+      std::shared_ptr<const tablet::TableSnapshot>(std::shared_ptr<void>(), &snapshot()),
       std::move(columns), std::move(filters_));
   return table_scan_->morsel_count();
 }

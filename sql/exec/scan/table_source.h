@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sql/exec/flow/pipeline.h"
+#include "sql/exec/join/key_bitmap.h"
 #include "sql/plan/plan.h"
 #include "tablet/scan/table_scan.h"
 
@@ -19,8 +20,9 @@ class TableSource final : public Source {
   TableSource(const op::Scan& scan, const SymbolSet& needed, Environment& environment);
 
   const Symbols& layout() const { return layout_; }
-  // Before Begin: a further filter, whose column is given as a symbol of the scan.
-  void AddFilter(Symbol symbol, tablet::ColumnFilter filter);
+  // Before Begin, from a join: only rows with these values are of use. The bitmap may be null.
+  void KeepOnly(Symbol symbol, IntegerRange range, std::shared_ptr<const KeyBitmap> bitmap);
+  void KeepNone() { wanted_ = false; }
 
   Result<size_t> Begin() override;
   Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) override;
@@ -30,10 +32,15 @@ class TableSource final : public Source {
   class ConditionTest;
 
   ColumnId ColumnOf(Symbol symbol) const;
+  void AddFilter(Symbol symbol, tablet::ColumnFilter filter);
+  const tablet::TableSnapshot& snapshot() const {
+    return environment_.context().tables.at(scan_.table);
+  }
 
   const op::Scan& scan_;
   Environment& environment_;
   Symbols layout_;
+  bool wanted_ = true;
   std::vector<tablet::ColumnFilter> filters_;
   std::vector<ExprPtr> residual_;
   std::optional<tablet::TableScan> table_scan_;
