@@ -9,8 +9,21 @@ void RegisterBuiltins(FunctionRegistry& registry) {
   RegisterComparison(registry);
   registry.BeginFamily("Numbers");
   RegisterArithmetic(registry);
+  RegisterRounding(registry);
+  RegisterMathematics(registry);
+  registry.BeginFamily("Strings");
+  RegisterConcatenation(registry);
+  RegisterStrings(registry);
+  RegisterEncodings(registry);
   registry.BeginFamily("Patterns");
   RegisterLike(registry);
+  registry.BeginFamily("Dates and times");
+  RegisterTimeArithmetic(registry);
+  RegisterExtract(registry);
+  RegisterTruncate(registry);
+  RegisterMoments(registry);
+  registry.BeginFamily("Session");
+  RegisterSessionInfo(registry);
   RegisterAggregates(registry);
 }
 

@@ -23,6 +23,16 @@ void RegisterBuiltins(FunctionRegistry& registry);
 // Each is in the file of its name.
 void RegisterComparison(FunctionRegistry& registry);
 void RegisterArithmetic(FunctionRegistry& registry);
+void RegisterRounding(FunctionRegistry& registry);
+void RegisterMathematics(FunctionRegistry& registry);
+void RegisterConcatenation(FunctionRegistry& registry);
+void RegisterStrings(FunctionRegistry& registry);
+void RegisterEncodings(FunctionRegistry& registry);
 void RegisterLike(FunctionRegistry& registry);
+void RegisterTimeArithmetic(FunctionRegistry& registry);
+void RegisterExtract(FunctionRegistry& registry);
+void RegisterTruncate(FunctionRegistry& registry);
+void RegisterMoments(FunctionRegistry& registry);
+void RegisterSessionInfo(FunctionRegistry& registry);
 
 }  // namespace colonnade::sql

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
@@ -52,7 +53,7 @@ Result<Vector> Finish(const Call& call, Vector result, Fault fault, Operation op
 }  // namespace internal
 
 // Of argument `index`; any others only count for their NULLs.
-template <typename Out, typename In, typename Operation, typename Explain>
+template <typename Out, typename In, typename Operation, std::invocable<In> Explain>
 Result<Vector> MapDense(const Call& call, Operation operation, Explain explain, size_t index = 0) {
   const Vector input = call[index].Flatten();
   const In* in = input.values<In>();
