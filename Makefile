@@ -38,7 +38,8 @@ LANGUAGE := -std=c++20 -ffp-contract=off -fno-math-errno -pthread -Wall -Wextra 
 INCLUDES := -I. -I$(GEN) -isystem /usr/share/include/llhttp
 CXXFLAGS := $(LANGUAGE) $(FLAGS_$(MODE))
 LDFLAGS := $(FLAGS_$(MODE)) -fuse-ld=mold -pthread
-LDLIBS := $(ALLOCATOR) -lprotobuf -luv -llz4 -lfmt -lsimdjson -lre2 -lzstd -lz -lsnappy -lcrypto
+LDLIBS := $(ALLOCATOR) -lprotobuf -luv -llz4 -lfmt -lsimdjson -lre2 -lzstd -lz -lsnappy -lcrypto \
+  -ledit
 
 # Each room with the rooms that it links against. tools/check_includes.py holds includes to this.
 NEEDS_base := base

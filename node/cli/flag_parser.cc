@@ -47,9 +47,11 @@ void FlagParser::Add(const std::string& name, std::string& value, const std::str
 }
 
 void FlagParser::Add(const std::string& name, std::vector<std::string>& values,
-                     const std::string& kind, const std::string& help) {
+                     const std::string& kind, const std::string& help, Commas commas) {
   CLI::Option* option = WithVariable(app_->add_option(name, values, help))->type_name(kind);
-  if (!option->get_positional()) option->delimiter(',')->allow_extra_args(false);
+  if (option->get_positional()) return;
+  option->allow_extra_args(false);
+  if (commas == Commas::kSplit) option->delimiter(',');
 }
 
 void FlagParser::AddUnsupported(const std::string& name, const std::string& feature) {

@@ -31,6 +31,8 @@ int ExitWith(int exit_code, const Error& error);
 // can also be set by COLONNADE_MEMORY_LIMIT. A list takes commas or a repeated flag.
 class FlagParser {
  public:
+  enum class Commas : bool { kKeep, kSplit };
+
   FlagParser(const std::string& usage_name, const std::string& description);
   ~FlagParser();
 
@@ -38,7 +40,7 @@ class FlagParser {
   void Add(const std::string& name, std::string& value, const std::string& kind,
            const std::string& help);
   void Add(const std::string& name, std::vector<std::string>& values, const std::string& kind,
-           const std::string& help);
+           const std::string& help, Commas commas = Commas::kSplit);
   // A flag that is left out of the help, and is an error to set.
   void AddUnsupported(const std::string& name, const std::string& feature);
   void SetFooter(const std::string& text);

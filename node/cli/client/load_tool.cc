@@ -1,0 +1,146 @@
+#include "node/cli/client/load_tool.h"
+
+#include <glob.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdio>
+#include <map>
+
+#include "node/cli/client/cluster_client.h"
+#include "node/cli/client/input_file.h"
+#include "node/cli/client/progress_bar.h"
+
+namespace colonnade::node {
+namespace {
+
+struct LoadFlags {
+  void Declare(FlagParser& parser);
+  Result<net::NameValues> Options() const;
+
+  std::vector<std::string> files;
+  std::string table;
+  std::string label;
+  bool create = false;
+  std::map<std::string, std::string> named;  // By the option's name in a URL.
+  std::vector<std::string> others;
+};
+
+void LoadFlags::Declare(FlagParser& parser) {
+  parser.Add("FILE", files, "", "Files or patterns; - or none for standard input");
+  parser.Add("-t,--table", table, "NAME", "Default: each file's name up to its first dot");
+  parser.Add("--create", create, "Create the table from the file");
+  parser.Add("--label", label, "TEXT", "Makes it safe to run this command again");
+  parser.Add("--format", named["format"], "NAME", "Default: detected");
+  parser.Add("--header", named["header"], "BOOL", "Whether the first row has names. Default: detected");
+  parser.Add("--delimiter", named["delimiter"], "CHAR", "Default: detected");
+  parser.Add("--null", named["null"], "TEXT", "What stands for NULL");
+  parser.Add("--max-errors", named["max_errors"], "N", "Bad rows to skip before giving up");
+  parser.Add("-o,--option", others, "KEY=VALUE", "Any other option of /v1/load; repeatable", FlagParser::Commas::kKeep);
+}
+
+Result<net::NameValues> LoadFlags::Options() const {
+  net::NameValues options;
+  if (create) options.emplace_back("create", "true");
+  for (const auto& [name, value] : named) {
+    if (!value.empty()) options.emplace_back(name, value);
+  }
+  for (const std::string& option : others) {
+    const size_t equals = option.find('=');
+    if (equals == std::string::npos) return Error(sqlstate::kSyntaxError, "--option takes KEY=VALUE, not \"{}\"", option);
+    options.emplace_back(option.substr(0, equals), option.substr(equals + 1));
+  }
+  return options;
+}
+
+Result<std::vector<std::string>> ExpandPatterns(const std::vector<std::string>& patterns) {
+  std::vector<std::string> paths;
+  for (const std::string& pattern : patterns) {
+    if (pattern == "-" || access(pattern.c_str(), F_OK) == 0) {
+      paths.push_back(pattern);
+      continue;
+    }
+    glob_t matches{};
+    if (glob(pattern.c_str(), 0, nullptr, &matches) != 0) return Error(sqlstate::kUndefinedFile, "there is no file {}", pattern);
+    paths.insert(paths.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+    globfree(&matches);
+  }
+  return paths.empty() ? std::vector<std::string>{"-"} : paths;
+}
+
+// "data/Seattle-Weather.csv.gz" gives "seattle_weather", in quotes as it might be a keyword.
+std::string TableFor(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  std::string name;
+  for (const unsigned char c : path.substr(0, path.find('.'))) {
+    if (c >= 0x80 || std::isalnum(c)) {
+      name += static_cast<char>(std::tolower(c));
+    } else if (!name.empty() && name.back() != '_') {
+      name += '_';
+    }
+  }
+  if (name.ends_with('_')) name.pop_back();
+  return '"' + name + '"';
+}
+
+Result<net::HttpAnswer> Upload(ClusterClient& client, const std::string& path, const std::string& table, net::NameValues options) {
+  InputFile file(path);
+  TRY(file.Open());
+  ProgressBar progress(file.size());
+  const auto read = [&] {
+    progress.Show(file.position());
+    return file.Read();
+  };
+  return client.Send({.path = "/v1/load/" + net::PercentEncode(table),
+                      .options = std::move(options),
+                      .post = {.size = file.size(), .read = read},
+                      .rewind = [&] { return file.Rewind(); }});
+}
+
+void PrintOutcome(const std::string& path, const std::string& table, const JsonView& answer) {
+  PrintWarnings(answer);
+  const auto member = [&](std::string_view key) { return MemberOf(answer, key).Unquoted(); };
+  std::string line = fmt::format("{}: {} rows into {}", path, member("rows_loaded"), table);
+  if (member("rows_rejected") != "0") line += fmt::format(", {} rejected", member("rows_rejected"));
+  std::printf("%s (version %s, label %s)\n", line.c_str(), member("version").c_str(), member("label").c_str());
+  std::fflush(stdout);
+}
+
+Status LoadAll(ClusterClient& client, const LoadFlags& flags, const std::vector<std::string>& paths, const net::NameValues& common) {
+  for (const std::string& path : paths) {
+    const std::string table = flags.table.empty() ? TableFor(path) : flags.table;
+    net::NameValues options = common;
+    // By how the command is written, and not by what a pattern matches today.
+    const bool only_file = flags.files.empty() || flags.files == std::vector{path};
+    if (!flags.label.empty()) options.emplace_back("label", only_file ? flags.label : flags.label + ":" + path);
+    const Result<net::HttpAnswer> answer = Upload(client, path, table, std::move(options));
+    if (!answer.ok()) return answer.error().While(path);
+    PrintOutcome(path, table, JsonView(answer->body));
+  }
+  return Ok();
+}
+
+}  // namespace
+
+int RunLoad(Arguments arguments) {
+  FlagParser parser("load", "Loads files into tables, each file whole or not at all.");
+  LoadFlags flags;
+  ClusterClient client;
+  flags.Declare(parser);
+  client.DeclareFlags(parser);
+  if (const std::optional<int> exit_code = parser.Parse(arguments)) return *exit_code;
+  if (const Status checked = client.CheckFlags(); !checked.ok()) return ExitWith(kExitUsage, checked.error());
+  const Result<net::NameValues> options = flags.Options();
+  if (!options.ok()) return ExitWith(kExitUsage, options.error());
+  const Result<std::vector<std::string>> paths = ExpandPatterns(flags.files);
+  if (!paths.ok()) return ExitWith(kExitUsage, paths.error());
+  if (flags.table.empty() && std::ranges::count(*paths, "-") > 0) {
+    return ExitWith(kExitUsage, Error(sqlstate::kSyntaxError, "name a file, or a --table for standard input"));
+  }
+
+  const Status loaded = LoadAll(client, flags, *paths, *options);
+  return loaded.ok() ? 0 : ExitWith(ExitCodeOf(loaded.error()), loaded.error());
+}
+
+}  // namespace colonnade::node
