@@ -10,6 +10,7 @@
 #include "net/runtime/thread.h"
 #include "node/cli/client/load_tool.h"
 #include "node/cli/flag_parser.h"
+#include "node/cli/recover.h"
 #include "node/cli/serve.h"
 #include "node/cli/shell/shell_tool.h"
 
@@ -25,6 +26,7 @@ struct Tool {
 const std::vector<Tool> kTools = {
     {"shell", "Run SQL, typed or from a script", RunShell},
     {"load", "Load files into tables", RunLoad},
+    {"recover", "Found a new cluster from a survivor", RunRecover},
 };
 
 int Run(Arguments arguments) {
@@ -54,7 +56,8 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   int exit_code = 0;
   {
-    const net::Thread with_a_known_stack("loop", [&] { exit_code = node::Run({argv, argv + argc}); });
+    const net::Thread with_a_known_stack("loop",
+                                         [&] { exit_code = node::Run({argv, argv + argc}); });
     // Signals must interrupt the thread that does the work, and not this one.
     sigset_t all;
     sigfillset(&all);

@@ -39,7 +39,7 @@ Core::Core(Options options, Recovered state, Archive& archive, uint64_t seed)
 }
 
 void Core::Found(ConfigurationPtr configuration) {
-  CHECK(log_.last().index == 0 && term() == 0);
+  CHECK(log_.last().index == 0 && term() <= 1);
   const bool first = configuration->voters.front() == options_.self;
   Promise(1, kNobody);
   AppendToLog({.position = {1, 1}, .configuration = std::move(configuration)});

@@ -76,17 +76,7 @@ Result<Store::Opened> Store::Open(Executor& executor, Disk& disk, const std::str
   ballot.log_term = std::max(ballot.log_term, last.term);
 
   if (last < ballot.vote_floor) {
-    const Configuration& members = *found.log.configuration();
-    if (members.voters.size() == 1 && members.learners.empty()) {
-      return Error(sqlstate::kDataCorrupted,
-                   "the catalog's log is damaged or missing after entry {}, and the cluster has no "
-                   "other member to repair it from",
-                   last.index)
-          .WithHint("restore the data directory, or give up the later writes with `node recover`");
-    }
-    LogWarning(
-        "the catalog's log is damaged or missing after entry {}; fetching it from the leader",
-        last.index);
+    LogWarning("the catalog's log is damaged or missing after entry {}", last.index);
   }
   TRY(ballot_file.Write(EncodeBallot(ballot)));
 

@@ -31,7 +31,7 @@ class Store final : public Archive {
   static wal::Options LogOptions(const std::string& directory);
 
   // Applies what is known to be committed after the snapshot. Entries lost to damage raise the
-  // vote floor; with no other member to get them from, that is kDataCorrupted and erases nothing.
+  // vote floor. No record is erased before the first write.
   static Result<Opened> Open(Executor& executor, Disk& disk, const std::string& directory,
                              const Snapshot& snapshot, const ApplyEntry& apply);
 

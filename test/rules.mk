@@ -22,3 +22,4 @@ test: $(SUITES:%=$(BUILD)/test/%_test) $(BUILD)/node
 test-process: $(BUILD)/node
 test-%: $(BUILD)/test/%_test
 	@COLONNADE_TEST_BINARY=$(BUILD)/node $< --gtest_brief=1 --gtest_filter='$(or $(FILTER),*)'
+include test/raft/rules.mk

@@ -65,6 +65,16 @@ TEST(Founding, SurvivesAPowerCutAtEveryStep) {
   }
 }
 
+TEST(Founding, SurvivesAFailedSync) {
+  for (const char* path : {"catalog/ballot", "catalog/log/", "identity"}) {
+    Rig rig(1, 1, Rig::Begin::kStopped);
+    Must(rig.Start(0));
+    rig.disk(0).FailNextSync(path);
+    EXPECT_TRUE(rig.Write(0, "a")) << path;
+    EXPECT_EQ(rig.disk(0).failed_syncs(), 1U) << path;
+  }
+}
+
 TEST(Durability, ALoneNodeKeepsEveryAcknowledgedWrite) {
   Rig rig(1);
   for (int round = 0; round < 100; ++round) {

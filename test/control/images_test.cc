@@ -96,6 +96,7 @@ TEST(Images, SurviveAPowerCutAtEveryStep) {
     rig.host(0).EndAtDiskOperation(operations, Crash::kPowerCut);
     for (int i = 0; rig.Write(0, std::to_string(i));) ++i;
     Must(rig.Start(0));
+    EXPECT_EQ(rig.FilesOf(0, kImages).size(), 2U) << operations;
     EXPECT_TRUE(rig.Converges()) << operations;
   }
 }
@@ -202,6 +203,17 @@ TEST(Disk, DamageInTheLogIsNotTakenForNeverWritten) {
   EXPECT_TRUE(rig.Converges());
   rig.Stop(a);
   EXPECT_TRUE(rig.Write(b, "repaired"));
+}
+
+TEST(Disk, ALoneNodeWithADamagedLogServesNothingAndErasesNothing) {
+  Rig rig(1);
+  ASSERT_TRUE(rig.Write(0, "the record") && rig.Write(0, "a later one"));
+  rig.Stop(0);
+  rig.DamageLogAt(0, "the record");
+  Must(rig.Start(0));
+  EXPECT_THAT(rig.Read(0).error().message(), testing::HasSubstr("damaged"));
+  EXPECT_GT(rig.CountLogged("node recover"), 0U);
+  rig.DamageLogAt(0, "a later one");  // It is still there to be found.
 }
 
 TEST(Disk, DamageFoundWhileRunningIsReplacedByAnImage) {

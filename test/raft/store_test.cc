@@ -35,13 +35,11 @@ class StoreTest : public testing::Test {
   }
 
   // "base..last applied=N floor=T.I".
-  Result<std::string> Open(LogPosition snapshot = {}, size_t voters = 3) {
+  Result<std::string> Open(LogPosition snapshot = {}) {
     host_.End(sim::Crash::kPowerCut);
-    auto configuration = std::make_shared<Configuration>();
-    for (uint64_t id = 1; id <= voters; ++id) configuration->voters.push_back(NodeId{id});
     Index applied = snapshot.index;
     Store::Opened opened = TRY(Store::Open(
-        host_, host_.disk(), "raft", {snapshot, configuration, snapshot.term},
+        host_, host_.disk(), "raft", {.position = snapshot, .committed_by = snapshot.term},
         [&](const Entry& entry) { EXPECT_EQ(entry.command.view(), CommandAt(++applied)); }));
     EXPECT_EQ(opened.state.applied, applied);
     store_ = &host_.Own(std::move(opened.store));
@@ -91,7 +89,7 @@ TEST_F(StoreTest, ASnapshotOfAnotherBranchReplacesThem) {
 
 TEST_F(StoreTest, DamageThatTheSnapshotCoversCostsNothing) {
   Damage(3);
-  EXPECT_EQ(Must(Open({2, 5}, 1)), "4..10 applied=8 floor=0.0");
+  EXPECT_EQ(Must(Open({2, 5})), "4..10 applied=8 floor=0.0");
 }
 
 TEST_F(StoreTest, DamageAtTheSnapshotLosesWhatFollows) {
@@ -124,12 +122,6 @@ TEST_F(StoreTest, AMissingLogIsALossOfUnknownSize) {
   Must(host_.disk().SyncDirectory("raft/log"));
   EXPECT_EQ(Must(Open()), "0..0 applied=0 floor=2.-1");
   EXPECT_EQ(Must(Open()), "0..0 applied=0 floor=2.-1");
-}
-
-TEST_F(StoreTest, ALoneNodeRefusesALossAndErasesNothing) {
-  Damage(7);
-  EXPECT_EQ(CodeOf(Open({2, 5}, 1)), "XX001");
-  Damage(8);  // It is still there to be found.
 }
 
 TEST_F(StoreTest, EitherCopyOfTheBallotWillDo) {

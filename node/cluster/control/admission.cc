@@ -31,8 +31,12 @@ NodeOptions WithSortedPeers(NodeOptions options) {
 
 }  // namespace
 
-Status CheckOptions(const NodeOptions& options) {
-  if (!options.join.empty()) return Ok();
+Status CheckOptions(const NodeOptions& options, const Identity& identity) {
+  if (identity.cluster != ClusterId{} || !options.join.empty()) return Ok();
+  if (identity.left != ClusterId{}) {
+    return Error(sqlstate::kInvalidParameterValue, "this node is to rejoin a recovered cluster")
+        .WithHint("give --join the address of the recovered node");
+  }
   if (!options.peers.empty() && std::ranges::count(options.peers, options.address) == 0) {
     return Error(sqlstate::kInvalidParameterValue, "this node's address {} is not among its peers",
                  options.address);
@@ -143,6 +147,9 @@ Result<Admission::Invitation> Admission::Decide(const Greetings& greetings) {
   std::optional<Invitation> invitation;
   for (const auto& [address, greeting] : greetings) {
     if (!greeting.ok() || greeting->cluster == ClusterId{}) continue;
+    if (greeting->cluster == identity_.left) {
+      return Error(sqlstate::kUnavailable, "{} is in the cluster that this node has left", address);
+    }
     if (invitation && invitation->cluster != greeting->cluster) {
       return Error(sqlstate::kUnavailable, "the listed nodes belong to different clusters");
     }
@@ -184,7 +191,7 @@ Task<Status> Admission::FindCluster() {
     if (founder != founder_ && !is_founder()) continue;
     if (invitation.ok()) {
       is_invited_ = true;
-      if (invitation->founding) CO_TRY(co_await driver_.Found(invitation->founding));
+      if (invitation->founding) co_await driver_.Found(invitation->founding);
       Identity member = identity_;
       member.cluster = invitation->cluster;
       LogInfo("node {} is {} cluster {}", Hex(member.node),
@@ -228,6 +235,7 @@ void Admission::Poll() {
   addresses.insert(options_.peers.begin(), options_.peers.end());
   for (const auto& [node, contact] : router_.contacts()) addresses.insert(contact.address);
   addresses.erase(options_.address);
+  if (addresses.empty()) Explain(driver_.Unavailable());
   if (driver_.is_leader()) addresses = {options_.address};
   for (const std::string& address : addresses) {
     if (announcing_.insert(address).second) tasks_.Spawn(Announce(address));
@@ -256,7 +264,7 @@ void Admission::Explain(const Error& obstacle) {
   const Instant now = runtime_.clock.Now();
   if (now < explain_at_) return;
   explain_at_ = now + kExplanationInterval;
-  LogWarning("waiting for the cluster: {}", obstacle.message());
+  LogWarning("waiting for the cluster: {}", WithItsHint(obstacle));
 }
 
 }  // namespace colonnade::node::control

@@ -72,7 +72,7 @@ class Admission {
   TaskScope tasks_;
 };
 
-// Whether the flags can found or join a cluster.
-Status CheckOptions(const NodeOptions& options);
+// Whether the flags let this node find a cluster, if it has none.
+Status CheckOptions(const NodeOptions& options, const Identity& identity);
 
 }  // namespace colonnade::node::control

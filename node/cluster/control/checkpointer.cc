@@ -10,7 +10,6 @@
 namespace colonnade::node::control {
 namespace {
 
-constexpr size_t kImagesKept = 2;
 constexpr size_t kDigestsKept = 8;
 constexpr Duration kRetryAfter = 5s;
 // The log is kept for a node that fetches an image, and then for as long as it answers and is
@@ -67,8 +66,11 @@ Task<> Checkpointer::SaveWaiting() {
 
 Task<Status> Checkpointer::Save(State state) {
   if (state.version() == 0) co_return Ok();
-  CO_TRY(co_await Keep(state.version(), [&] {
-    return WriteImageFile(runtime_.disk, state.version(), EncodeImageFile(state));
+  CO_TRY(co_await Keep(state.version(), [&]() -> Result<Image> {
+    // The catalog that was read back is freed here, off the event loop.
+    return Image{
+        .digest =
+            TRY(WriteImageFile(runtime_.disk, state.version(), EncodeImageFile(state))).digest};
   }));
   LogDebug("wrote {}", ImagePath(state.version()));
   co_return Ok();

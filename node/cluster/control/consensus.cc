@@ -32,14 +32,14 @@ struct Recovered {
 Result<Recovered> Recover(Runtime runtime, const NodeOptions& options) {
   Recovered found;
   found.identity = TRY(PrepareDirectory(runtime.disk, runtime.random, options.address));
-  if (found.identity.cluster == ClusterId{}) TRY(CheckOptions(options));
+  TRY(CheckOptions(options, found.identity));
   found.images = TRY(LoadImages(runtime.disk));
   State& state = found.state = std::move(found.images.newest.state);
   const raft::Snapshot snapshot = state.snapshot;
   found.log = TRY(raft::Store::Open(runtime.executor, runtime.disk, kCatalogDirectory, snapshot,
                                     [&](const raft::Entry& entry) { state.Apply(entry); }));
   TRY(state.CheckSupported());
-  TRY(SweepImages(runtime.disk, found.images.damaged));
+  TRY(SweepImages(runtime.disk, found.images));
   if (state.version() > 0) {
     LogInfo("node {} has the catalog at version {}, {} log entries after its image",
             Hex(found.identity.node), state.version(), state.version() - snapshot.position.index);

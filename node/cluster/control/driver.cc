@@ -50,14 +50,12 @@ void Driver::Adopt(raft::Store::Opened opened) {
   for (Read& read : reads_) read.id = core_->RequestRead();
 }
 
-Task<Status> Driver::Found(raft::ConfigurationPtr configuration) {
-  core_->Found(std::move(configuration));
-  Flush();
-  while (core_->durable() == 0) {
-    if (reopening_) co_return disk_trouble_;
+Task<> Driver::Found(raft::ConfigurationPtr configuration) {
+  while (reopening_ || core_->durable() == 0) {
+    if (!reopening_ && core_->log().last().index == 0) core_->Found(configuration);
+    Flush();
     co_await changed_.Wait();
   }
-  co_return Ok();
 }
 
 void Driver::Start() {
@@ -69,8 +67,7 @@ void Driver::Start() {
 
 void Driver::Retire(Error reason) {
   if (retired_) return;
-  LogError("this node takes no further part in the cluster: {}{}{}", reason.message(),
-           reason.hint().empty() ? "" : "; ", reason.hint());
+  LogError("this node takes no further part in the cluster: {}", WithItsHint(reason));
   retired_ = std::move(reason);
   router_.Close();
   for (const Read& read : reads_) read.done.Set(false);
@@ -83,10 +80,20 @@ Error Driver::Unavailable() const {
   };
   if (retired_) return because(retired_->message()).WithHint(retired_->hint());
   if (!disk_trouble_.ok()) return because(disk_trouble_.error().message());
-  if (!started_ || roster_.Find(self_) == nullptr) {
+  if (leader() != raft::kNobody) return because("this node has not caught up with the cluster");
+  const std::string last_resort = "if no other node is left, see `node recover --help`";
+  if (core_->is_repairing()) {
+    return because(
+               "this node's catalog log is damaged, and it has found no leader to repair it from")
+        .WithHint(last_resort);
+  }
+  if (!started_ || roster_.seats.empty()) {
     return because("this node has not yet founded or joined a cluster");
   }
-  if (leader() != raft::kNobody) return because("this node has not caught up with the cluster");
+  if (roster_.Find(self_) == nullptr) {
+    return because("this node is not a member, and has found no leader to admit it")
+        .WithHint(last_resort);
+  }
   return because("the cluster has no leader")
       .WithHint("a majority of the voters must be reachable");
 }
@@ -226,7 +233,6 @@ Task<> Driver::Reopen() {
   reopening_ = true;
   writes_.clear();
   NoteCluster();
-  changed_.NotifyAll();
   co_await store_->Close();
   for (Duration pause = kDiskRetry;; pause = std::min<Duration>(2 * pause, 4s)) {
     co_await Sleep(runtime_.clock, pause);
@@ -241,6 +247,7 @@ Task<> Driver::Reopen() {
   LogInfo("reopened the catalog's log at version {}", state_.version());
   disk_trouble_ = Ok();
   reopening_ = false;
+  changed_.NotifyAll();
 }
 
 // The catalog may be ahead of what the log has kept, and its version must not fall.

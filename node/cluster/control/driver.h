@@ -38,7 +38,7 @@ class Driver {
          raft::Store::Opened opened);
 
   // Returns once the first configuration is durable.
-  Task<Status> Found(raft::ConfigurationPtr configuration);
+  Task<> Found(raft::ConfigurationPtr configuration);
   void Start();
   // For good. Reads are refused with this reason.
   void Retire(Error reason);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "node/cluster/control/control.pb.h"
+#include "node/cluster/control/image_file.h"
 #include "node/cluster/control/protocol.h"
 #include "raft/store.h"
 #include "raft/twin_file.h"
@@ -44,7 +45,7 @@ Result<Identity> ReadIdentity(Disk& disk) {
   const raft::TwinFile file = TRY(raft::TwinFile::Open(disk, kIdentityPath, kDirectoryFormat));
   const auto proto = TRY(Parse<pb::Identity>(file.value()));
   return Identity{NodeId{proto.node()}, ClusterId{proto.cluster()}, proto.address(), proto.moves(),
-                  proto.is_copy()};
+                  proto.is_copy(),      ClusterId{proto.left()}};
 }
 
 Status WriteIdentity(Disk& disk, const Identity& identity) {
@@ -54,6 +55,7 @@ Status WriteIdentity(Disk& disk, const Identity& identity) {
   proto.set_address(identity.address);
   proto.set_moves(identity.moves);
   proto.set_is_copy(identity.is_copy);
+  proto.set_left(Raw(identity.left));
   Result<raft::TwinFile> file = raft::TwinFile::Open(disk, kIdentityPath, kDirectoryFormat);
   if (file.ok()) {
     TRY(file->Write(proto.SerializeAsString()));
@@ -92,11 +94,15 @@ Result<Identity> PrepareDirectory(Disk& disk, Random& random, const std::string&
                Hex(identity.node));
     identity.node = NodeId{RandomId(random)};
   }
-  if (!has_ballot) identity.address = address;
+  if (!has_ballot && identity.address != address) {
+    identity.address = address;
+    ++identity.moves;
+  }
   TRY(WriteIdentity(disk, identity));
-  // A founding that was cut short may have left a first entry, on which nobody has relied.
-  if (is_new) TRY(RemoveFiles(disk, LogDirectory()));
   if (!has_ballot) TRY(raft::Store::CreateBallot(disk, kCatalogDirectory));
+  // What is left of a founding that was cut short, or of a cluster that was given up.
+  if (is_new) TRY(RemoveFiles(disk, LogDirectory()));
+  if (is_new) TRY(RemoveImagesBefore(disk, raft::kUnknownIndex));
   return identity;
 }
 

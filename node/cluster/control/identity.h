@@ -21,6 +21,7 @@ struct Identity {
   std::string address;   // Where it last ran.
   uint32_t moves = 0;    // How often that has changed. Of two claims to an id, the higher is newer.
   bool is_copy = false;  // Another directory with this id was found in use.
+  ClusterId left{};      // One that it gave up, to bring its rows to that cluster's successor.
 };
 
 // All of these block.

@@ -138,13 +138,24 @@ Result<FoundImages> LoadImages(Disk& disk) {
     const Error error = image.error().While(fmt::format("reading \"{}\"", ImagePath(index)));
     if (error.code() != sqlstate::kDataCorrupted) return error;
     LogWarning("{}; falling back on what came before it", error.message());
-    found.damaged.push_back(index);
+    found.unwanted.push_back(index);
+  }
+  for (; found.usable.size() > kImagesKept; found.usable.erase(found.usable.begin())) {
+    found.unwanted.push_back(found.usable.front());
   }
   return found;
 }
 
-Status SweepImages(Disk& disk, const std::vector<Version>& damaged) {
-  for (const Version index : damaged) TRY(disk.Remove(ImagePath(index)));
+Status RemoveImagesBefore(Disk& disk, Version index) {
+  const std::vector<Version> images = TRY(ListImages(disk));
+  for (const Version image : images) {
+    if (image < index) TRY(disk.Remove(ImagePath(image)));
+  }
+  return images.empty() ? Ok() : disk.SyncDirectory(kCatalogDirectory);
+}
+
+Status SweepImages(Disk& disk, const FoundImages& found) {
+  for (const Version index : found.unwanted) TRY(disk.Remove(ImagePath(index)));
   const std::vector<std::string> names = TRY(disk.List(kCatalogDirectory));
   for (const std::string& name : names) {
     if (name.ends_with(kTemporarySuffix)) TRY(disk.Remove(kCatalogDirectory + "/" + name));

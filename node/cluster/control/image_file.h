@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +12,8 @@
 
 // The files `catalog/image.<index>` (docs/consensus.md). Every function here blocks or is slow.
 namespace colonnade::node::control {
+
+inline constexpr size_t kImagesKept = 2;
 
 // Equal for equal catalogs.
 struct ImageDigest {
@@ -38,14 +40,15 @@ Result<std::string_view> CatalogBytesOf(std::string_view bytes);
 Result<Image> WriteImageFile(Disk& disk, Version index, std::string_view bytes);
 
 struct FoundImages {
-  Image newest;                  // The newest that is intact, or else the state before any entry.
-  std::vector<Version> usable;   // That one and those before it.
-  std::vector<Version> damaged;  // Those after it.
+  Image newest;                   // The newest that is intact, or else the state before any entry.
+  std::vector<Version> usable;    // That one and the one before it.
+  std::vector<Version> unwanted;  // Damaged, or older than those.
 };
 
 // Changes nothing.
 Result<FoundImages> LoadImages(Disk& disk);
-// Removes what an earlier run left half written, and the damaged images.
-Status SweepImages(Disk& disk, const std::vector<Version>& damaged);
+Status RemoveImagesBefore(Disk& disk, Version index);
+// Removes what an earlier run left half written, and the images that are not to be kept.
+Status SweepImages(Disk& disk, const FoundImages& found);
 
 }  // namespace colonnade::node::control

@@ -33,6 +33,11 @@ std::string Hex(Id id) {
   return fmt::format("{:016x}", Raw(id));
 }
 
+// For the log.
+inline std::string WithItsHint(const Error& error) {
+  return error.hint().empty() ? error.message() : error.message() + "; " + error.hint();
+}
+
 template <typename Proto>
 Result<Proto> Parse(std::string_view bytes) {
   Proto proto;
