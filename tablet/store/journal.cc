@@ -1,14 +1,21 @@
 #include "tablet/store/journal.h"
 
+#include "base/async/promise.h"
 #include "base/log.h"
 #include "catalog/convert.h"
 #include "tablet/store/journal.pb.h"
 
 namespace colonnade::tablet {
+namespace {
+
+Result<std::unique_ptr<wal::Log>> OpenLog(Executor& executor, Disk& disk) {
+  return wal::Log::Open(executor, disk, {.directory = "journal", .on_damage = wal::OnDamage::kSkip});
+}
+
+}  // namespace
 
 Result<Journal> Journal::Open(Runtime runtime, const Replay& replay) {
-  Journal journal(TRY(wal::Log::Open(runtime.executor, runtime.disk,
-                                     {.directory = "journal", .on_damage = wal::OnDamage::kSkip})));
+  Journal journal(runtime, TRY(OpenLog(runtime.executor, runtime.disk)));
   wal::Log& log = *journal.log_;
   pb::JournalHeader header;
   for (wal::Cursor cursor(log); const auto record = cursor.Next();) {
@@ -39,16 +46,34 @@ Task<Result<wal::Index>> Journal::Write(TabletId tablet, catalog::PartId part,
   std::string prefix(1, static_cast<char>(header.ByteSizeLong()));
   header.AppendToString(&prefix);
 
+  if (log_ == nullptr || log_->poisoned()) CO_TRY(co_await Reopen());
   const wal::Index index = CO_TRY(log_->Append({prefix, bytes}));
   kept_.insert(index);
-  if (Status synced = co_await log_->Sync(); !synced.ok()) {
+  ++users_;
+  const Status synced = co_await log_->Sync();
+  --users_;
+  if (!synced.ok()) {
     Release(index);
     co_return synced.error();
   }
   co_return index;
 }
 
+Task<Status> Journal::Reopen() {
+  if (users_ > 0) co_return Error(sqlstate::kIoError, "the journal is recovering from a failed sync");
+  ++users_;
+  if (std::unique_ptr<wal::Log> poisoned = std::move(log_)) {
+    LogWarning("a sync of the journal failed; reopening it without the records that were not synced");
+    co_await poisoned->Close();
+  }
+  auto reopened = co_await Offload(*executor_, Pool::kDisk, [this] { return OpenLog(*executor_, *disk_); });
+  --users_;
+  log_ = CO_TRY(std::move(reopened));
+  co_return Ok();
+}
+
 void Journal::Trim() {
+  if (log_ == nullptr) return;
   const wal::Index oldest = kept_.empty() ? log_->last_index() + 1 : *kept_.begin();
   if (oldest > log_->first_index()) log_->TruncateBefore(oldest);
 }

@@ -24,16 +24,21 @@ class Journal {
   // Blocks. Each replayed record is kept until it is released.
   static Result<Journal> Open(Runtime runtime, const Replay& replay);
 
-  // Ends once the record is durable.
+  // Ends once the record is durable. After a failed sync, the log is recovered as at a start.
   Task<Result<wal::Index>> Write(TabletId tablet, catalog::PartId part, std::string_view bytes);
   void Release(wal::Index index) { kept_.erase(index); }
   // Gives back the space before the oldest record that is kept.
   void Trim();
 
  private:
-  explicit Journal(std::unique_ptr<wal::Log> log) : log_(std::move(log)) {}
+  Journal(Runtime runtime, std::unique_ptr<wal::Log> log)
+      : executor_(&runtime.executor), disk_(&runtime.disk), log_(std::move(log)) {}
+  Task<Status> Reopen();
 
-  std::unique_ptr<wal::Log> log_;
+  Executor* executor_;
+  Disk* disk_;
+  std::unique_ptr<wal::Log> log_;  // Null from a failed sync until it has been opened again.
+  size_t users_ = 0;               // Tasks that are syncing the log or reopening it.
   std::set<wal::Index> kept_;
 };
 

@@ -1,0 +1,204 @@
+#include "test/cluster/cluster_fixture.h"
+
+namespace colonnade::node {
+namespace {
+
+using Replication = ClusterTest;
+
+TEST_F(Replication, SmallWritesAreFlushedAndMergedIntoTheSameFewFilesEverywhere) {
+  Run("ALTER SYSTEM SET flush_batches = 4");
+  for (int64_t id = 0; id < 400; id += 4) {
+    InsertEach(id, 4, id % 3);
+    cluster.world().RunFor(100ms);
+  }
+  ASSERT_TRUE(Becomes(cluster, 0, "SELECT sum(batches) < 4, sum(segments) < 12 FROM system.tablets", "t|t"));
+  cluster.world().RunFor(20s);
+  EXPECT_LT(SegmentFiles(cluster, 0).size(), 12);
+  for (size_t node = 0; node < 3; ++node) {
+    EXPECT_EQ(SegmentFiles(cluster, node), SegmentFiles(cluster, 0));
+    EXPECT_EQ(Totals(node), TotalsOf(400));
+  }
+}
+
+TEST_F(Replication, AColdTabletIsFlushedInTime) {
+  InsertEach(0, 1);
+  cluster.world().RunFor(70s);
+  EXPECT_EQ(cluster.Query(0, "SELECT sum(batches), sum(segments) FROM system.tablets"), "0|1");
+}
+
+TEST_F(Replication, OptimizeLeavesOneSegmentInATablet) {
+  InsertEach(0, 5);
+  Run("OPTIMIZE TABLE t", 1);
+  InsertEach(5, 5);
+  Run("OPTIMIZE TABLE t", 2);
+  EXPECT_EQ(cluster.Query(0, "SELECT sum(batches), max(segments) FROM system.tablets"), "0|1");
+  EXPECT_EQ(cluster.Query(0, "SELECT id FROM t"), "0\n1\n2\n3\n4\n5\n6\n7\n8\n9");
+}
+
+TEST_F(Replication, ASegmentLeavesItsCoordinatorOnce) {
+  const uint64_t before = cluster.world().network().bytes_sent();
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+  const uint64_t size = SegmentFiles(cluster, 2).begin()->second.size();
+  EXPECT_LT(cluster.world().network().bytes_sent() - before, 2.5 * size);
+}
+
+TEST_F(Replication, AFrozenReplicaDelaysNoWriteForLong) {
+  for (size_t frozen = 0; frozen < 3; ++frozen) {
+    const size_t writer = (frozen + 1) % 3;
+    cluster.host(frozen).Pause(10s);
+    const Duration start = cluster.world().now();
+    Must(cluster.Load(writer, "t", Csv(static_cast<int64_t>(frozen) * kBulk, kBulk)));
+    EXPECT_LT(cluster.world().now() - start, 3s);
+    cluster.world().RunFor(10s);
+  }
+  EXPECT_EQ(Totals(2), TotalsOf(3 * kBulk));
+}
+
+TEST_F(Replication, AReplicaThatWasDownFetchesWhatItMissed) {
+  cluster.host(2).End(Crash::kPowerCut);
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  InsertEach(kBulk, 5);
+  EXPECT_EQ(cluster.Query(0, "SELECT DISTINCT health FROM system.tablets"), "degraded");
+  Must(cluster.Start(2));
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+
+  cluster.host(0).End(Crash::kKill);
+  cluster.host(1).End(Crash::kKill);
+  EXPECT_EQ(cluster.Query(2, "SELECT count(*) FROM t", {.stale = true}), std::to_string(kBulk + 5));
+}
+
+TEST_F(Replication, AReadFillsAGapAtOnceFromTheOnlyOtherHolder) {
+  cluster.host(2).End(Crash::kKill);
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  InsertEach(kBulk, 5);
+  cluster.host(0).End(Crash::kPowerCut);
+  Must(cluster.Start(2));
+  EXPECT_EQ(Totals(2), TotalsOf(kBulk + 5));
+}
+
+TEST_F(Replication, DamageAnywhereInASegmentIsNeverServedAndIsRepaired) {
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+  const std::string query = "SELECT sum(id), max(note), sum(length(note)) FROM t";
+  const std::string expected = cluster.Query(0, query);
+  const auto files = SegmentFiles(cluster, 1);
+  const auto& [path, bytes] = *files.begin();
+  for (const size_t offset : {size_t{100}, bytes.size() / 2, bytes.size() - 30, bytes.size() - 1}) {
+    cluster.host(1).End(Crash::kKill);
+    cluster.host(1).disk().FlipBit(path, offset);
+    Must(cluster.Start(1));
+    EXPECT_EQ(cluster.Query(1, query), expected);
+    EXPECT_EQ(SegmentFiles(cluster, 1), files) << offset;
+  }
+}
+
+TEST_F(Replication, CheckTableFindsDamageAndHasItRepaired) {
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+  EXPECT_EQ(cluster.Query(0, "CHECK TABLE t"), "");
+  cluster.host(2).disk().FlipBit(SegmentFiles(cluster, 2).begin()->first, 999);
+  EXPECT_THAT(cluster.Query(0, "CHECK TABLE t"), HasSubstr("|n2:7400|part "));
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+  EXPECT_EQ(cluster.Query(0, "CHECK TABLE t"), "");
+}
+
+TEST_F(Replication, WithEveryCopyDamagedAQueryFailsAndIsNotShort) {
+  InsertEach(0, 1);
+  Must(cluster.Load(0, "t", Csv(1, kBulk)));
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+  const auto [path, bytes] = *SegmentFiles(cluster, 0).begin();
+  for (size_t node = 0; node < 3; ++node) cluster.host(node).disk().FlipBit(path, bytes.size() / 2);
+  EXPECT_THAT(cluster.Query(0, "SELECT max(note) FROM t"), StartsWith("ERROR XX001: no node has a good copy"));
+  cluster.host(1).disk().FlipBit(path, bytes.size() / 2);
+  EXPECT_EQ(Totals(0), TotalsOf(kBulk + 1));
+}
+
+TEST_F(Replication, WhatWasStagedAndNeverCommittedIsRemoved) {
+  Run("CREATE TABLE u (id bigint, note text)");
+  Must(cluster.Load(0, "u", Csv(0, kBulk)));
+  cluster.world().RunFor(1s);
+  const auto committed = SegmentFiles(cluster, 1);
+  EXPECT_EQ(CodeOf(cluster.Sql(0, "INSERT INTO t SELECT * FROM u; SELECT 1 / 0")), "22012");
+  EXPECT_GT(SegmentFiles(cluster, 1).size(), committed.size());
+  cluster.world().RunFor(20s);
+  EXPECT_EQ(SegmentFiles(cluster, 1), committed);
+
+  EXPECT_EQ(CodeOf(cluster.Sql(0, "INSERT INTO t SELECT * FROM u; SELECT 1 / 0")), "22012");
+  cluster.host(0).End(Crash::kKill);
+  cluster.world().RunFor(90s);
+  EXPECT_EQ(SegmentFiles(cluster, 1), committed);
+
+  Run("DROP TABLE u", 1);
+  Must(cluster.Start(0));
+  cluster.world().RunFor(20s);
+  for (size_t node = 0; node < 3; ++node) EXPECT_THAT(SegmentFiles(cluster, node), testing::IsEmpty());
+}
+
+TEST_F(Replication, FullDisksRefuseWritesAndKeepReads) {
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+  for (size_t node = 0; node < 3; ++node) cluster.host(node).disk().SetFreeBytes(1000);
+  EXPECT_EQ(CodeOf(cluster.Load(0, "t", Csv(kBulk, kBulk))), "53100");
+  EXPECT_EQ(Totals(1), TotalsOf(kBulk));
+  Run("DROP TABLE t; CREATE TABLE t (id bigint, note text)");
+  cluster.world().RunFor(20s);
+  Must(cluster.Load(0, "t", Csv(0, kBulk * 3 / 4)));
+  EXPECT_EQ(Totals(2), TotalsOf(kBulk * 3 / 4));
+}
+
+TEST_F(Replication, ANodeWithAFullDiskStillAnswers) {
+  cluster.host(2).disk().SetFreeBytes(1000);
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  EXPECT_EQ(Totals(2), TotalsOf(kBulk));
+  cluster.host(2).disk().Heal();
+  EXPECT_TRUE(BecomesHealthy(cluster, 0));
+}
+
+TEST_F(Replication, AFailedJournalSyncIsNeverCountedAsACopy) {
+  cluster.host(2).End(Crash::kKill);
+  cluster.host(1).disk().FailNextSync("journal");
+  EXPECT_EQ(CodeOf(cluster.Sql(0, "INSERT INTO t VALUES (7)")), "57P03");
+  InsertEach(0, 3);
+  EXPECT_EQ(Totals(1), TotalsOf(3));
+  Must(cluster.Start(2));
+  EXPECT_TRUE(BecomesHealthy(cluster, 0));
+}
+
+TEST(LoneNode, KeepsEveryAcknowledgedRowThroughPowerCuts) {
+  sim::Cluster cluster(1);
+  Must(cluster.Sql(0, "CREATE TABLE t (id int); ALTER SYSTEM SET flush_batches = 3"));
+  for (int id = 1; id <= 100; ++id) {
+    Must(cluster.Sql(0, fmt::format("INSERT INTO t VALUES ({})", id)));
+    Must(cluster.Restart(0, Crash::kPowerCut));
+    cluster.world().RunFor(id % 7 * 30ms);
+    ASSERT_EQ(cluster.Query(0, "SELECT count(*), sum(id) FROM t"), fmt::format("{}|{}", id, id * (id + 1) / 2));
+  }
+}
+
+TEST(FiveNodes, EveryNodeAnswersForTabletsThatItDoesNotHold) {
+  sim::Cluster cluster(5);
+  Must(cluster.Sql(0, "CREATE TABLE t (id bigint, note text) DISTRIBUTED BY (id) WITH (replicas = 1)"));
+  Must(cluster.Load(1, "t", Csv(0, 1000)));
+  Must(cluster.Sql(2, "OPTIMIZE TABLE t"));
+  Must(cluster.Load(3, "t", Csv(1000, 1000)));
+  EXPECT_EQ(cluster.Query(0, "SELECT count(*), count(DISTINCT node) FROM system.replicas"), "10|5");
+  for (size_t node = 0; node < 5; ++node) {
+    EXPECT_EQ(cluster.Query(node, "SELECT count(DISTINCT id) FROM t"), "2000");
+  }
+}
+
+TEST(GrowingCluster, ReachesThreeCopiesByItself) {
+  sim::Cluster cluster(1);
+  Must(cluster.Sql(0, "CREATE TABLE t (id bigint, note text); INSERT INTO t VALUES (-1)"));
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  for (int added = 0; added < 2; ++added) Must(cluster.Start(cluster.AddMachine()));
+  ASSERT_TRUE(Becomes(cluster, 0, "SELECT count(DISTINCT node), sum(rows) FROM system.replicas",
+                      fmt::format("3|{}", 3 * (kBulk + 1))));
+  cluster.world().RunFor(10s);
+  cluster.host(0).End(Crash::kPowerCut);
+  EXPECT_EQ(cluster.Query(1, "SELECT count(*) FROM t"), std::to_string(kBulk + 1));
+}
+
+}  // namespace
+}  // namespace colonnade::node
