@@ -103,7 +103,9 @@ void ApplyMembers(Catalog& catalog, Version index, const std::vector<Member>& me
   const auto earlier = std::exchange(catalog.members, {});
   for (const Member& member : members) catalog.members.Set(member.id, member);
   for (const auto& [node, member] : earlier) {
-    if (!catalog.members.contains(node)) catalog.writers.Erase(WriterOf(catalog, node));
+    if (catalog.members.contains(node)) continue;
+    catalog.writers.Erase(WriterOf(catalog, node));
+    catalog.draining.Erase(node);
   }
 }
 
@@ -134,6 +136,16 @@ Status ApplyChange(Catalog& catalog, const pb::Change& change) {
       return Make(catalog, change.drop_index());
     case pb::Change::kSetSetting:
       return Make(catalog, change.set_setting());
+    case pb::Change::kFinishMove:
+      return Make(catalog, change.finish_move());
+    case pb::Change::kDiscardParts:
+      return Make(catalog, change.discard_parts());
+    case pb::Change::kSetDraining:
+      return Make(catalog, change.set_draining());
+    case pb::Change::kAddEvent:
+      return Make(catalog, change.add_event());
+    case pb::Change::kSetDatabaseTag:
+      return Make(catalog, change.set_database_tag());
     case pb::Change::KIND_NOT_SET:
       break;
   }

@@ -28,6 +28,7 @@ struct Object {
   ObjectKind kind = ObjectKind::kDatabase;
   ObjectId parent{};
   std::string name;
+  std::string tag;  // If a database has one, its tablets lie only on nodes with that tag.
 };
 
 struct View {
@@ -43,6 +44,14 @@ struct Member {
   std::string zone;
   std::vector<std::string> tags;
   bool observer = false;  // Never to be made a voter.
+};
+
+// Something that an operator would want to know of.
+struct Event {
+  int64_t time_micros = 0;
+  std::string kind;
+  std::string subject;
+  std::string message;
 };
 
 // Everything that the cluster agrees on, as of one log index. It changes only through Apply
@@ -70,6 +79,10 @@ struct Catalog {
   PersistentMap<ObjectId, std::shared_ptr<const View>> views;
   PersistentMap<TabletId, std::shared_ptr<const Tablet>> tablets;
   PersistentMap<NodeId, Member> members;
+  PersistentMap<NodeId, Version> draining;  // Members being decommissioned, and since when.
+  PersistentMap<uint64_t, Event> events;    // The latest, numbered from 1.
+  // The kinds and subjects of the events whose trouble has not yet ended.
+  PersistentMap<std::pair<std::string, std::string>, bool> alerts;
   PersistentMap<std::string, std::string> settings;  // Those changed from their defaults.
   PersistentMap<WriterId, std::shared_ptr<const Writer>> writers;
   Labels labels;

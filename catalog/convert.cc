@@ -52,6 +52,7 @@ pb::Table ToProto(const Table& table) {
   AddIds(table.sort_key, proto.mutable_sort_key());
   proto.set_replicas(table.replicas);
   proto.set_ack_quorum(table.ack_quorum);
+  proto.set_ensemble(table.ensemble);
   proto.set_compression(Raw(table.compression));
   for (const Partition& partition : table.partitions) {
     pb::Partition& added = *proto.add_partitions();
@@ -73,6 +74,7 @@ Table FromProto(const pb::Table& proto) {
               .sort_key = ToIds<ColumnId>(proto.sort_key()),
               .replicas = proto.replicas(),
               .ack_quorum = proto.ack_quorum(),
+              .ensemble = proto.ensemble(),
               .compression = static_cast<Compression>(proto.compression())};
   for (const pb::Column& column : proto.columns()) {
     table.columns.push_back({ColumnId{column.id()}, column.name(), FromProto(column.type()),
@@ -121,6 +123,19 @@ Member FromProto(const pb::Member& proto) {
           proto.zone(),
           {proto.tags().begin(), proto.tags().end()},
           proto.observer()};
+}
+
+pb::Event ToProto(const Event& event) {
+  pb::Event proto;
+  proto.set_time_micros(event.time_micros);
+  proto.set_kind(event.kind);
+  proto.set_subject(event.subject);
+  proto.set_message(event.message);
+  return proto;
+}
+
+Event FromProto(const pb::Event& proto) {
+  return {proto.time_micros(), proto.kind(), proto.subject(), proto.message()};
 }
 
 pb::PartId ToProto(const PartId& id) {

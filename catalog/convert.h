@@ -11,6 +11,7 @@ pb::Index ToProto(const Index& index);
 pb::Table ToProto(const Table& table);
 pb::View ToProto(const View& view);
 pb::Member ToProto(const Member& member);
+pb::Event ToProto(const Event& event);
 pb::PartId ToProto(const PartId& id);
 pb::Part ToProto(const Part& part);
 
@@ -19,6 +20,7 @@ Index FromProto(const pb::Index& proto);
 Table FromProto(const pb::Table& proto);
 View FromProto(const pb::View& proto);
 Member FromProto(const pb::Member& proto);
+Event FromProto(const pb::Event& proto);
 PartId FromProto(const pb::PartId& proto);
 Part FromProto(const pb::Part& proto);
 

@@ -3,7 +3,6 @@
 
 #include "catalog/changes.h"
 #include "catalog/convert.h"
-#include "catalog/settings.h"
 
 namespace colonnade::catalog {
 namespace {
@@ -87,6 +86,9 @@ Status CheckLayout(const Table& table, size_t placements) {
     return Error(sqlstate::kInvalidParameterValue,
                  "replicas must be from 1 to {}, and ack_quorum no more than replicas",
                  kMaxReplicas);
+  }
+  if (table.ensemble != 0 && table.ensemble < table.replicas) {
+    return Error(sqlstate::kInvalidParameterValue, "ensemble must be no less than replicas");
   }
   if (table.partitions.empty() || !std::ranges::all_of(table.partitions, CoversEverySlot) ||
       table.tablets().size() != placements) {
@@ -215,14 +217,12 @@ Status Make(Catalog& catalog, const pb::DropIndex& change) {
   return Ok();
 }
 
-Status Make(Catalog& catalog, const pb::SetSetting& change) {
-  const Setting* setting = TRY(FindSetting(change.name()));
-  if (change.has_value()) {
-    TRY(ParseSetting(*setting, change.value()));
-    catalog.settings.Set(change.name(), change.value());
-  } else {
-    catalog.settings.Erase(change.name());
-  }
+Status Make(Catalog& catalog, const pb::SetDatabaseTag& change) {
+  const Object* found = catalog.objects.Find(ObjectId{change.database()});
+  if (found == nullptr) return Vanished("database");
+  Object database = *found;
+  database.tag = change.tag();
+  catalog.objects.Set(database.id, database);
   return Ok();
 }
 

@@ -45,6 +45,7 @@ void Save(const Catalog& catalog, const Object& object, Record::Object& record) 
   record.set_kind(Raw(object.kind));
   record.set_parent(Raw(object.parent));
   record.set_name(object.name);
+  record.set_tag(object.tag);
   if (const auto* table = catalog.tables.Find(object.id))
     *record.mutable_table() = ToProto(**table);
   if (const auto* view = catalog.views.Find(object.id)) *record.mutable_view() = ToProto(**view);
@@ -53,7 +54,7 @@ void Save(const Catalog& catalog, const Object& object, Record::Object& record) 
 void Load(Catalog& catalog, const Record::Object& record) {
   const ObjectId id{record.id()};
   const ObjectId parent{record.parent()};
-  catalog.objects.Set(id, {id, static_cast<ObjectKind>(record.kind()), parent, record.name()});
+  catalog.objects.Set(id, {id, static_cast<ObjectKind>(record.kind()), parent, record.name(), record.tag()});
   catalog.names.Set({parent, record.name()}, id);
   if (record.has_table())
     catalog.tables.Set(id, std::make_shared<Table>(FromProto(record.table())));
@@ -65,6 +66,9 @@ void Save(const Tablet& tablet, Record::Tablet& record) {
   record.set_table(Raw(tablet.table));
   record.set_epoch(tablet.epoch);
   AddIds(tablet.replicas, record.mutable_replicas());
+  AddIds(tablet.retiring, record.mutable_retiring());
+  record.set_move(Raw(tablet.move));
+  record.set_moved_at(tablet.moved_at);
   record.set_version(tablet.version);
   record.set_next_row_id(tablet.next_row_id);
   for (const auto& [first_row_id, part] : tablet.parts) *record.add_parts() = ToProto(*part);
@@ -75,10 +79,33 @@ void Load(Catalog& catalog, const Record::Tablet& record) {
                                                 .table = ObjectId{record.table()},
                                                 .epoch = record.epoch(),
                                                 .replicas = ToIds<NodeId>(record.replicas()),
+ .retiring = ToIds<NodeId>(record.retiring()),
+ .move = static_cast<MoveReason>(record.move()),
+ .moved_at = record.moved_at(),
                                                 .version = record.version(),
                                                 .next_row_id = record.next_row_id()});
   for (const pb::Part& part : record.parts()) tablet->List(FromProto(part));
   catalog.tablets.Set(tablet->id, tablet);
+}
+
+void Save(const Catalog& catalog, Record::Operations& record) {
+  for (const auto& [node, since] : catalog.draining) {
+    Record::Operations::Draining& draining = *record.add_draining();
+    draining.set_node(Raw(node));
+    draining.set_since(since);
+  }
+  if (!catalog.events.empty()) record.set_first_event(catalog.events.begin()->first);
+  for (const auto& [number, event] : catalog.events) *record.add_events() = ToProto(event);
+  for (const auto& [alert, raised] : catalog.alerts) {
+    *record.add_alerts() = ToProto(Event{.kind = alert.first, .subject = alert.second});
+  }
+}
+
+void Load(Catalog& catalog, const Record::Operations& record) {
+  for (const auto& draining : record.draining()) catalog.draining.Set(NodeId{draining.node()}, draining.since());
+  uint64_t number = record.first_event();
+  for (const pb::Event& event : record.events()) catalog.events.Set(number++, FromProto(event));
+  for (const pb::Event& alert : record.alerts()) catalog.alerts.Set({alert.kind(), alert.subject()}, true);
 }
 
 void Save(WriterId id, const Writer& writer, Record::Writer& record) {
@@ -180,6 +207,9 @@ Status Load(Catalog& catalog, const Record& record) {
     case Record::kLabel:
       Load(catalog, record.label());
       break;
+    case Record::kOperations:
+      Load(catalog, record.operations());
+      break;
     case Record::kEnd:
       IndexLabelsByAge(catalog.labels);
       break;
@@ -228,6 +258,8 @@ std::string EncodeImage(const Catalog& catalog) {
     Save(name, label, *record.mutable_label());
     emit();
   }
+  Save(catalog, *record.mutable_operations());
+  emit();
   record.set_end(true);
   emit();
   return image;

@@ -49,6 +49,10 @@ struct Part {
   uint64_t first_row_id = 0;
 };
 
+// Why a tablet's replicas last changed, from the most urgent to the least. It is kNone again once
+// they are all whole.
+enum class MoveReason : uint8_t { kNone, kRepair, kDrain, kPlacement, kBalance };
+
 struct Tablet {
   // These keep the totals below in step with the manifest.
   void List(Part part);
@@ -58,6 +62,10 @@ struct Tablet {
   ObjectId table{};
   uint64_t epoch = 1;            // Rises when the replicas change.
   std::vector<NodeId> replicas;  // In pipeline order.
+  // Earlier replicas. They count toward no write, and keep their parts until the others are whole.
+  std::vector<NodeId> retiring;
+  MoveReason move = MoveReason::kNone;
+  Version moved_at = 0;
 
   // The manifest, by first row id.
   PersistentMap<uint64_t, std::shared_ptr<const Part>> parts;

@@ -17,16 +17,19 @@ Result<Tablet> CopyOfTablet(const Catalog& catalog, uint64_t id) {
   return *tablet;
 }
 
+Result<Tablet> CopyAtEpoch(const Catalog& catalog, uint64_t id, uint64_t epoch) {
+  Tablet tablet = TRY(CopyOfTablet(catalog, id));
+  if (tablet.epoch == epoch) return tablet;
+  return Error(sqlstate::kSerializationFailure, "tablet {} was moved meanwhile", id);
+}
+
 void PutTablet(Catalog& catalog, Tablet tablet) {
   const TabletId id = tablet.id;
   catalog.tablets.Set(id, std::make_shared<const Tablet>(std::move(tablet)));
 }
 
 Status CheckDurable(const Catalog& catalog, const Tablet& tablet, const Part& part) {
-  const size_t copies = std::ranges::count_if(tablet.replicas, [&](NodeId replica) {
-    return std::ranges::count(part.holders, replica) > 0;
-  });
-  if (copies >= AckQuorum(*catalog.tables.at(tablet.table), tablet)) return Ok();
+  if (HasQuorum(*catalog.tables.at(tablet.table), tablet, part.holders)) return Ok();
   return Error(sqlstate::kSerializationFailure, "the replicas of tablet {} changed meanwhile",
                Raw(tablet.id));
 }
@@ -86,13 +89,33 @@ Status Make(Catalog& catalog, const pb::ReplaceParts& change) {
 }
 
 Status Make(Catalog& catalog, const pb::SetReplicas& change) {
-  Tablet tablet = TRY(CopyOfTablet(catalog, change.tablet()));
-  if (tablet.epoch != change.epoch()) {
-    return Error(sqlstate::kSerializationFailure, "tablet {} was moved meanwhile", Raw(tablet.id));
+  Tablet tablet = TRY(CopyAtEpoch(catalog, change.tablet(), change.epoch()));
+  if (change.reason() == Raw(MoveReason::kNone) || change.reason() > Raw(MoveReason::kBalance)) {
+    return Error(sqlstate::kInternalError, "a move needs a reason");
   }
+  tablet.retiring.insert(tablet.retiring.end(), tablet.replicas.begin(), tablet.replicas.end());
   tablet.replicas = ToIds<NodeId>(change.replicas());
   TRY(CheckReplicas(tablet.replicas));
+  std::erase_if(tablet.retiring, [&](NodeId node) { return IsReplica(tablet, node) || !catalog.members.contains(node); });
+  tablet.move = static_cast<MoveReason>(change.reason());
+  tablet.moved_at = catalog.version;
   ++tablet.epoch;
+  PutTablet(catalog, std::move(tablet));
+  return Ok();
+}
+
+Status Make(Catalog& catalog, const pb::FinishMove& change) {
+  Tablet tablet = TRY(CopyAtEpoch(catalog, change.tablet(), change.epoch()));
+  tablet.retiring.clear();
+  tablet.move = MoveReason::kNone;
+  PutTablet(catalog, std::move(tablet));
+  return Ok();
+}
+
+Status Make(Catalog& catalog, const pb::DiscardParts& change) {
+  Tablet tablet = TRY(CopyOfTablet(catalog, change.tablet()));
+  for (const pb::ReplaceParts::Input& part : change.parts()) TRY(TakeInput(tablet, part));
+  tablet.version = catalog.version;
   PutTablet(catalog, std::move(tablet));
   return Ok();
 }

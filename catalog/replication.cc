@@ -13,6 +13,16 @@ bool IsReplica(const Tablet& tablet, NodeId node) {
   return std::ranges::find(tablet.replicas, node) != tablet.replicas.end();
 }
 
+bool MustKeep(const Tablet& tablet, NodeId node) {
+  return IsReplica(tablet, node) || std::ranges::count(tablet.retiring, node) > 0;
+}
+
+bool HasQuorum(const Table& table, const Tablet& tablet, std::span<const NodeId> holders) {
+  const size_t copies = std::ranges::count_if(
+      tablet.replicas, [&](NodeId replica) { return std::ranges::count(holders, replica) > 0; });
+  return copies >= AckQuorum(table, tablet);
+}
+
 bool IsListed(const Catalog& catalog, TabletId tablet, const Part& part) {
   const Tablet* found = catalog.FindTablet(tablet);
   const auto* listed = found == nullptr ? nullptr : found->parts.Find(part.first_row_id);

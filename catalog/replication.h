@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "base/ids.h"
 #include "catalog/catalog.h"
@@ -11,7 +12,11 @@ namespace colonnade::catalog {
 // How many replicas must hold a part durably before it commits.
 size_t AckQuorum(const Table& table, const Tablet& tablet);
 
+bool HasQuorum(const Table& table, const Tablet& tablet, std::span<const NodeId> holders);
+
 bool IsReplica(const Tablet& tablet, NodeId node);
+// As a replica, or as a retiring one.
+bool MustKeep(const Tablet& tablet, NodeId node);
 
 bool IsListed(const Catalog& catalog, TabletId tablet, const Part& part);
 

@@ -1,5 +1,6 @@
 #include "catalog/settings.h"
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <span>
@@ -32,11 +33,21 @@ Notation NotationOf(SettingKind kind) {
       return {kBytes, "write a whole number of B, KiB, MiB, GiB or TiB"};
     case SettingKind::kDuration:
       return {kDuration, "write a whole number of ms, s, min, h or d"};
+    case SettingKind::kUrl:
+      return {{}, "write http://host:port/path, or an empty string"};
   }
   UNREACHABLE();
 }
 
+bool IsUrl(std::string_view text) {
+  constexpr std::string_view kScheme = "http://";
+  constexpr size_t kLongest = 2048;
+  return text.starts_with(kScheme) && text.size() > kScheme.size() && text.size() <= kLongest &&
+         std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~' && c != '@'; });
+}
+
 std::optional<uint64_t> ParseQuantity(SettingKind kind, std::string_view text) {
+  if (kind == SettingKind::kUrl) return text.empty() || IsUrl(text) ? std::optional(0) : std::nullopt;
   uint64_t number = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
   if (failure != std::errc()) return std::nullopt;

@@ -70,6 +70,7 @@ struct Table {
   std::vector<ColumnId> sort_key;
   uint32_t replicas = 3;    // Or as many as there are nodes.
   uint32_t ack_quorum = 0;  // Zero for a majority of a tablet's replicas.
+  uint32_t ensemble = 0;    // How many nodes its tablets are striped over, or zero for all.
   Compression compression = Compression::kFast;
   std::vector<Partition> partitions;  // One, for an unpartitioned table.
 };

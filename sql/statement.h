@@ -52,9 +52,12 @@ struct Command {
     kCheckTable,
     kCheckpoint,
     kAlterSystemSet,  // `name`, and `value` unless it is a reset.
-    kDropNode,        // This and the next two have an address or a node id in `name`.
+    kDropNode,        // This and the next three have an address or a node id in `name`.
     kDecommissionNode,
+    kCancelDecommission,
     kTransferLeader,
+    kAcceptLoss,      // Of the tablet whose id is in `name`.
+    kSetDatabaseTag,  // `name`, and `value` unless it is a reset.
   };
 
   Kind kind;

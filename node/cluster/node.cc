@@ -1,6 +1,7 @@
 #include "node/cluster/node.h"
 
 #include "node/cluster/control/consensus.h"
+#include "node/cluster/control/identity.h"
 #include "node/cluster/data/data_plane.h"
 #include "node/cluster/requests/load_request.h"
 #include "node/cluster/requests/sql_request.h"
@@ -56,9 +57,12 @@ class ClusterNode final : public Node {
 Result<std::unique_ptr<Node>> Node::Start(Runtime runtime, NodeOptions options) {
   const size_t cache_bytes = options.memory_limit / kCacheShare;
   const size_t request_memory = options.memory_limit - cache_bytes;
-  // The control plane goes first: it refuses a directory of a newer format before anything changes.
-  std::unique_ptr<Consensus> consensus = TRY(Consensus::Start(runtime, std::move(options)));
+  // The identity carries the whole directory's format, and a newer one must be left as it is.
+  const Result<control::Identity> identity = control::ReadIdentity(runtime.disk);
+  if (!identity.ok() && identity.error().code() == sqlstate::kFeatureNotSupported) return identity.error();
   std::unique_ptr<tablet::PartStore> store = TRY(tablet::PartStore::Recover(runtime, cache_bytes));
+  // Last, as it sets the pools to work, and so could not be dropped after a later failure.
+  std::unique_ptr<Consensus> consensus = TRY(Consensus::Start(runtime, std::move(options)));
   return std::make_unique<ClusterNode>(runtime, request_memory, std::move(consensus),
                                        std::move(store));
 }

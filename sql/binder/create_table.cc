@@ -126,6 +126,8 @@ Status ApplyOption(const ast::Option& option, catalog::Table& table, uint32_t& t
     table.replicas = TRY(ParseCount(option, 1, catalog::kMaxReplicas));
   } else if (name == "ack_quorum") {
     table.ack_quorum = TRY(ParseCount(option, 1, catalog::kMaxReplicas));
+  } else if (name == "ensemble") {
+    table.ensemble = TRY(ParseCount(option, 1, catalog::kMaxTabletsPerTable));
   } else if (name == "compression") {
     if (option.value != "fast" && option.value != "deep") {
       return Error(sqlstate::kInvalidParameterValue, "compression must be 'fast' or 'deep'");
@@ -138,7 +140,7 @@ Status ApplyOption(const ast::Option& option, catalog::Table& table, uint32_t& t
     return Error(sqlstate::kFeatureNotSupported, "colocate_with is not supported");
   } else if (!name.starts_with("autovacuum_")) {
     Suggestion suggestion(name);
-    for (const std::string_view known : {"tablets", "replicas", "ack_quorum", "compression"})
+    for (const std::string_view known : {"tablets", "replicas", "ack_quorum", "ensemble", "compression"})
       suggestion.Consider(known);
     return suggestion.AddTo(
         Error(sqlstate::kInvalidParameterValue, "unrecognized parameter \"{}\"", name));

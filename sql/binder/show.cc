@@ -133,6 +133,7 @@ std::string DefinitionOf(const catalog::Table& table, const std::string& name) {
   sql += fmt::format(" WITH (tablets = {}, replicas = {}", table.partitions[0].tablets.size(),
                      table.replicas);
   if (table.ack_quorum != 0) sql += fmt::format(", ack_quorum = {}", table.ack_quorum);
+  if (table.ensemble != 0) sql += fmt::format(", ensemble = {}", table.ensemble);
   sql += table.compression == catalog::Compression::kDeep ? ", compression = 'deep');" : ");";
   for (const auto& [index, columns] : table.indexes) {
     sql += fmt::format("\nCREATE INDEX {} ON {} {};", QuoteName(index), name,

@@ -42,6 +42,7 @@ ast::Statement Parser::Statement() {
     return {ast::NodeCommand{CommandKind::kCheckTable, "CHECK TABLE", QualifiedName()}};
   }
   if (Accept("alter", "system")) return {AlterSystem()};
+  if (Accept("alter", "database")) return {AlterDatabase()};
   if (Accept("alter")) RefuseObjectKind("ALTER");
   RefuseAny({"BACKUP",     "CALL",    "CLOSE",    "CLUSTER", "COMMENT",   "COPY",
              "DEALLOCATE", "DECLARE", "DELETE",   "DISCARD", "DO",        "EXECUTE",
@@ -210,6 +211,18 @@ ast::NodeCommand Parser::EndTransaction(CommandKind kind, std::string_view tag) 
   return {kind, tag};
 }
 
+ast::NodeCommand Parser::AlterDatabase() {
+  ast::NodeCommand command{CommandKind::kSetDatabaseTag, "ALTER DATABASE"};
+  command.name = ExpectName().text;
+  if (Accept("set", "tag")) {
+    if (!Accept("to")) Expect("=");
+    command.value = SettingValue();
+  } else if (!Accept("reset", "tag")) {
+    Refuse("ALTER DATABASE other than SET tag and RESET tag");
+  }
+  return command;
+}
+
 ast::NodeCommand Parser::AlterSystem() {
   ast::NodeCommand command{CommandKind::kAlterSystemSet, "ALTER SYSTEM"};
   RefuseAny({"RESET ALL"});
@@ -220,7 +233,17 @@ ast::NodeCommand Parser::AlterSystem() {
     if (is_set && !Accept("default")) command.value = SettingValue();
     return command;
   }
-  if (Accept("transfer", "leader")) {
+  if (Accept("accept", "loss")) {
+    command.kind = CommandKind::kAcceptLoss;
+    Expect("of");
+    Expect("tablet");
+    command.name = SettingValue();
+    return command;
+  }
+  if (Accept("cancel", "decommission")) {
+    command.kind = CommandKind::kCancelDecommission;
+    Expect("node");
+  } else if (Accept("transfer", "leader")) {
     command.kind = CommandKind::kTransferLeader;
     Expect("to");
   } else {

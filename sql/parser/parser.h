@@ -167,6 +167,7 @@ class Parser : public TokenCursor {
   ast::Maintain Maintain();
   ast::NodeCommand Begin(std::string_view tag);
   ast::NodeCommand EndTransaction(Command::Kind kind, std::string_view tag);
+  ast::NodeCommand AlterDatabase();
   ast::NodeCommand AlterSystem();
 
   int nesting_ = 0;

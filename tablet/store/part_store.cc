@@ -53,7 +53,7 @@ bool PartStore::Copy::is_good() const {
 }
 
 PartStore::PartStore(Runtime runtime, size_t cache_bytes)
-    : runtime_(runtime), cache_(cache_bytes), at_rest_(runtime.executor, runtime.clock) {}
+    : runtime_(runtime), cache_(cache_bytes), at_rest_(runtime.executor, runtime.clock), space_(runtime) {}
 
 Result<std::unique_ptr<PartStore>> PartStore::Recover(Runtime runtime, size_t cache_bytes) {
   std::unique_ptr<PartStore> store(new PartStore(runtime, cache_bytes));
@@ -108,6 +108,11 @@ bool PartStore::IsArriving(TabletId tablet, PartId part) const {
   return copy != nullptr && copy->state == Copy::State::kArriving;
 }
 
+Instant PartStore::LastOpened(TabletId tablet, PartId part) const {
+  const Copy* copy = Find(tablet, part);
+  return copy == nullptr ? Instant::min() : copy->opened_at;
+}
+
 std::vector<PartId> PartStore::List(TabletId tablet) const {
   std::vector<PartId> parts;
   if (const auto copies = copies_.find(tablet); copies != copies_.end()) {
@@ -139,6 +144,7 @@ Task<Status> PartStore::Put(TabletId tablet, const Part& part, Buffer bytes) {
 }
 
 Task<Status> PartStore::Write(TabletId tablet, const Part& part, const Buffer& bytes, Copy& copy) {
+  CO_TRY(space_.Take(bytes.size()));
   if (part.kind == PartKind::kBatch) {
     copy.journal_index = CO_TRY(co_await journal_->Write(tablet, part.id, bytes.view()));
     co_return Ok();
@@ -172,11 +178,13 @@ Task<std::vector<std::optional<OpenPart>>> PartStore::Open(TabletId tablet,
   std::vector<std::optional<OpenPart>> found(parts.size());
   std::vector<Opening> openings;
   size_t work = 0;
+  const Instant now = runtime_.clock.Now();
   for (size_t place = 0; place < parts.size(); ++place) {
     const Part& part = *parts[place];
-    const Copy* copy = Find(tablet, part.id);
+    Copy* copy = Find(tablet, part.id);
     if (copy != nullptr && copy->batch.empty()) copy = co_await FindAtRest(tablet, part.id);
     if (copy == nullptr || (copy->batch.empty() && !copy->is_good())) continue;
+    copy->opened_at = now;
     if (IsOpen(copy->open)) {
       found[place] = Placed(copy->open, tablet, part);
     } else {
@@ -233,7 +241,10 @@ Task<Result<Buffer>> PartStore::Read(TabletId tablet, const Part& part) {
 void PartStore::MarkDamaged(TabletId tablet, PartId part, const Error& cause) {
   Copy* copy = Find(tablet, part);
   if (copy == nullptr || copy->state != Copy::State::kHeld) return;
-  LogWarning("this node's copy of tablet {} is damaged: {}", Raw(tablet), cause.message());
+  constexpr size_t kMostUnreported = 100;
+  std::string damage = fmt::format("a copy of tablet {} is damaged: {}", Raw(tablet), cause.message());
+  LogWarning("{}", damage);
+  if (damage_found_.size() < kMostUnreported) damage_found_.push_back(std::move(damage));
   copy->state = Copy::State::kDamaged;
   changed_.insert(tablet);
 }
@@ -242,14 +253,16 @@ bool PartStore::NoteDamage(std::span<const OpenPart> parts) {
   bool damaged = false;
   for (const OpenPart& part : parts) {
     if (part.segment == nullptr || !part.segment->damaged()) continue;
-    LogWarning("{} is damaged, and will be fetched again", part.segment->path());
-    changed_.insert(part.tablet);
+    for (const PartId id : List(part.tablet)) {
+      if (Find(part.tablet, id)->open.segment != part.segment) continue;
+      MarkDamaged(part.tablet, id, Error(sqlstate::kDataCorrupted, "a read of {} failed", part.segment->path()));
+    }
     damaged = true;
   }
   return damaged;
 }
 
-Task<> PartStore::Remove(TabletId tablet, std::vector<PartId> parts) {
+void PartStore::Remove(TabletId tablet, std::span<const PartId> parts) {
   std::vector<PartId> files;
   for (const PartId part : parts) {
     Copy* copy = Find(tablet, part);
@@ -266,13 +279,15 @@ Task<> PartStore::Remove(TabletId tablet, std::vector<PartId> parts) {
     }
   }
   journal_->Trim();
-  if (files.empty()) co_return;
+  if (!files.empty()) tasks_.Spawn(RemoveFiles(tablet, std::move(files)));
+}
 
+Task<> PartStore::RemoveFiles(TabletId tablet, std::vector<PartId> parts) {
   // Neither a failure nor a power cut matters here: the next start finds the file and drops it.
   co_await Offload(runtime_.executor, Pool::kDisk, [&] {
-    for (const PartId part : files) (void)runtime_.disk.Remove(SegmentPath(tablet, part));
+    for (const PartId part : parts) (void)runtime_.disk.Remove(SegmentPath(tablet, part));
   });
-  for (const PartId part : files) Erase(tablet, part);
+  for (const PartId part : parts) Erase(tablet, part);
   at_rest_.NotifyAll();
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/async/signal.h"
@@ -16,6 +17,7 @@
 #include "catalog/manifest.h"
 #include "tablet/segment/chunk_cache.h"
 #include "tablet/store/journal.h"
+#include "tablet/store/space_guard.h"
 #include "tablet/table_snapshot.h"
 
 namespace colonnade::tablet {
@@ -38,18 +40,22 @@ class PartStore {
   std::vector<catalog::PartId> List(TabletId tablet) const;
   // Those that gained a part or were found damaged since the last call; at first, all.
   std::set<TabletId> TakeChangedTablets() { return std::exchange(changed_, {}); }
-  bool has_changes() const { return !changed_.empty(); }
+  // A line for each copy found damaged since the last call, up to a limit.
+  std::vector<std::string> TakeDamageFound() { return std::exchange(damage_found_, {}); }
+  // As of a second or so ago.
+  uint64_t free_bytes() const { return space_.free_bytes(); }
 
   // One for each part, and empty where there is no good copy here.
   Task<std::vector<std::optional<OpenPart>>> Open(TabletId tablet,
                                                   std::span<const catalog::Part* const> parts);
+  Instant LastOpened(TabletId tablet, catalog::PartId part) const;
   // All of a part's bytes, checked. kUndefinedFile if it is not here, or kDataCorrupted.
   Task<Result<Buffer>> Read(TabletId tablet, const catalog::Part& part);
   // Whether a scan of these parts met damage, which is then counted as a change.
   bool NoteDamage(std::span<const OpenPart> parts);
 
   // Drops the parts, except any that is being written or read.
-  Task<> Remove(TabletId tablet, std::vector<catalog::PartId> parts);
+  void Remove(TabletId tablet, std::span<const catalog::PartId> parts);
 
  private:
   struct Copy {
@@ -61,6 +67,7 @@ class PartStore {
     wal::Index journal_index = 0;
     Buffer batch;
     OpenPart open;  // Empty until the first read.
+    Instant opened_at = Instant::min();
   };
 
   PartStore(Runtime runtime, size_t cache_bytes);
@@ -71,6 +78,7 @@ class PartStore {
   Task<Copy*> FindAtRest(TabletId tablet, catalog::PartId part);
   Task<Status> Write(TabletId tablet, const catalog::Part& part, const Buffer& bytes, Copy& copy);
   Result<OpenPart> OpenCopy(TabletId tablet, const catalog::Part& part, const Buffer& batch);
+  Task<> RemoveFiles(TabletId tablet, std::vector<catalog::PartId> parts);
   void MarkDamaged(TabletId tablet, catalog::PartId part, const Error& cause);
 
   Runtime runtime_;
@@ -79,7 +87,10 @@ class PartStore {
   std::map<TabletId, std::map<catalog::PartId, Copy>> copies_;
   std::set<TabletId> changed_;
   size_t arriving_bytes_ = 0;
+  std::vector<std::string> damage_found_;
   Signal at_rest_;
+  SpaceGuard space_;
+  TaskScope tasks_;
 };
 
 // Fails with kDataCorrupted unless the bytes are exactly the part's.

@@ -138,13 +138,14 @@ TEST_F(Replication, WhatWasStagedAndNeverCommittedIsRemoved) {
 TEST_F(Replication, FullDisksRefuseWritesAndKeepReads) {
   Must(cluster.Load(0, "t", Csv(0, kBulk)));
   ASSERT_TRUE(BecomesHealthy(cluster, 0));
-  for (size_t node = 0; node < 3; ++node) cluster.host(node).disk().SetFreeBytes(1000);
+  for (size_t node = 0; node < 3; ++node) cluster.host(node).disk().SetFreeBytes((32 << 20) + 1000);
+  cluster.world().RunFor(2s);
   EXPECT_EQ(CodeOf(cluster.Load(0, "t", Csv(kBulk, kBulk))), "53100");
   EXPECT_EQ(Totals(1), TotalsOf(kBulk));
   Run("DROP TABLE t; CREATE TABLE t (id bigint, note text)");
   cluster.world().RunFor(20s);
-  Must(cluster.Load(0, "t", Csv(0, kBulk * 3 / 4)));
-  EXPECT_EQ(Totals(2), TotalsOf(kBulk * 3 / 4));
+  Must(cluster.Load(0, "t", Csv(0, kBulk / 8)));
+  EXPECT_EQ(Totals(2), TotalsOf(kBulk / 8));
 }
 
 TEST_F(Replication, ANodeWithAFullDiskStillAnswers) {
@@ -182,7 +183,7 @@ TEST(FiveNodes, EveryNodeAnswersForTabletsThatItDoesNotHold) {
   Must(cluster.Load(1, "t", Csv(0, 1000)));
   Must(cluster.Sql(2, "OPTIMIZE TABLE t"));
   Must(cluster.Load(3, "t", Csv(1000, 1000)));
-  EXPECT_EQ(cluster.Query(0, "SELECT count(*), count(DISTINCT node) FROM system.replicas"), "10|5");
+  EXPECT_EQ(cluster.Query(0, "SELECT count(*), count(DISTINCT node) FROM system.replicas"), "12|5");
   for (size_t node = 0; node < 5; ++node) {
     EXPECT_EQ(cluster.Query(node, "SELECT count(DISTINCT id) FROM t"), "2000");
   }

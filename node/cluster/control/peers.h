@@ -19,6 +19,7 @@ enum class Service : uint32_t {
   kPartStored = 17,
   kFetchParts = 18,
   kReportReplicas = 19,
+  kNodeReport = 20,
 };
 
 struct Message {

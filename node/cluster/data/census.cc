@@ -67,7 +67,7 @@ Task<Result<Message>> Census::Answer(Message message) {
   const std::set<uint64_t> verify(request.verify().begin(), request.verify().end());
   pb::ReplicaReport report;
   for (const auto& [id, tablet] : catalog->tablets) {
-    if (catalog::IsReplica(*tablet, consensus_.self()) &&
+    if (catalog::MustKeep(*tablet, consensus_.self()) &&
         (verify.empty() || verify.contains(Raw(id)))) {
       co_await Describe(*tablet, !verify.empty(), *report.add_replicas());
     }

@@ -14,8 +14,6 @@ constexpr Duration kResendAfter = 500ms;
 // A client would rather wait than be told that the outcome is unknown.
 constexpr Duration kCommitWait = 3 * kUsualWait;
 
-constexpr size_t kMaxRecordBytes = size_t{16} << 20;
-
 // A transaction this far behind the newest no longer holds the floor down.
 constexpr uint64_t kLongRunning = 1024;
 
@@ -137,9 +135,9 @@ Task<Result<Outcome>> Committer::Commit(Ticket& ticket, catalog::pb::Commit reco
   catalog::pb::Edit edit;
   *edit.mutable_commit() = std::move(record);
   const std::string bytes = edit.SerializeAsString();
-  if (bytes.size() > kMaxRecordBytes) {
+  if (bytes.size() > Consensus::kMaxEditBytes) {
     co_return Error(sqlstate::kLimitExceeded, "the transaction's commit record is over {} MiB",
-                    kMaxRecordBytes >> 20)
+                    Consensus::kMaxEditBytes >> 20)
         .WithHint("split the work into several transactions");
   }
 

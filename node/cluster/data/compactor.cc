@@ -5,6 +5,7 @@
 #include "base/async/promise.h"
 #include "base/log.h"
 #include "catalog/convert.h"
+#include "catalog/replication.h"
 #include "catalog/settings.h"
 #include "tablet/merge.h"
 
@@ -60,7 +61,7 @@ Task<> Compactor::Run() {
          left > 0 && running_.size() < kMostAtOnce; --left, ++next) {
       if (next == catalog->tablets.end()) next = catalog->tablets.begin();
       const catalog::Tablet& tablet = *next->second;
-      if (tablet.parts.empty() || running_.contains(tablet.id)) continue;
+      if (tablet.parts.empty() || !catalog::IsReplica(tablet, consensus_.self()) || running_.contains(tablet.id)) continue;
       tablet::PartList inputs = Plan(*catalog, tablet, progress_[tablet.id]);
       if (inputs.empty()) continue;
       last_started = tablet.id;
@@ -87,6 +88,9 @@ tablet::PartList Compactor::Plan(const catalog::Catalog& catalog, const catalog:
   const Instant now = runtime_.clock.Now();
   const bool at_rest = tablet.batches == 0 && progress.nothing_to_merge_at == tablet.version;
   if (at_rest || now < progress.rest_until || !IsFirstLiveReplica(tablet)) return {};
+
+  // A replica that is still being filled would fetch its inputs outside the limits on clones.
+  if (tablet.move != catalog::MoveReason::kNone && tablet.batches == 0) return {};
 
   // A merge goes first: it is rare, and steady flushes would otherwise keep it out.
   if (progress.nothing_to_merge_at != tablet.version) {

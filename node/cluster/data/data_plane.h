@@ -8,6 +8,7 @@
 #include "node/cluster/data/fetcher.h"
 #include "node/cluster/data/pipeline.h"
 #include "node/cluster/data/replica_keeper.h"
+#include "node/cluster/data/scrubber.h"
 #include "node/cluster/data/steward.h"
 #include "tablet/store/part_store.h"
 
@@ -18,20 +19,26 @@ struct DataPlane {
   DataPlane(Runtime runtime, Consensus& consensus, tablet::PartStore& part_store)
       : store(part_store),
         committer(runtime, consensus),
-        pipeline(runtime, consensus, store),
-        fetcher(runtime, consensus, store),
-        census(runtime, consensus, store),
-        keeper(runtime, consensus, store, fetcher),
+        pipeline(runtime, consensus, store, committer),
+        downloader(runtime, consensus, store),
+        fetcher(runtime, store, downloader),
+        restorer(runtime, consensus, store, fetcher),
+        keeper(runtime, consensus, store, restorer),
         compactor(runtime, consensus, store, fetcher, pipeline, committer),
+        scrubber(runtime, consensus, store, committer),
+        census(runtime, consensus, store),
         steward(runtime, consensus, committer) {}
 
   tablet::PartStore& store;
   Committer committer;
   Pipeline pipeline;
+  Downloader downloader;
   Fetcher fetcher;
-  Census census;
+  Restorer restorer;
   ReplicaKeeper keeper;
   Compactor compactor;
+  Scrubber scrubber;
+  Census census;
   Steward steward;
 };
 

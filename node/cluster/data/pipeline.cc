@@ -5,6 +5,8 @@
 #include "catalog/convert.h"
 #include "catalog/replication.h"
 #include "node/cluster/data/data.pb.h"
+#include "node/cluster/data/steward.h"
+#include "tablet/repair/placement.h"
 
 namespace colonnade::node {
 namespace {
@@ -16,12 +18,15 @@ using catalog::PartKind;
 constexpr size_t kMostArrivingBytes = size_t{128} << 20;
 
 constexpr Duration kFirstResend = 100ms;
-constexpr Duration kLongestResend = 1s;
+constexpr Duration kLongestResend = 500ms;
+
+// Long enough for a replica to restart, which is cheaper than a clone.
+constexpr Duration kBeforeEnsembleChange = 1s;
 
 }  // namespace
 
-Pipeline::Pipeline(Runtime runtime, Consensus& consensus, tablet::PartStore& store)
-    : runtime_(runtime), self_(consensus.self()), peers_(consensus.peers()), store_(store) {
+Pipeline::Pipeline(Runtime runtime, Consensus& consensus, tablet::PartStore& store, Committer& committer)
+    : runtime_(runtime), consensus_(consensus), self_(consensus.self()), peers_(consensus.peers()), store_(store), committer_(committer) {
   peers_.OnMessage(Service::kStorePart,
                    [this](NodeId, Message message) { OnStorePart(std::move(message)); });
   peers_.OnMessage(Service::kPartStored,
@@ -30,52 +35,80 @@ Pipeline::Pipeline(Runtime runtime, Consensus& consensus, tablet::PartStore& sto
 
 Task<Result<Part>> Pipeline::Replicate(const catalog::Catalog& catalog, catalog::PartId id,
                                        tablet::NewPart made, Patience patience) {
-  const catalog::Tablet& tablet = *catalog.tablets.at(made.tablet);
-  const std::vector<NodeId> replicas = tablet.replicas;
-  const size_t quorum = catalog::AckQuorum(*catalog.tables.at(tablet.table), tablet);
-  const Shipment shipment{
-      made.tablet, {id, made.kind, made.rows, made.bytes.size(), made.checksum}, made.bytes, self_};
+  std::shared_ptr<const catalog::Tablet> tablet = catalog.tablets.at(made.tablet);
+  const std::shared_ptr<const catalog::Table> table = catalog.tables.at(tablet->table);
+  const auto follow_moves = [&] {
+    const auto* latest = consensus_.catalog()->tablets.Find(made.tablet);
+    if (latest == nullptr || (*latest)->epoch <= tablet->epoch) return false;
+    tablet = *latest;
+    return true;
+  };
+  follow_moves();
+
+  const Shipment shipment{made.tablet, {id, made.kind, made.rows, made.bytes.size(), made.checksum}, made.bytes, self_};
+  Answers& answers = in_flight_.emplace(id, Answers{{}, Signal(runtime_.executor, runtime_.clock)}).first->second;
+  SendFirst(shipment, tablet->replicas);
+
   const Duration transfer = TransferTime(made.bytes.size());
+  const Instant start = runtime_.clock.Now();
   const Instant deadline = patience.For(kUsualWait + 4 * transfer);
-
-  Answers& answers =
-      in_flight_.emplace(id, Answers{{}, Signal(runtime_.executor, runtime_.clock)}).first->second;
-  SendFirst(shipment, replicas);
-
   Duration interval = kFirstResend + transfer / 4;
-  Instant resend_at = runtime_.clock.Now() + interval;
+  Instant resend_at = start + interval;
   std::optional<Result<Part>> result;
-  while (!result) {
-    Part part = shipment.part;
-    std::vector<const Error*> failures;
-    for (const auto& [replica, answer] : answers.by_replica) {
-      if (answer.ok()) {
-        part.holders.push_back(replica);
-      } else {
-        failures.push_back(&answer.error());
-      }
+  for (size_t seen = 0; !result;) {
+    if (answers.by_replica.size() == seen) co_await answers.changed.Wait(std::min(deadline, resend_at));
+    seen = answers.by_replica.size();
+    const bool moved = follow_moves();
+    const Instant now = runtime_.clock.Now();
+    result = Verdict(shipment, answers, *table, *tablet);
+    if (!result && now >= deadline) {
+      result = Error(sqlstate::kUnavailable, "fewer than the {} replicas that tablet {} needs have answered",
+                     catalog::AckQuorum(*table, *tablet), Raw(made.tablet));
     }
-    const bool timed_out = runtime_.clock.Now() >= deadline;
-    if (part.holders.size() >= quorum) {
-      result = std::move(part);
-    } else if (failures.size() + quorum > replicas.size()) {
-      result = failures[0]->While(fmt::format("writing to tablet {}", Raw(made.tablet)));
-    } else if (timed_out) {
-      result =
-          Error(sqlstate::kUnavailable, "only {} of the {} replicas that tablet {} needs answered",
-                part.holders.size(), quorum, Raw(made.tablet));
-    } else if (runtime_.clock.Now() >= resend_at) {
-      for (const NodeId& replica : replicas) {
-        if (!answers.by_replica.contains(replica)) Send(shipment, {&replica, 1});
-      }
-      interval = std::min(2 * interval, kLongestResend + transfer);
-      resend_at = runtime_.clock.Now() + interval;
-    } else {
-      co_await answers.changed.Wait(std::min(deadline, resend_at));
+    if (result || (now < resend_at && !moved)) continue;
+    for (const NodeId& replica : tablet->replicas) {
+      if (!answers.by_replica.contains(replica)) Send(shipment, {&replica, 1});
     }
+    if (now - start >= kBeforeEnsembleChange) tasks_.Spawn(ChangeEnsemble(made.tablet));
+    interval = std::min(2 * interval, kLongestResend + transfer);
+    resend_at = now + interval;
   }
   in_flight_.erase(id);
   co_return std::move(*result);
+}
+
+std::optional<Result<Part>> Pipeline::Verdict(const Shipment& shipment, const Answers& answers,
+                                              const catalog::Table& table, const catalog::Tablet& tablet) {
+  Part part = shipment.part;
+  std::vector<const Error*> failures;
+  for (const auto& [replica, answer] : answers.by_replica) {
+    if (!catalog::IsReplica(tablet, replica)) continue;
+    if (answer.ok()) {
+      part.holders.push_back(replica);
+    } else {
+      failures.push_back(&answer.error());
+    }
+  }
+  const size_t quorum = catalog::AckQuorum(table, tablet);
+  if (part.holders.size() >= quorum) return part;
+  if (failures.size() + quorum <= tablet.replicas.size()) return std::nullopt;
+  return failures[0]->While(fmt::format("writing to tablet {}", Raw(tablet.id)));
+}
+
+Task<> Pipeline::ChangeEnsemble(TabletId id) {
+  const catalog::CatalogPtr catalog = consensus_.catalog();
+  const catalog::Tablet* tablet = catalog->FindTablet(id);
+  if (tablet == nullptr || changing_ensemble_.contains(id)) co_return;
+  std::optional<catalog::pb::Change> change = tablet::RestoreQuorum(*catalog, ViewOfMembers(consensus_), *tablet);
+  if (!change) co_return;
+
+  changing_ensemble_.insert(id);
+  catalog::pb::Commit record;
+  *record.add_changes() = std::move(*change);
+  // Whether this change or another's wins, the writers go on with the catalog as it then is.
+  (void)co_await committer_.CommitAlone(std::move(record), Patience(runtime_.clock));
+  changing_ensemble_.erase(id);
+  for (auto& [part, answers] : in_flight_) answers.changed.NotifyAll();
 }
 
 void Pipeline::SendFirst(const Shipment& shipment, const std::vector<NodeId>& replicas) {

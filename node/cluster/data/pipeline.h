@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -10,6 +12,7 @@
 #include "base/runtime/runtime.h"
 #include "catalog/catalog.h"
 #include "node/cluster/control/consensus.h"
+#include "node/cluster/data/committer.h"
 #include "node/cluster/data/patience.h"
 #include "tablet/store/part_store.h"
 #include "tablet/table_writer.h"
@@ -23,10 +26,11 @@ namespace colonnade::node {
 // each replica answers the coordinator, which sends straight to any that keeps it waiting.
 class Pipeline {
  public:
-  Pipeline(Runtime runtime, Consensus& consensus, tablet::PartStore& store);
+  Pipeline(Runtime runtime, Consensus& consensus, tablet::PartStore& store, Committer& committer);
 
   // Ends once a quorum holds the part durably, with its manifest entry. The others follow, or fetch
-  // it later. The tablet must be in the catalog.
+  // it later. It follows the tablet if that moves, and moves it if too few replicas are alive. The
+  // catalog is for a tablet that the latest one lacks, such as a transaction's own.
   Task<Result<catalog::Part>> Replicate(const catalog::Catalog& catalog, catalog::PartId id,
                                         tablet::NewPart made, Patience patience);
 
@@ -42,6 +46,10 @@ class Pipeline {
     Signal changed;
   };
 
+  // Empty while the answers of these replicas decide nothing.
+  static std::optional<Result<catalog::Part>> Verdict(const Shipment& shipment, const Answers& answers,
+                                                      const catalog::Table& table, const catalog::Tablet& tablet);
+  Task<> ChangeEnsemble(TabletId id);
   void SendFirst(const Shipment& shipment, const std::vector<NodeId>& replicas);
   void Send(const Shipment& shipment, std::span<const NodeId> chain);
   Task<> Store(Shipment shipment);
@@ -50,10 +58,13 @@ class Pipeline {
   void Record(catalog::PartId part, NodeId replica, Status answer);
 
   Runtime runtime_;
+  Consensus& consensus_;
   NodeId self_;
   Peers& peers_;
   tablet::PartStore& store_;
+  Committer& committer_;
   std::map<catalog::PartId, Answers> in_flight_;
+  std::set<TabletId> changing_ensemble_;
   TaskScope tasks_;
 };
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/async/signal.h"
-#include "base/log.h"
 #include "catalog/replication.h"
 #include "catalog/settings.h"
+#include "node/cluster/data/node_report.h"
 
 namespace colonnade::node {
 namespace {
@@ -13,21 +13,19 @@ namespace {
 using catalog::PartId;
 
 constexpr Duration kRound = 200ms;
-constexpr Duration kRetryAfter = 2s;
-constexpr size_t kMostRestoresAtOnce = 4;
 
-// A node that is no replica keeps what it fetched for a query this many times longer than dead
-// data.
-constexpr int kBorrowedGraceFactor = 30;
+// What a node that is no replica fetched for a query stays until it has been unread for this many
+// times retired_part_grace.
+constexpr int kBorrowedGraceFactor = 6;
 
 }  // namespace
 
 ReplicaKeeper::ReplicaKeeper(Runtime runtime, Consensus& consensus, tablet::PartStore& store,
-                             Fetcher& fetcher)
+                             Restorer& restorer)
     : runtime_(runtime),
       consensus_(consensus),
       store_(store),
-      fetcher_(fetcher),
+      restorer_(restorer),
       noticed_(std::make_shared<catalog::Catalog>()) {
   tasks_.Spawn(Run());
 }
@@ -37,101 +35,109 @@ Task<> ReplicaKeeper::Run() {
   while (!(co_await consensus_.ReadStrict(Patience(runtime_.clock).For())).ok()) {
     co_await Sleep(runtime_.clock, kRound);
   }
-  while (true) {
-    co_await Sleep(runtime_.clock, kRound);
+  // A round never suspends, so what it drops and reports is true of the latest catalog.
+  for (;; co_await Sleep(runtime_.clock, kRound)) {
     const catalog::CatalogPtr catalog = consensus_.catalog();
     // A node that was dropped from the cluster may have the last copy of something.
     if (!catalog->members.contains(consensus_.self())) continue;
     if (catalog != noticed_) NoticeChanges(*catalog);
     noticed_ = catalog;
     for (const TabletId id : store_.TakeChangedTablets()) untidy_[id];
+
+    tablet::NodeReport report{.version = catalog->version, .free_bytes = store_.free_bytes()};
     for (auto entry = untidy_.begin(); entry != untidy_.end();) {
-      const bool tidy = co_await Tidy(catalog, entry->first, entry->second);
-      entry = tidy ? untidy_.erase(entry) : std::next(entry);
+      auto& [id, state] = *entry;
+      const catalog::Tablet* tablet = catalog->FindTablet(id);
+      if (tablet == nullptr || !catalog::IsReplica(*tablet, consensus_.self())) {
+        state.missing.clear();
+      } else if (const auto gap = FindGap(*tablet, state)) {
+        report.gaps[id] = *gap;
+        restorer_.Request(*tablet);
+      }
+      if (state.missing.empty()) restorer_.Forget(id);
+      const bool has_more = DropUnwanted(*catalog, id, state);
+      entry = has_more || !state.missing.empty() ? std::next(entry) : untidy_.erase(entry);
     }
+    Report(std::move(report));
   }
 }
 
+// Walks both catalogs in step. A tablet that has not changed is the same object in each.
 void ReplicaKeeper::NoticeChanges(const catalog::Catalog& catalog) {
+  const NodeId self = consensus_.self();
+  const auto end = noticed_->tablets.end();
+  auto before = noticed_->tablets.begin();
   for (const auto& [id, tablet] : catalog.tablets) {
-    if (noticed_->FindTablet(id) != tablet.get()) untidy_[id];
-  }
-  for (const auto& [id, tablet] : noticed_->tablets) {
-    if (!catalog.tablets.contains(id)) untidy_[id];
-  }
-}
-
-Task<bool> ReplicaKeeper::Tidy(catalog::CatalogPtr catalog, TabletId id, Untidy& state) {
-  const catalog::Tablet* tablet = catalog->FindTablet(id);
-  const bool is_replica = tablet != nullptr && catalog::IsReplica(*tablet, consensus_.self());
-  std::set<PartId> listed;
-  bool whole = true;
-  if (tablet != nullptr) {
-    for (const auto& [first_row_id, part] : tablet->parts) listed.insert(part->id);
-    if (is_replica) whole = FetchMissing(catalog, *tablet, state);
-  }
-
-  const Instant now = runtime_.clock.Now();
-  const Duration grace = catalog::SettingDuration(*catalog, catalog::setting::kRetiredPartGrace);
-  std::map<PartId, Instant> unwanted_since;
-  std::vector<PartId> expired;
-  bool tidy = whole;
-  for (const PartId part : store_.List(id)) {
-    const bool is_listed = listed.contains(part);
-    if (is_listed && is_replica) continue;
-    tidy = false;
-    if (!is_listed && catalog::MayCommit(*catalog, part.transaction)) continue;
-    const auto earlier = state.unwanted_since.find(part);
-    const Instant since = earlier == state.unwanted_since.end() ? now : earlier->second;
-    unwanted_since.emplace_hint(unwanted_since.end(), part, since);
-    // The inputs of a flush or merge stay until their output is here.
-    const bool may_be_needed = !whole && store_.Holds(id, part);
-    if (!may_be_needed && now - since >= (is_listed ? kBorrowedGraceFactor * grace : grace)) {
-      expired.push_back(part);
+    for (; before != end && before->first < id; ++before) untidy_[before->first];
+    const catalog::Tablet* earlier = nullptr;
+    if (before != end && before->first == id) {
+      earlier = before->second.get();
+      ++before;
+    }
+    if (earlier == tablet.get()) continue;
+    if (catalog::MustKeep(*tablet, self) || (earlier != nullptr && catalog::MustKeep(*earlier, self))) {
+      untidy_[id];
+      saw_move_ = saw_move_ || tablet->moved_at > noticed_->version;
     }
   }
-  state.unwanted_since = std::move(unwanted_since);
-  if (!expired.empty()) co_await store_.Remove(id, std::move(expired));
-  if (tidy) failed_at_.erase(id);
-  co_return tidy;
+  for (; before != end; ++before) untidy_[before->first];
 }
 
-// Returns whether nothing is missing.
-bool ReplicaKeeper::FetchMissing(const catalog::CatalogPtr& catalog, const catalog::Tablet& tablet,
-                                 Untidy& state) {
+std::optional<tablet::Gap> ReplicaKeeper::FindGap(const catalog::Tablet& tablet, Untidy& state) {
   std::set<PartId> missing;
-  std::vector<const catalog::Part*> overdue;
+  std::optional<tablet::Gap> gap;
   for (const auto& [first_row_id, part] : tablet.parts) {
     if (store_.Holds(tablet.id, part->id)) continue;
     missing.insert(part->id);
-    if (state.missing_before.contains(part->id) && !store_.IsArriving(tablet.id, part->id)) {
-      overdue.push_back(part.get());
-    }
+    const bool on_its_way = !state.missing.contains(part->id) || store_.IsArriving(tablet.id, part->id);
+    if (on_its_way && part->version > tablet.moved_at) continue;
+    gap = {.oldest = gap ? std::min(gap->oldest, part->version) : part->version,
+           .stuck = restorer_.IsStuck(tablet.id)};
   }
-  state.missing_before = std::move(missing);
-
-  const auto failure = failed_at_.find(tablet.id);
-  const bool resting =
-      failure != failed_at_.end() && runtime_.clock.Now() < failure->second + kRetryAfter;
-  if (!overdue.empty() && !resting && restoring_.size() < kMostRestoresAtOnce &&
-      restoring_.insert(tablet.id).second) {
-    tasks_.Spawn(Restore(catalog, tablet.id, std::move(overdue)));
-  }
-  return state.missing_before.empty();
+  state.missing = std::move(missing);
+  return gap;
 }
 
-Task<> ReplicaKeeper::Restore(catalog::CatalogPtr catalog, TabletId id,
-                              std::vector<const catalog::Part*> parts) {
-  const Status restored = co_await fetcher_.Restore(*catalog->tablets.at(id), parts);
-  restoring_.erase(id);
-  if (restored.ok()) {
-    LogDebug("fetched {} missing parts of tablet {}", parts.size(), Raw(id));
-    failed_at_.erase(id);
-  } else if (restored.error().code() != sqlstate::kSerializationFailure &&
-             failed_at_.insert_or_assign(id, runtime_.clock.Now()).second) {
-    LogWarning("cannot complete this node's replica of tablet {} yet: {}", Raw(id),
-               restored.error().message());
+bool ReplicaKeeper::DropUnwanted(const catalog::Catalog& catalog, TabletId id, Untidy& state) {
+  const catalog::Tablet* tablet = catalog.FindTablet(id);
+  std::set<PartId> listed;
+  if (tablet != nullptr) {
+    for (const auto& [first_row_id, part] : tablet->parts) listed.insert(part->id);
   }
+  const bool must_keep = tablet != nullptr && catalog::MustKeep(*tablet, consensus_.self());
+  const Instant now = runtime_.clock.Now();
+  const Duration grace = SettingDuration(catalog, catalog::setting::kRetiredPartGrace);
+
+  std::map<PartId, Instant> unwanted_since;
+  std::vector<PartId> expired;
+  bool has_more = false;
+  for (const PartId part : store_.List(id)) {
+    const bool is_listed = listed.contains(part);
+    if (is_listed && must_keep) continue;
+    has_more = true;
+    if (!is_listed && catalog::MayCommit(catalog, part.transaction)) continue;
+    const Instant since = state.unwanted_since.try_emplace(part, now).first->second;
+    unwanted_since.emplace_hint(unwanted_since.end(), part, since);
+    // The inputs of a flush or merge stay until their output is here.
+    const bool awaits_output = !state.missing.empty() && store_.Holds(id, part);
+    const bool in_use = is_listed && now < store_.LastOpened(id, part) + kBorrowedGraceFactor * grace;
+    if (now - since >= grace && !awaits_output && !in_use) expired.push_back(part);
+  }
+  state.unwanted_since = std::move(unwanted_since);
+  if (!expired.empty()) store_.Remove(id, expired);
+  return has_more;
+}
+
+void ReplicaKeeper::Report(tablet::NodeReport report) {
+  const NodeId leader = consensus_.status().leader;
+  const Instant now = runtime_.clock.Now();
+  const bool has_news = saw_move_ || leader != reported_to_ || report.gaps != reported_gaps_;
+  if (leader == NodeId{} || (!has_news && now < report_at_)) return;
+  consensus_.peers().Send(leader, Service::kNodeReport, Lane::kData, {EncodeNodeReport(report)});
+  saw_move_ = false;
+  reported_to_ = leader;
+  reported_gaps_ = std::move(report.gaps);
+  report_at_ = now + kReportInterval;
 }
 
 }  // namespace colonnade::node

@@ -1,83 +1,149 @@
 #include "node/cluster/data/steward.h"
 
+#include <algorithm>
+
+#include "base/async/promise.h"
 #include "base/async/signal.h"
 #include "base/log.h"
-#include "catalog/convert.h"
+#include "catalog/replication.h"
 #include "catalog/settings.h"
-#include "node/cluster/data/placement.h"
+#include "node/cluster/data/node_report.h"
+#include "tablet/repair/alerts.h"
+#include "tablet/repair/scheduler.h"
 
 namespace colonnade::node {
 namespace {
 
-constexpr Duration kRound = 500ms;
+// The tablets are checked each round while there is news or work, and otherwise by a slow sweep.
+constexpr Duration kRound = 200ms;
+constexpr Duration kSweep = 3s;
+
 constexpr Duration kLongestBeforeFencing = 1min;
-constexpr int kMostTabletsInOneCommit = 1000;
+
+// Longer than a restart or a catch-up usually takes.
+constexpr Duration kDegradedBeforeAlert = 10s;
+
+// What the plan depends on and can be compared cheaply. The sweep notices the rest.
+std::vector<uint64_t> Outline(const catalog::Catalog& catalog, const tablet::ClusterView& view) {
+  std::vector<uint64_t> outline = {catalog.tablets.size(), catalog.draining.size()};
+  const Duration gone_after = SettingDuration(catalog, catalog::setting::kReplaceDeadAfter);
+  for (const auto& [id, state] : view) {
+    outline.insert(outline.end(), {Raw(id), state.alive, state.silent_for >= gone_after, state.report.has_value()});
+  }
+  return outline;
+}
 
 }  // namespace
 
-std::set<NodeId> LivingMembers(Consensus& consensus) {
-  std::set<NodeId> alive;
+tablet::ClusterView ViewOfMembers(Consensus& consensus) {
+  tablet::ClusterView view;
   for (const auto& [id, member] : consensus.catalog()->members) {
-    if (id == consensus.self() || consensus.peers().IsAlive(id)) alive.insert(id);
+    view[id] = {.alive = id == consensus.self() || consensus.peers().IsAlive(id),
+                .silent_for = consensus.ReportOn(id).silent_for};
   }
-  return alive;
+  return view;
 }
 
 Steward::Steward(Runtime runtime, Consensus& consensus, Committer& committer)
     : runtime_(runtime), consensus_(consensus), committer_(committer) {
+  consensus.peers().OnMessage(Service::kNodeReport, [this](NodeId from, const Message& message) { OnReport(from, message); });
   tasks_.Spawn(Run());
 }
 
+void Steward::OnReport(NodeId from, const Message& message) {
+  std::optional<tablet::NodeReport> report = DecodeNodeReport(message.body);
+  if (!report) return;
+  Received& latest = reports_[from];
+  if (report->version < latest.report.version) return;
+  gaps_changed_ = gaps_changed_ || report->gaps != latest.report.gaps;
+  latest = {std::move(*report), runtime_.clock.Now()};
+}
+
+tablet::ClusterView Steward::View() {
+  std::erase_if(reports_, [&](const auto& entry) { return runtime_.clock.Now() > entry.second.at + kReportLease; });
+  tablet::ClusterView view = ViewOfMembers(consensus_);
+  for (auto& [id, state] : view) {
+    if (const auto found = reports_.find(id); found != reports_.end()) state.report = found->second.report;
+  }
+  return view;
+}
+
 Task<> Steward::Run() {
-  std::pair<Version, std::set<NodeId>> well_placed_for;
+  std::vector<uint64_t> outline;
+  Instant sweep_at{};
   while (true) {
     co_await Sleep(runtime_.clock, kRound);
     if (consensus_.status().role != Role::kLeader || !committer_.is_open()) {
-      silent_since_.clear();
+      degraded_since_ = kNever;
+      outline.clear();
       continue;
     }
     const catalog::CatalogPtr catalog = consensus_.catalog();
-    const std::pair situation(catalog->version, LivingMembers(consensus_));
-    FenceDeadWriters(*catalog, situation.second);
-    if (situation != well_placed_for && co_await PlaceReplicas(*catalog, situation.second)) {
-      well_placed_for = situation;
-    }
+    tablet::ClusterView view = View();
+    FenceDeadWriters(*catalog, view);
+    std::vector<uint64_t> now = Outline(*catalog, view);
+    if (now == outline && !gaps_changed_ && runtime_.clock.Now() < sweep_at) continue;
+    outline = std::move(now);
+    gaps_changed_ = false;
+    const bool at_rest = co_await Step(catalog, std::move(view));
+    sweep_at = runtime_.clock.Now() + (at_rest ? kSweep : Duration());
   }
 }
 
-void Steward::FenceDeadWriters(const catalog::Catalog& catalog, const std::set<NodeId>& alive) {
-  const Instant now = runtime_.clock.Now();
+void Steward::FenceDeadWriters(const catalog::Catalog& catalog, const tablet::ClusterView& view) {
   const Duration limit = std::min<Duration>(
       kLongestBeforeFencing, SettingDuration(catalog, catalog::setting::kReplaceDeadAfter));
-  std::map<catalog::WriterId, Instant> silent_since;
   for (const auto& [id, writer] : catalog.writers) {
-    if (alive.contains(writer->node)) continue;
-    silent_since[id] = silent_since_.try_emplace(id, now).first->second;
-    if (now - silent_since[id] < limit) continue;
+    const auto state = view.find(writer->node);
+    if (state == view.end() || state->second.alive || state->second.silent_for < limit) continue;
     catalog::pb::Edit edit;
     edit.mutable_fence_writer()->set_writer(Raw(id));
     consensus_.Propose(edit.SerializeAsString());
   }
-  silent_since_ = std::move(silent_since);
 }
 
-Task<bool> Steward::PlaceReplicas(const catalog::Catalog& catalog, const std::set<NodeId>& alive) {
+Task<bool> Steward::Step(catalog::CatalogPtr catalog, tablet::ClusterView view) {
+  tablet::Schedule schedule = co_await Offload(runtime_.executor, Pool::kCompute, [&] {
+    return tablet::MakeSchedule(*catalog, view, runtime_.clock.WallMicros());
+  });
+
+  const Instant now = runtime_.clock.Now();
+  degraded_since_ = schedule.degraded_tablets == 0 ? kNever : std::min(degraded_since_, now);
+  const bool all_reported = std::ranges::all_of(view, [](const auto& entry) { return !entry.second.alive || entry.second.report; });
+  const tablet::Degradation degradation{
+      .tablets = schedule.degraded_tablets,
+      .is_settled = all_reported && (degraded_since_ == kNever || now - degraded_since_ >= kDegradedBeforeAlert)};
+
   catalog::pb::Commit record;
-  for (const auto& [id, tablet] : catalog.tablets) {
-    const std::vector<NodeId> wanted = WantedReplicas(catalog, alive, *tablet);
-    if (wanted == tablet->replicas || wanted.empty()) continue;
-    catalog::pb::SetReplicas& change = *record.add_changes()->mutable_set_replicas();
-    change.set_tablet(Raw(id));
-    change.set_epoch(tablet->epoch);
-    catalog::AddIds(wanted, change.mutable_replicas());
-    if (record.changes_size() == kMostTabletsInOneCommit) break;
+  for (catalog::pb::Change& change : schedule.changes) *record.add_changes() = std::move(change);
+  for (catalog::pb::Change& change : tablet::PlanAlerts(*catalog, view, degradation)) {
+    const catalog::pb::Event& event = change.add_event().event();
+    LogWarning("{} {}: {}", event.kind(), event.subject(), event.message());
+    *record.add_changes() = std::move(change);
   }
-  const int tablets = record.changes_size();
-  if (tablets == 0) co_return true;
-  if ((co_await committer_.CommitAlone(std::move(record), Patience(runtime_.clock))).ok()) {
-    LogInfo("gave {} tablets new replicas", tablets);
+  // If it is rejected, the catalog has changed, and the next round plans for that.
+  if (record.changes_size() > 0) {
+    (void)co_await committer_.CommitAlone(std::move(record), Patience(runtime_.clock));
+  } else if (!schedule.drained.empty()) {
+    co_await RemoveDrained(*catalog, schedule.drained[0]);
   }
-  co_return false;
+  co_return schedule.at_rest;
+}
+
+Task<> Steward::RemoveDrained(const catalog::Catalog& catalog, NodeId node) {
+  // The plan may be from before a cancellation, or before an ensemble change that chose the node.
+  const Patience patience(runtime_.clock);
+  const Result<catalog::CatalogPtr> latest = co_await consensus_.ReadStrict(patience.For());
+  if (!latest.ok() || !(*latest)->draining.contains(node)) co_return;
+  for (const auto& [id, tablet] : (*latest)->tablets) {
+    if (catalog::MustKeep(*tablet, node)) co_return;
+  }
+  const std::string address = catalog.members.at(node).address;
+  if (!(co_await consensus_.DropMember(node, patience.For())).ok()) co_return;
+  LogInfo("node {} is drained and has left the cluster", address);
+  catalog::pb::Commit record;
+  *record.add_changes() = tablet::EventChange("node_removed", address, "the node is drained and may be switched off");
+  (void)co_await committer_.CommitAlone(std::move(record), patience);
 }
 
 }  // namespace colonnade::node

@@ -1,34 +1,45 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "base/async/task.h"
 #include "base/runtime/runtime.h"
 #include "node/cluster/control/consensus.h"
 #include "node/cluster/data/committer.h"
+#include "tablet/repair/cluster_view.h"
 
 namespace colonnade::node {
 
-// The members that this node can reach, itself among them.
-std::set<NodeId> LivingMembers(Consensus& consensus);
+// Which members this node can reach, without their reports.
+tablet::ClusterView ViewOfMembers(Consensus& consensus);
 
-// The leader's care for table data: it keeps each tablet's replicas on members and up to number,
-// and fences the writers of dead nodes, so that what they staged can be dropped.
+// The leader's care for table data. It gathers the nodes' reports, commits what the scheduler and
+// the alert rules make of them, removes drained nodes, and fences the writers of dead ones, so that
+// what they staged can be dropped. It keeps nothing that the next leader would need.
 class Steward {
  public:
   Steward(Runtime runtime, Consensus& consensus, Committer& committer);
 
  private:
+  struct Received {
+    tablet::NodeReport report;
+    Instant at;
+  };
+
+  void OnReport(NodeId from, const Message& message);
   Task<> Run();
-  void FenceDeadWriters(const catalog::Catalog& catalog, const std::set<NodeId>& alive);
-  // Returns whether every tablet was already well placed.
-  Task<bool> PlaceReplicas(const catalog::Catalog& catalog, const std::set<NodeId>& alive);
+  tablet::ClusterView View();
+  void FenceDeadWriters(const catalog::Catalog& catalog, const tablet::ClusterView& view);
+  // Returns whether the tablets are at rest.
+  Task<bool> Step(catalog::CatalogPtr catalog, tablet::ClusterView view);
+  Task<> RemoveDrained(const catalog::Catalog& catalog, NodeId node);
 
   Runtime runtime_;
   Consensus& consensus_;
   Committer& committer_;
-  std::map<catalog::WriterId, Instant> silent_since_;
+  std::map<NodeId, Received> reports_;
+  bool gaps_changed_ = false;
+  Instant degraded_since_ = kNever;
   TaskScope tasks_;
 };
 

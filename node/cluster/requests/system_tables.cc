@@ -1,9 +1,12 @@
 #include "node/cluster/requests/system_tables.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "catalog/settings.h"
 #include "node/cluster/requests/rows.h"
+#include "tablet/repair/checker.h"
 
 namespace colonnade::node {
 namespace {
@@ -15,13 +18,29 @@ constexpr Type kBigint = TypeId::kBigint;
 
 Value Text(std::string_view text) { return Value::Text(std::string(text)); }
 
+Value Milliseconds(Duration duration) {
+  return Value::Bigint(std::chrono::round<std::chrono::milliseconds>(duration).count());
+}
+
 Task<Rows> Nodes(RequestContext& request, const Catalog& catalog) {
-  const std::set<NodeId> alive = LivingMembers(request.consensus);
+  const tablet::ClusterView view = ViewOfMembers(request.consensus);
+  std::map<NodeId, std::pair<uint64_t, uint64_t>> replicas_and_bytes;
+  for (const auto& [id, tablet] : catalog.tablets) {
+    for (const NodeId replica : tablet->replicas) {
+      ++replicas_and_bytes[replica].first;
+      replicas_and_bytes[replica].second += tablet->bytes;
+    }
+  }
   Rows rows;
   for (const auto& [id, member] : catalog.members) {
+    const bool alive = view.contains(id) && view.at(id).alive;
+    const MemberReport report = request.consensus.ReportOn(id);
     rows.push_back({Text(fmt::format("{:016x}", Raw(id))), Text(member.address),
                     Text(NameOf(request.consensus.RoleOf(id))),
-                    Text(alive.contains(id) ? "alive" : "dead"), Text(member.zone)});
+                    Text(catalog.draining.contains(id) ? "decommissioning" : alive ? "alive" : "dead"),
+                    Text(member.zone), Text(fmt::format("{}", fmt::join(member.tags, ","))),
+                    Count(replicas_and_bytes[id].first), Count(replicas_and_bytes[id].second),
+                    Milliseconds(report.clock_skew), Value::Boolean(report.catalog_differs)});
   }
   std::ranges::sort(rows, {}, [](const auto& row) { return row[1].bytes(); });
   co_return rows;
@@ -39,7 +58,7 @@ std::vector<Value> TabletRow(const Catalog& catalog, const catalog::Tablet& tabl
 }
 
 std::string_view Health(const Catalog& catalog, const Census::Reports& reports,
-                        const catalog::Tablet& tablet) {
+                        const catalog::Tablet& tablet, size_t possible_nodes, bool is_misplaced) {
   size_t answering = 0;
   size_t whole = 0;
   for (const NodeId replica : tablet.replicas) {
@@ -50,18 +69,22 @@ std::string_view Health(const Catalog& catalog, const Census::Reports& reports,
     if (report->second.missing_parts() == 0 || report->second.version() >= catalog.version) ++whole;
   }
   const size_t wanted =
-      std::min<size_t>(catalog.tables.at(tablet.table)->replicas, catalog.members.size());
-  if (whole == tablet.replicas.size() && whole >= wanted) return "healthy";
+      std::min<size_t>(catalog.tables.at(tablet.table)->replicas, possible_nodes);
+  if (whole == tablet.replicas.size() && whole >= wanted) return is_misplaced ? "moving" : "healthy";
   return answering == 0 ? "unavailable" : "degraded";
 }
 
 Task<Rows> Tablets(RequestContext& request, const Catalog& catalog) {
   const Census::Reports reports = co_await request.data.census.Take(catalog);
+  const tablet::ClusterView view = ViewOfMembers(request.consensus);
+  tablet::Placer placer(catalog, view);
+  std::set<TabletId> misplaced;
+  for (const tablet::Finding& finding : tablet::CheckTablets(catalog, placer).findings) misplaced.insert(finding.tablet->id);
   Rows rows;
   for (const auto& [id, tablet] : catalog.tablets) {
-    rows.push_back(
-        TabletRow(catalog, *tablet,
-                  {Text(Health(catalog, reports, *tablet)), Count(tablet->replicas.size()),
+    const std::string_view health = Health(catalog, reports, *tablet, placer.CountThatMayHold(*catalog.tables.at(tablet->table)),
+               tablet->move != catalog::MoveReason::kNone || misplaced.contains(id));
+    rows.push_back(TabletRow(catalog, *tablet, {Text(health), Count(tablet->replicas.size()),
                    Count(tablet->version), Count(tablet->rows), Count(tablet->bytes),
                    Count(tablet->parts.size() - tablet->batches), Count(tablet->batches)}));
   }
@@ -88,6 +111,49 @@ Task<Rows> Replicas(RequestContext& request, const Catalog& catalog) {
   co_return rows;
 }
 
+// A row for each replica that is being filled, and for each move that waits for its turn.
+Task<Rows> Tasks(RequestContext& request, const Catalog& catalog) {
+  constexpr std::string_view kKinds[] = {"catch_up", "repair", "decommission", "placement", "balance"};
+  constexpr std::string_view kPriorities[] = {"high", "high", "normal", "normal", "low"};
+  const Census::Reports reports = co_await request.data.census.Take(catalog);
+  Rows rows;
+  const auto add = [&](const catalog::Tablet& tablet, catalog::MoveReason reason, std::string_view state,
+                       NodeId from, NodeId to, uint64_t bytes_done) {
+    rows.push_back(TabletRow(catalog, tablet,
+                             {Text(kKinds[Raw(reason)]), Text(kPriorities[Raw(reason)]), Text(state),
+                              AddressOf(catalog, from), AddressOf(catalog, to),
+                              Count(std::min(bytes_done, tablet.bytes)), Count(tablet.bytes)}));
+  };
+  for (const auto& [id, tablet] : catalog.tablets) {
+    const NodeId from = tablet->retiring.empty() ? NodeId{} : tablet->retiring.back();
+    const size_t rows_before = rows.size();
+    for (const NodeId replica : tablet->replicas) {
+      const auto report = reports.find({id, replica});
+      if (report == reports.end() || report->second.missing_parts() == 0) continue;
+      add(*tablet, tablet->move, "running", from, replica, report->second.bytes());
+    }
+    if (rows.size() == rows_before && tablet->move != catalog::MoveReason::kNone) {
+      add(*tablet, tablet->move, "finishing", from, {}, tablet->bytes);
+    }
+  }
+  const tablet::ClusterView view = ViewOfMembers(request.consensus);
+  tablet::Placer placer(catalog, view);
+  for (const tablet::Finding& finding : tablet::CheckTablets(catalog, placer).findings) {
+    add(*finding.tablet, finding.reason, "waiting", finding.leaving, {}, 0);
+  }
+  co_return rows;
+}
+
+Task<Rows> Events(RequestContext&, const Catalog& catalog) {
+  constexpr int64_t kMicrosFrom1970To2000 = 946'684'800'000'000;
+  Rows rows;
+  for (const auto& [number, event] : catalog.events) {
+    rows.push_back({Count(number), Value::Of(TypeId::kTimestampTz, event.time_micros - kMicrosFrom1970To2000),
+                    Text(event.kind), Text(event.subject), Text(event.message)});
+  }
+  co_return rows;
+}
+
 Task<Rows> Settings(RequestContext&, const Catalog& catalog) {
   Rows rows;
   for (const catalog::Setting* setting : catalog::setting::kAll) {
@@ -108,7 +174,9 @@ const std::vector<SystemTable>& AllSystemTables() {
   // clang-format off
   static const std::vector<SystemTable> tables = {
       {"nodes", Nodes,
-       {{"node_id", kText}, {"address", kText}, {"role", kText}, {"state", kText}, {"zone", kText}}},
+       {{"node_id", kText}, {"address", kText}, {"role", kText}, {"state", kText}, {"zone", kText},
+        {"tags", kText}, {"replicas", kBigint}, {"bytes", kBigint}, {"clock_skew_ms", kBigint},
+        {"catalog_differs", TypeId::kBoolean}}},
       {"tablets", Tablets,
        {{"table_name", kText}, {"tablet_id", kBigint}, {"health", kText}, {"replicas", kBigint},
         {"version", kBigint}, {"rows", kBigint}, {"bytes", kBigint}, {"segments", kBigint},
@@ -117,6 +185,13 @@ const std::vector<SystemTable>& AllSystemTables() {
        {{"table_name", kText}, {"tablet_id", kBigint}, {"node", kText}, {"version", kBigint},
         {"rows", kBigint}, {"bytes", kBigint}, {"missing_parts", kBigint}, {"schema_name", kText},
         {"database_name", kText}}},
+      {"tasks", Tasks,
+       {{"table_name", kText}, {"tablet_id", kBigint}, {"kind", kText}, {"priority", kText},
+        {"state", kText}, {"from_node", kText}, {"to_node", kText}, {"bytes_done", kBigint},
+        {"bytes_total", kBigint}, {"schema_name", kText}, {"database_name", kText}}},
+      {"events", Events,
+       {{"event_id", kBigint}, {"time", TypeId::kTimestampTz}, {"kind", kText}, {"subject", kText},
+        {"message", kText}}},
       {"settings", Settings,
        {{"name", kText}, {"value", kText}, {"default_value", kText}, {"least", kText},
         {"most", kText}, {"meaning", kText}}},

@@ -1,10 +1,13 @@
 #include "node/cluster/requests/transaction.h"
 
+#include <array>
+
 #include "base/checksum.h"
 #include "catalog/apply.h"
 #include "catalog/convert.h"
 #include "catalog/labels.h"
-#include "node/cluster/data/placement.h"
+#include "catalog/replication.h"
+#include "tablet/repair/placement.h"
 
 namespace colonnade::node {
 namespace {
@@ -84,9 +87,8 @@ Task<Result<ObjectId>> Transaction::Define(catalog::pb::Change change) {
   uint64_t id = 0;
   if (change.has_create_table()) {
     catalog::pb::CreateTable& create = *change.mutable_create_table();
-    const catalog::CatalogPtr latest = request_.consensus.catalog();
-    id = CO_TRY(co_await ReserveIds(1 + CountTablets(*latest, create)));
-    PlaceTable(*latest, LivingMembers(request_.consensus), id, create);
+    id = CO_TRY(co_await ReserveIds(1 + tablet::CountTablets(catalog(), create)));
+    CO_TRY(tablet::PlaceTable(catalog(), ViewOfMembers(request_.consensus), id, create));
   } else if (change.has_create_database()) {
     id = CO_TRY(co_await ReserveIds(2));
     change.mutable_create_database()->set_id(id);
@@ -121,7 +123,30 @@ Status Transaction::Add(TabletId tablet, const catalog::Part& staged) {
   add.set_definition_version(
       catalog().tables.at(catalog().tablets.at(tablet)->table)->definition_version);
   *add.mutable_part() = catalog::ToProto(staged);
-  return Record(std::move(change));
+  // The part went to the tablet's latest replicas, which the snapshot may not know.
+  *record_.add_changes() = change;
+  for (const NodeId replica : catalog().tablets.at(tablet)->replicas) add.mutable_part()->add_holders(Raw(replica));
+  return catalog::ApplyChange(overlay(), change);
+}
+
+// A long load would otherwise fail whenever one of its tablets moved.
+Task<Status> Transaction::FollowMoves() {
+  DataPlane& data = request_.data;
+  for (catalog::pb::Change& change : *record_.mutable_changes()) {
+    if (!change.has_add_part()) continue;
+    const catalog::CatalogPtr latest = request_.consensus.catalog();
+    const catalog::Tablet* tablet = latest->FindTablet(TabletId{change.add_part().tablet()});
+    if (tablet == nullptr || tablet->moved_at <= snapshot_->version) continue;
+    const catalog::Part part = catalog::FromProto(change.add_part().part());
+    if (catalog::HasQuorum(*latest->tables.at(tablet->table), *tablet, part.holders)) continue;
+
+    std::vector<Buffer> bytes;
+    CO_TRY(co_await data.downloader.Download(*tablet, std::array{&part}, bytes, request_.patience));
+    const catalog::Part again = CO_TRY(co_await data.pipeline.Replicate(
+        *latest, part.id, {tablet->id, part.kind, part.rows, bytes[0], part.checksum}, request_.patience));
+    *change.mutable_add_part()->mutable_part() = catalog::ToProto(again);
+  }
+  co_return Ok();
 }
 
 Task<Result<Response>> Transaction::Commit(Response response, uint64_t fingerprint) {
@@ -131,6 +156,7 @@ Task<Result<Response>> Transaction::Commit(Response response, uint64_t fingerpri
     co_return response;
   }
   CO_TRY(co_await PrepareToWrite());
+  CO_TRY(co_await FollowMoves());
   CO_TRY(request_.CheckNotStopped());
   record_.set_label(label);
   record_.set_fingerprint(label.empty() ? 0 : fingerprint);

@@ -63,6 +63,7 @@ class Transaction {
   catalog::Catalog& overlay();
   Status Record(catalog::pb::Change change);
   Task<Result<uint64_t>> ReserveIds(uint32_t count);
+  Task<Status> FollowMoves();
 
   RequestContext& request_;
   const catalog::CatalogPtr snapshot_;

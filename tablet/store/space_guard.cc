@@ -1,0 +1,43 @@
+#include "tablet/store/space_guard.h"
+
+#include <algorithm>
+
+#include "base/async/promise.h"
+#include "base/async/signal.h"
+
+namespace colonnade::tablet {
+namespace {
+
+// Two segments of the log and an image. A small disk gives a quarter of the most seen free on it.
+constexpr uint64_t kReserveBytes = uint64_t{32} << 20;
+
+}  // namespace
+
+SpaceGuard::SpaceGuard(Runtime runtime) : runtime_(runtime) {
+  Note(runtime.disk.FreeBytes());
+  tasks_.Spawn(Watch());
+}
+
+void SpaceGuard::Note(const Result<uint64_t>& free_bytes) {
+  if (!free_bytes.ok()) return;
+  free_bytes_ = *free_bytes;
+  reserve_ = std::max(reserve_, std::min(kReserveBytes, free_bytes_ / 4));
+}
+
+Task<> SpaceGuard::Watch() {
+  while (true) {
+    co_await Sleep(runtime_.clock, 1s);
+    Note(co_await Offload(runtime_.executor, Pool::kDisk, [this] { return runtime_.disk.FreeBytes(); }));
+  }
+}
+
+Status SpaceGuard::Take(uint64_t bytes) {
+  if (free_bytes_ < reserve_ + bytes) {
+    return Error(sqlstate::kDiskFull, "the disk is full: {} KiB are free, and {} KiB are kept for the catalog",
+                 free_bytes_ >> 10, reserve_ >> 10);
+  }
+  free_bytes_ -= bytes;
+  return Ok();
+}
+
+}  // namespace colonnade::tablet

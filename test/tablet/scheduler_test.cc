@@ -1,0 +1,105 @@
+#include "tablet/repair/scheduler.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "test/support/modelled_cluster.h"
+
+namespace colonnade::tablet {
+namespace {
+
+using test::ModelledCluster;
+
+constexpr uint64_t kMiB = uint64_t{1} << 20;
+
+uint64_t Total(const std::map<NodeId, uint64_t>& bytes) {
+  uint64_t total = 0;
+  for (const auto& [node, held] : bytes) total += held;
+  return total;
+}
+
+void ExpectEven(const ModelledCluster& cluster) {
+  const auto bytes = cluster.BytesByNode();
+  const double mean = static_cast<double>(Total(bytes)) / static_cast<double>(bytes.size());
+  for (const auto& [node, held] : bytes) EXPECT_NEAR(static_cast<double>(held) / mean, 1, 0.1);
+}
+
+TEST(Scheduler, AJoinEvensOutBytesWithLittleMoreThanTheLeastMovement) {
+  for (const auto [nodes, joining, tables] : {std::tuple(3, 1, 4), {3, 2, 10}, {5, 1, 20}, {10, 5, 40}}) {
+    SCOPED_TRACE(fmt::format("{} + {} nodes", nodes, joining));
+    ModelledCluster cluster;
+    for (int node = 0; node < nodes; ++node) cluster.AddNode();
+    for (int table = 0; table < tables; ++table) cluster.AddTable(12, (1 + table % 4) * 50 * kMiB);
+    ASSERT_GE(cluster.RunToRest(100 * kMiB, 1000), 0);
+    const uint64_t before = cluster.bytes_moved();
+
+    for (int node = 0; node < joining; ++node) cluster.AddNode();
+    ASSERT_GE(cluster.RunToRest(100 * kMiB, 1000), 0);
+    ExpectEven(cluster);
+    const uint64_t least = Total(cluster.BytesByNode()) * joining / (nodes + joining);
+    EXPECT_LT(cluster.bytes_moved() - before, least * 13 / 10);
+  }
+}
+
+TEST(Scheduler, TheMostEndangeredTabletsAreRepairedFirst) {
+  ModelledCluster cluster;
+  std::set<NodeId> dead;
+  for (int node = 0; node < 8; ++node) {
+    const NodeId id = cluster.AddNode();
+    if (node == 0) dead.insert(id);
+  }
+  for (int table = 0; table < 20; ++table) cluster.AddTable(7, 500 * kMiB, 2 + table % 2);
+  cluster.Kill(*dead.begin());
+  const catalog::Catalog before = cluster.catalog();
+  const Schedule schedule = cluster.Step(0);
+  std::vector<size_t> copies;
+  for (const auto& change : schedule.changes) {
+    copies.push_back(before.tablets.at(TabletId{change.set_replicas().tablet()})->replicas.size());
+  }
+  EXPECT_TRUE(std::ranges::is_sorted(copies));
+  EXPECT_EQ(copies.front(), 2);
+  EXPECT_EQ(copies.back(), 3);
+  EXPECT_EQ(copies.size(), 7 * 4) << "each living node's queue is full";
+}
+
+TEST(Scheduler, BalanceWaitsForItsWindowButRepairDoesNot) {
+  ModelledCluster cluster;
+  const NodeId first = cluster.AddNode();
+  for (int node = 0; node < 2; ++node) cluster.AddNode();
+  cluster.AddTable(12, kMiB);
+  cluster.AddNode();
+  cluster.catalog().settings.Set("balance_from", "22h");
+  cluster.catalog().settings.Set("balance_until", "2h");
+  const auto moves_at = [&](std::chrono::microseconds time) {
+    return MakeSchedule(cluster.catalog(), cluster.view(), time.count()).changes.size();
+  };
+  EXPECT_EQ(moves_at(12h), 0);
+  EXPECT_GT(moves_at(23h), 0);
+  EXPECT_GT(moves_at(25h), 0);
+  cluster.Kill(first);
+  EXPECT_EQ(moves_at(12h), 12);
+}
+
+TEST(Scheduler, AClusterLosesAZoneAndRecovers) {
+  ModelledCluster cluster;
+  std::vector<NodeId> lost;
+  for (int node = 0; node < 24; ++node) {
+    const NodeId id = cluster.AddNode(std::to_string(node % 4));
+    if (node % 4 == 0) lost.push_back(id);
+  }
+  for (int table = 0; table < 20; ++table) cluster.AddTable(48, 100 * kMiB);
+  for (const NodeId node : lost) cluster.Kill(node);
+  ASSERT_GE(cluster.RunToRest(200 * kMiB, 1000), 0);
+  for (const auto& [id, tablet] : cluster.catalog().tablets) {
+    std::set<std::string> zones;
+    for (const NodeId replica : tablet->replicas) zones.insert(cluster.catalog().members.at(replica).zone);
+    ASSERT_EQ(zones, (std::set<std::string>{"1", "2", "3"}));
+    ASSERT_TRUE(tablet->retiring.empty());
+  }
+  ExpectEven(cluster);
+}
+
+}  // namespace
+}  // namespace colonnade::tablet
