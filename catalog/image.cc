@@ -54,7 +54,8 @@ void Save(const Catalog& catalog, const Object& object, Record::Object& record) 
 void Load(Catalog& catalog, const Record::Object& record) {
   const ObjectId id{record.id()};
   const ObjectId parent{record.parent()};
-  catalog.objects.Set(id, {id, static_cast<ObjectKind>(record.kind()), parent, record.name(), record.tag()});
+  catalog.objects.Set(
+      id, {id, static_cast<ObjectKind>(record.kind()), parent, record.name(), record.tag()});
   catalog.names.Set({parent, record.name()}, id);
   if (record.has_table())
     catalog.tables.Set(id, std::make_shared<Table>(FromProto(record.table())));
@@ -79,9 +80,9 @@ void Load(Catalog& catalog, const Record::Tablet& record) {
                                                 .table = ObjectId{record.table()},
                                                 .epoch = record.epoch(),
                                                 .replicas = ToIds<NodeId>(record.replicas()),
- .retiring = ToIds<NodeId>(record.retiring()),
- .move = static_cast<MoveReason>(record.move()),
- .moved_at = record.moved_at(),
+                                                .retiring = ToIds<NodeId>(record.retiring()),
+                                                .move = static_cast<MoveReason>(record.move()),
+                                                .moved_at = record.moved_at(),
                                                 .version = record.version(),
                                                 .next_row_id = record.next_row_id()});
   for (const pb::Part& part : record.parts()) tablet->List(FromProto(part));
@@ -102,10 +103,12 @@ void Save(const Catalog& catalog, Record::Operations& record) {
 }
 
 void Load(Catalog& catalog, const Record::Operations& record) {
-  for (const auto& draining : record.draining()) catalog.draining.Set(NodeId{draining.node()}, draining.since());
+  for (const auto& draining : record.draining())
+    catalog.draining.Set(NodeId{draining.node()}, draining.since());
   uint64_t number = record.first_event();
   for (const pb::Event& event : record.events()) catalog.events.Set(number++, FromProto(event));
-  for (const pb::Event& alert : record.alerts()) catalog.alerts.Set({alert.kind(), alert.subject()}, true);
+  for (const pb::Event& alert : record.alerts())
+    catalog.alerts.Set({alert.kind(), alert.subject()}, true);
 }
 
 void Save(WriterId id, const Writer& writer, Record::Writer& record) {

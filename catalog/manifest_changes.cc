@@ -96,7 +96,9 @@ Status Make(Catalog& catalog, const pb::SetReplicas& change) {
   tablet.retiring.insert(tablet.retiring.end(), tablet.replicas.begin(), tablet.replicas.end());
   tablet.replicas = ToIds<NodeId>(change.replicas());
   TRY(CheckReplicas(tablet.replicas));
-  std::erase_if(tablet.retiring, [&](NodeId node) { return IsReplica(tablet, node) || !catalog.members.contains(node); });
+  std::erase_if(tablet.retiring, [&](NodeId node) {
+    return IsReplica(tablet, node) || !catalog.members.contains(node);
+  });
   tablet.move = static_cast<MoveReason>(change.reason());
   tablet.moved_at = catalog.version;
   ++tablet.epoch;

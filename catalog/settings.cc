@@ -47,7 +47,8 @@ bool IsUrl(std::string_view text) {
 }
 
 std::optional<uint64_t> ParseQuantity(SettingKind kind, std::string_view text) {
-  if (kind == SettingKind::kUrl) return text.empty() || IsUrl(text) ? std::optional(0) : std::nullopt;
+  if (kind == SettingKind::kUrl)
+    return text.empty() || IsUrl(text) ? std::optional(0) : std::nullopt;
   uint64_t number = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
   if (failure != std::errc()) return std::nullopt;

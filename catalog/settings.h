@@ -27,16 +27,37 @@ struct Setting {
 };
 
 namespace setting {
-inline constexpr Setting kAlertWebhook{"alert_webhook", SettingKind::kUrl, "", "", "",
+inline constexpr Setting kAlertWebhook{
+    "alert_webhook",
+    SettingKind::kUrl,
+    "",
+    "",
+    "",
     "The leader posts each new row of system.events to this http:// address, as JSON."};
-inline constexpr Setting kBalanceFrom{"balance_from", SettingKind::kDuration, "0h", "0h", "24h",
-    "Moves that only improve balance begin this long after midnight UTC."};
-inline constexpr Setting kBalanceUntil{"balance_until", SettingKind::kDuration, "24h", "0h", "24h",
+inline constexpr Setting kBalanceFrom{
+    "balance_from", SettingKind::kDuration,
+    "0h",           "0h",
+    "24h",          "Moves that only improve balance begin this long after midnight UTC."};
+inline constexpr Setting kBalanceUntil{
+    "balance_until",
+    SettingKind::kDuration,
+    "24h",
+    "0h",
+    "24h",
     "No such move begins later in the day than this. Equal to balance_from, it stops them."};
-inline constexpr Setting kCloneBandwidth{"clone_bandwidth", SettingKind::kBytes, "256MiB", "1kB", "1TiB",
+inline constexpr Setting kCloneBandwidth{
+    "clone_bandwidth",
+    SettingKind::kBytes,
+    "256MiB",
+    "1kB",
+    "1TiB",
     "How much one node fetches in a second to fill or repair its replicas."};
-inline constexpr Setting kCloneConcurrency{"clone_concurrency", SettingKind::kCount, "4", "1", "64",
-    "How many replicas one node fills or repairs at once."};
+inline constexpr Setting kCloneConcurrency{"clone_concurrency",
+                                           SettingKind::kCount,
+                                           "4",
+                                           "1",
+                                           "64",
+                                           "How many replicas one node fills or repairs at once."};
 inline constexpr Setting kFlushAfter{
     "flush_after",
     SettingKind::kDuration,
@@ -73,8 +94,10 @@ inline constexpr Setting kLabelRetention{"label_retention",
                                          "1ms",
                                          "365d",
                                          "How long a write retried under its label is recognised."};
-inline constexpr Setting kLowSpace{"low_space", SettingKind::kBytes, "1GiB", "0B", "1TiB",
-    "A node with less free space than this raises an alert."};
+inline constexpr Setting kLowSpace{
+    "low_space", SettingKind::kBytes,
+    "1GiB",      "0B",
+    "1TiB",      "A node with less free space than this raises an alert."};
 inline constexpr Setting kReplaceDeadAfter{
     "replace_dead_after",
     SettingKind::kDuration,
@@ -89,13 +112,20 @@ inline constexpr Setting kRetiredPartGrace{
     "0ms",
     "1d",
     "How long a node keeps flushed, merged or dropped data for queries that began earlier."};
-inline constexpr Setting kScrubInterval{"scrub_interval", SettingKind::kDuration, "7d", "1s", "365d",
+inline constexpr Setting kScrubInterval{
+    "scrub_interval",
+    SettingKind::kDuration,
+    "7d",
+    "1s",
+    "365d",
     "Each node reads and checks all of its segments once in this time."};
 
 // By name.
 inline constexpr const Setting* kAll[] = {
-    &kAlertWebhook, &kBalanceFrom, &kBalanceUntil, &kCloneBandwidth, &kCloneConcurrency, &kFlushAfter, &kFlushBatches,   &kFlushBytes,       &kImageEntries,     &kImageInterval,
-    &kLabelLimit, &kLabelRetention, &kLowSpace, &kReplaceDeadAfter, &kRetiredPartGrace, &kScrubInterval,
+    &kAlertWebhook,     &kBalanceFrom,      &kBalanceUntil,     &kCloneBandwidth,
+    &kCloneConcurrency, &kFlushAfter,       &kFlushBatches,     &kFlushBytes,
+    &kImageEntries,     &kImageInterval,    &kLabelLimit,       &kLabelRetention,
+    &kLowSpace,         &kReplaceDeadAfter, &kRetiredPartGrace, &kScrubInterval,
 };
 }  // namespace setting
 

@@ -59,7 +59,8 @@ Result<std::unique_ptr<Node>> Node::Start(Runtime runtime, NodeOptions options) 
   const size_t request_memory = options.memory_limit - cache_bytes;
   // The identity carries the whole directory's format, and a newer one must be left as it is.
   const Result<control::Identity> identity = control::ReadIdentity(runtime.disk);
-  if (!identity.ok() && identity.error().code() == sqlstate::kFeatureNotSupported) return identity.error();
+  if (!identity.ok() && identity.error().code() == sqlstate::kFeatureNotSupported)
+    return identity.error();
   std::unique_ptr<tablet::PartStore> store = TRY(tablet::PartStore::Recover(runtime, cache_bytes));
   // Last, as it sets the pools to work, and so could not be dropped after a later failure.
   std::unique_ptr<Consensus> consensus = TRY(Consensus::Start(runtime, std::move(options)));

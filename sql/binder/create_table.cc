@@ -140,7 +140,8 @@ Status ApplyOption(const ast::Option& option, catalog::Table& table, uint32_t& t
     return Error(sqlstate::kFeatureNotSupported, "colocate_with is not supported");
   } else if (!name.starts_with("autovacuum_")) {
     Suggestion suggestion(name);
-    for (const std::string_view known : {"tablets", "replicas", "ack_quorum", "ensemble", "compression"})
+    for (const std::string_view known :
+         {"tablets", "replicas", "ack_quorum", "ensemble", "compression"})
       suggestion.Consider(known);
     return suggestion.AddTo(
         Error(sqlstate::kInvalidParameterValue, "unrecognized parameter \"{}\"", name));

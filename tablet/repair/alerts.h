@@ -16,8 +16,8 @@ struct Degradation {
 };
 
 // The events that raise an alert for each new trouble, and end the alert of each that has passed.
-std::vector<catalog::pb::Change> PlanAlerts(const catalog::Catalog& catalog, const ClusterView& view,
-                                            Degradation degradation);
+std::vector<catalog::pb::Change> PlanAlerts(const catalog::Catalog& catalog,
+                                            const ClusterView& view, Degradation degradation);
 
 // An event that is over as soon as it has happened.
 catalog::pb::Change EventChange(std::string kind, std::string subject, std::string message);

@@ -32,7 +32,8 @@ class Balancer {
         const Node* node = placer.Find(replica);
         if (node == nullptr) continue;
         by_place[node->place].weight += WeightOf(*tablet);
-        if (tablet->move == catalog::MoveReason::kNone) by_place[node->place].movable.push_back(tablet.get());
+        if (tablet->move == catalog::MoveReason::kNone)
+          by_place[node->place].movable.push_back(tablet.get());
       }
     }
     for (const Node& node : placer.nodes()) {
@@ -61,7 +62,9 @@ class Balancer {
     bool finished = false;  // It can take no more in this plan.
   };
 
-  double WeightOf(const Tablet& tablet) const { return by_bytes_ ? static_cast<double>(tablet.bytes) : 1; }
+  double WeightOf(const Tablet& tablet) const {
+    return by_bytes_ ? static_cast<double>(tablet.bytes) : 1;
+  }
 
   bool MoveOneTo(Holder& target, std::vector<Move>& moves) {
     for (auto source = holders_.rbegin(); source != holders_.rend(); ++source) {
@@ -95,8 +98,10 @@ class Balancer {
     const Tablet* best = nullptr;
     for (const Tablet* tablet : source.movable) {
       const double weight = WeightOf(*tablet);
-      const bool closer = best == nullptr || std::abs(weight - ideal) < std::abs(WeightOf(*best) - ideal);
-      if (closer && weight <= kLargestShare * difference && CanMove(*tablet, *source.node, *target.node)) {
+      const bool closer =
+          best == nullptr || std::abs(weight - ideal) < std::abs(WeightOf(*best) - ideal);
+      if (closer && weight <= kLargestShare * difference &&
+          CanMove(*tablet, *source.node, *target.node)) {
         best = tablet;
       }
     }
@@ -104,8 +109,9 @@ class Balancer {
   }
 
   bool CanMove(const Tablet& tablet, const Node& source, const Node& target) {
-    const bool keeps_spread = source.zone == target.zone ||
-        placer_.CountInZone(tablet.replicas, target.zone) < placer_.CountInZone(tablet.replicas, source.zone);
+    const bool keeps_spread =
+        source.zone == target.zone || placer_.CountInZone(tablet.replicas, target.zone) <
+                                          placer_.CountInZone(tablet.replicas, source.zone);
     const auto is_whole = [&](NodeId replica) {
       const Node* node = placer_.Find(replica);
       return node != nullptr && node->is_whole(tablet);
@@ -128,7 +134,8 @@ class Balancer {
 
 std::vector<Move> PlanBalance(const catalog::Catalog& catalog, Placer& placer, size_t most_moves) {
   std::vector<Move> moves;
-  for (const bool by_bytes : {true, false}) Balancer(catalog, placer, by_bytes).Plan(moves, most_moves);
+  for (const bool by_bytes : {true, false})
+    Balancer(catalog, placer, by_bytes).Plan(moves, most_moves);
   return moves;
 }
 

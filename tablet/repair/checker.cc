@@ -33,7 +33,8 @@ Finding Diagnose(const Table& table, const Tablet& tablet, const Options& option
     if (node == nullptr) return {&tablet, MoveReason::kRepair, replica};
     if (placer.MayHold(table, *node)) {
       ++allowed;
-    } else if (barred == nullptr || std::pair(node->gone, node->draining) > std::pair(barred->gone, barred->draining)) {
+    } else if (barred == nullptr ||
+               std::pair(node->gone, node->draining) > std::pair(barred->gone, barred->draining)) {
       barred = node;
     }
   }

@@ -18,10 +18,10 @@ struct Finding {
 };
 
 struct Checkup {
-  std::vector<Finding> findings;                   // The most urgent first.
+  std::vector<Finding> findings;                  // The most urgent first.
   std::vector<const catalog::Tablet*> caught_up;  // Their moves can be finished.
   size_t moving = 0;
-  size_t degraded = 0;  // With fewer living, whole copies than they should have.
+  size_t degraded = 0;          // With fewer living, whole copies than they should have.
   std::vector<bool> holds_any;  // By the nodes' places.
 };
 

@@ -39,7 +39,8 @@ Status PlaceTable(const catalog::Catalog& catalog, const ClusterView& view, uint
 }
 
 std::optional<catalog::pb::Change> RestoreQuorum(const catalog::Catalog& catalog,
-                                                 const ClusterView& view, const catalog::Tablet& tablet) {
+                                                 const ClusterView& view,
+                                                 const catalog::Tablet& tablet) {
   std::vector<NodeId> living;
   std::vector<NodeId> silent;
   for (const NodeId replica : tablet.replicas) {
@@ -47,7 +48,8 @@ std::optional<catalog::pb::Change> RestoreQuorum(const catalog::Catalog& catalog
     (state != view.end() && state->second.alive ? living : silent).push_back(replica);
   }
   const size_t quorum = catalog::AckQuorum(*catalog.tables.at(tablet.table), tablet);
-  if (living.size() >= quorum || living.size() + silent.size() >= catalog.members.size()) return std::nullopt;
+  if (living.size() >= quorum || living.size() + silent.size() >= catalog.members.size())
+    return std::nullopt;
 
   Placer placer(catalog, view);
   for (; living.size() < quorum; silent.pop_back()) {
@@ -62,7 +64,9 @@ std::optional<catalog::pb::Change> RestoreQuorum(const catalog::Catalog& catalog
 Status CheckCanDrain(catalog::Catalog catalog, const ClusterView& view, NodeId node) {
   catalog.draining.Set(node, catalog.version);
   Placer placer(catalog, view);
-  if (std::ranges::none_of(placer.nodes(), [](const auto& other) { return !other.draining && !other.gone && !other.member->observer; })) {
+  if (std::ranges::none_of(placer.nodes(), [](const auto& other) {
+        return !other.draining && !other.gone && !other.member->observer;
+      })) {
     return Error(sqlstate::kNotInPrerequisiteState, "no other node could lead the cluster");
   }
   for (const auto& [id, tablet] : catalog.tablets) {

@@ -21,7 +21,8 @@ Status PlaceTable(const catalog::Catalog& catalog, const ClusterView& view, uint
 // An ensemble change: if too few of the tablet's replicas are alive to take a write, and enough
 // other nodes are, the change that puts those in their place.
 std::optional<catalog::pb::Change> RestoreQuorum(const catalog::Catalog& catalog,
-                                                 const ClusterView& view, const catalog::Tablet& tablet);
+                                                 const ClusterView& view,
+                                                 const catalog::Tablet& tablet);
 
 // Fails, saying why, if the node's replicas would have nowhere to go.
 Status CheckCanDrain(catalog::Catalog catalog, const ClusterView& view, NodeId node);

@@ -27,7 +27,9 @@ const Gap* GapOf(const NodeReport* report, TabletId tablet) {
   return gap == report->gaps.end() ? nullptr : &gap->second;
 }
 
-bool Contains(std::span<const NodeId> nodes, NodeId node) { return std::ranges::count(nodes, node) > 0; }
+bool Contains(std::span<const NodeId> nodes, NodeId node) {
+  return std::ranges::count(nodes, node) > 0;
+}
 
 }  // namespace
 
@@ -115,7 +117,9 @@ const std::vector<bool>& Placer::Allowed(const Table& table) {
 
 bool Placer::MayHold(const Table& table, const Node& node) { return Allowed(table)[node.place]; }
 
-size_t Placer::CountThatMayHold(const Table& table) { return std::ranges::count(Allowed(table), true); }
+size_t Placer::CountThatMayHold(const Table& table) {
+  return std::ranges::count(Allowed(table), true);
+}
 
 size_t Placer::CountInZone(std::span<const NodeId> replicas, size_t zone) const {
   return std::ranges::count_if(replicas, [&](NodeId replica) {
@@ -126,8 +130,10 @@ size_t Placer::CountInZone(std::span<const NodeId> replicas, size_t zone) const 
 
 bool Placer::HasRoom(const Node& node, const Tablet& tablet, Urgency urgency) const {
   const uint64_t load = node.arriving_load + LoadOf(tablet);
-  if (!node.alive || (node.report != nullptr && node.report->free_bytes < load + kSpareBytes)) return false;
-  return urgency != Urgency::kInTurn || node.arriving_tablets < clone_concurrency_ || load <= kQueuedLoad;
+  if (!node.alive || (node.report != nullptr && node.report->free_bytes < load + kSpareBytes))
+    return false;
+  return urgency != Urgency::kInTurn || node.arriving_tablets < clone_concurrency_ ||
+         load <= kQueuedLoad;
 }
 
 const Placer::Node* Placer::PickTarget(const Tablet& tablet, std::span<const NodeId> others,

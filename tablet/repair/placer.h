@@ -56,7 +56,8 @@ class Placer {
 
   // The best living node to join `others` as a replica: in the least used zone, and then one that
   // has the data already, or the emptiest.
-  const Node* PickTarget(const catalog::Tablet& tablet, std::span<const NodeId> others, Urgency urgency);
+  const Node* PickTarget(const catalog::Tablet& tablet, std::span<const NodeId> others,
+                         Urgency urgency);
   // The replicas for each tablet of a new table, striped evenly. Empty if no node may hold it.
   std::vector<std::vector<NodeId>> Stripe(const catalog::Table& table, size_t tablets);
 

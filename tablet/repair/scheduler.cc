@@ -27,12 +27,17 @@ bool InBalanceWindow(const catalog::Catalog& catalog, int64_t wall_micros) {
 }
 
 // Nothing if there is no target for now.
-std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& finding, Placer& placer) {
+std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& finding,
+                           Placer& placer) {
   const Tablet& tablet = *finding.tablet;
   Move move{&tablet, tablet.replicas, finding.reason};
-  std::erase_if(move.replicas, [&](NodeId replica) { return replica == finding.leaving || placer.Find(replica) == nullptr; });
+  std::erase_if(move.replicas, [&](NodeId replica) {
+    return replica == finding.leaving || placer.Find(replica) == nullptr;
+  });
   const size_t staying = move.replicas.size();
-  const size_t wanted = finding.reason == MoveReason::kRepair ? catalog.tables.at(tablet.table)->replicas : staying + 1;
+  const size_t wanted = finding.reason == MoveReason::kRepair
+                            ? catalog.tables.at(tablet.table)->replicas
+                            : staying + 1;
   while (move.replicas.size() < wanted) {
     const Placer::Node* target = placer.PickTarget(tablet, move.replicas, Placer::Urgency::kInTurn);
     if (target == nullptr) break;
@@ -47,7 +52,8 @@ std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& findi
   } else if (leaving != nullptr && placer.MayHold(*catalog.tables.at(tablet.table), *leaving)) {
     // It moves only for the sake of the zones, so the target must be in a new one.
     const std::span others(move.replicas.data(), staying);
-    if (placer.CountInZone(others, placer.Find(move.replicas.back())->zone) > 0) return std::nullopt;
+    if (placer.CountInZone(others, placer.Find(move.replicas.back())->zone) > 0)
+      return std::nullopt;
   }
   placer.NoteMove(tablet, move.replicas);
   return move;
@@ -55,7 +61,8 @@ std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& findi
 
 }  // namespace
 
-Schedule MakeSchedule(const catalog::Catalog& catalog, const ClusterView& view, int64_t wall_micros) {
+Schedule MakeSchedule(const catalog::Catalog& catalog, const ClusterView& view,
+                      int64_t wall_micros) {
   Placer placer(catalog, view);
   const Checkup checkup = CheckTablets(catalog, placer);
   Schedule schedule{.degraded_tablets = checkup.degraded};
@@ -76,11 +83,13 @@ Schedule MakeSchedule(const catalog::Catalog& catalog, const ClusterView& view, 
     if (move) moves.push_back(std::move(*move));
   }
   // A node that has only just fallen silent may be back soon, and the picture with it.
-  const bool all_known = std::ranges::all_of(placer.nodes(), [](const Placer::Node& node) { return node.alive || node.gone; });
+  const bool all_known = std::ranges::all_of(
+      placer.nodes(), [](const Placer::Node& node) { return node.alive || node.gone; });
   if (moves.empty() && all_known && InBalanceWindow(catalog, wall_micros)) {
     moves = PlanBalance(catalog, placer, kMostChanges);
   }
-  for (const Move& move : moves) schedule.changes.push_back(MoveChange(*move.tablet, move.replicas, move.reason));
+  for (const Move& move : moves)
+    schedule.changes.push_back(MoveChange(*move.tablet, move.replicas, move.reason));
 
   for (const Placer::Node& node : placer.nodes()) {
     if (node.draining && !checkup.holds_any[node.place]) schedule.drained.push_back(node.id);

@@ -21,6 +21,7 @@ struct Schedule {
 
 // Repairs come first, the most endangered tablets before others, then drains, then placement, and
 // then, within its daily window, balance. `wall_micros` only places that window.
-Schedule MakeSchedule(const catalog::Catalog& catalog, const ClusterView& view, int64_t wall_micros);
+Schedule MakeSchedule(const catalog::Catalog& catalog, const ClusterView& view,
+                      int64_t wall_micros);
 
 }  // namespace colonnade::tablet

@@ -9,7 +9,8 @@ namespace colonnade::tablet {
 namespace {
 
 Result<std::unique_ptr<wal::Log>> OpenLog(Executor& executor, Disk& disk) {
-  return wal::Log::Open(executor, disk, {.directory = "journal", .on_damage = wal::OnDamage::kSkip});
+  return wal::Log::Open(executor, disk,
+                        {.directory = "journal", .on_damage = wal::OnDamage::kSkip});
 }
 
 }  // namespace
@@ -60,13 +61,16 @@ Task<Result<wal::Index>> Journal::Write(TabletId tablet, catalog::PartId part,
 }
 
 Task<Status> Journal::Reopen() {
-  if (users_ > 0) co_return Error(sqlstate::kIoError, "the journal is recovering from a failed sync");
+  if (users_ > 0)
+    co_return Error(sqlstate::kIoError, "the journal is recovering from a failed sync");
   ++users_;
   if (std::unique_ptr<wal::Log> poisoned = std::move(log_)) {
-    LogWarning("a sync of the journal failed; reopening it without the records that were not synced");
+    LogWarning(
+        "a sync of the journal failed; reopening it without the records that were not synced");
     co_await poisoned->Close();
   }
-  auto reopened = co_await Offload(*executor_, Pool::kDisk, [this] { return OpenLog(*executor_, *disk_); });
+  auto reopened =
+      co_await Offload(*executor_, Pool::kDisk, [this] { return OpenLog(*executor_, *disk_); });
   --users_;
   log_ = CO_TRY(std::move(reopened));
   co_return Ok();

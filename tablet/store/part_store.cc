@@ -53,7 +53,10 @@ bool PartStore::Copy::is_good() const {
 }
 
 PartStore::PartStore(Runtime runtime, size_t cache_bytes)
-    : runtime_(runtime), cache_(cache_bytes), at_rest_(runtime.executor, runtime.clock), space_(runtime) {}
+    : runtime_(runtime),
+      cache_(cache_bytes),
+      at_rest_(runtime.executor, runtime.clock),
+      space_(runtime) {}
 
 Result<std::unique_ptr<PartStore>> PartStore::Recover(Runtime runtime, size_t cache_bytes) {
   std::unique_ptr<PartStore> store(new PartStore(runtime, cache_bytes));
@@ -235,14 +238,15 @@ Task<Result<Buffer>> PartStore::Read(TabletId tablet, const Part& part) {
   }
   if (checked.ok()) co_return bytes;
   MarkDamaged(tablet, part.id, checked.error());
-  co_return Error(sqlstate::kDataCorrupted, "{}", checked.error().message());
+  co_return checked.error();
 }
 
 void PartStore::MarkDamaged(TabletId tablet, PartId part, const Error& cause) {
   Copy* copy = Find(tablet, part);
   if (copy == nullptr || copy->state != Copy::State::kHeld) return;
   constexpr size_t kMostUnreported = 100;
-  std::string damage = fmt::format("a copy of tablet {} is damaged: {}", Raw(tablet), cause.message());
+  std::string damage =
+      fmt::format("a copy of tablet {} is damaged: {}", Raw(tablet), cause.message());
   LogWarning("{}", damage);
   if (damage_found_.size() < kMostUnreported) damage_found_.push_back(std::move(damage));
   copy->state = Copy::State::kDamaged;
@@ -255,7 +259,8 @@ bool PartStore::NoteDamage(std::span<const OpenPart> parts) {
     if (part.segment == nullptr || !part.segment->damaged()) continue;
     for (const PartId id : List(part.tablet)) {
       if (Find(part.tablet, id)->open.segment != part.segment) continue;
-      MarkDamaged(part.tablet, id, Error(sqlstate::kDataCorrupted, "a read of {} failed", part.segment->path()));
+      MarkDamaged(part.tablet, id,
+                  Error(sqlstate::kDataCorrupted, "a read of {} failed", part.segment->path()));
     }
     damaged = true;
   }

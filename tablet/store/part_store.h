@@ -49,7 +49,7 @@ class PartStore {
   Task<std::vector<std::optional<OpenPart>>> Open(TabletId tablet,
                                                   std::span<const catalog::Part* const> parts);
   Instant LastOpened(TabletId tablet, catalog::PartId part) const;
-  // All of a part's bytes, checked. kUndefinedFile if it is not here, or kDataCorrupted.
+  // All of a part's bytes, checked. kUndefinedFile if it is not here, kDataCorrupted or kIoError.
   Task<Result<Buffer>> Read(TabletId tablet, const catalog::Part& part);
   // Whether a scan of these parts met damage, which is then counted as a change.
   bool NoteDamage(std::span<const OpenPart> parts);

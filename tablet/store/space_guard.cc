@@ -27,13 +27,15 @@ void SpaceGuard::Note(const Result<uint64_t>& free_bytes) {
 Task<> SpaceGuard::Watch() {
   while (true) {
     co_await Sleep(runtime_.clock, 1s);
-    Note(co_await Offload(runtime_.executor, Pool::kDisk, [this] { return runtime_.disk.FreeBytes(); }));
+    Note(co_await Offload(runtime_.executor, Pool::kDisk,
+                          [this] { return runtime_.disk.FreeBytes(); }));
   }
 }
 
 Status SpaceGuard::Take(uint64_t bytes) {
   if (free_bytes_ < reserve_ + bytes) {
-    return Error(sqlstate::kDiskFull, "the disk is full: {} KiB are free, and {} KiB are kept for the catalog",
+    return Error(sqlstate::kDiskFull,
+                 "the disk is full: {} KiB are free, and {} KiB are kept for the catalog",
                  free_bytes_ >> 10, reserve_ >> 10);
   }
   free_bytes_ -= bytes;

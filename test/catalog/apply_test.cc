@@ -82,16 +82,23 @@ TEST_F(ApplyTest, AResentRecordAppliesOnceEvenAfterItsOutcomeIsForgotten) {
 TEST_F(ApplyTest, APartNeedsAQuorumOfThePresentReplicas) {
   EXPECT_EQ(Commit(AddRows(11, 0, "1")), "40001");
   EXPECT_EQ(Commit(AddRows(11, 0, "1, 1")), "40001");
-  EXPECT_EQ(Commit("changes { set_replicas { tablet: 11 epoch: 1 reason: 1 replicas: [1, 3, 4] } }"), "ok");
-  EXPECT_EQ(Commit("changes { set_replicas { tablet: 11 epoch: 1 reason: 1 replicas: [1] } }"), "40001");
+  EXPECT_EQ(
+      Commit("changes { set_replicas { tablet: 11 epoch: 1 reason: 1 replicas: [1, 3, 4] } }"),
+      "ok");
+  EXPECT_EQ(Commit("changes { set_replicas { tablet: 11 epoch: 1 reason: 1 replicas: [1] } }"),
+            "40001");
   EXPECT_EQ(Commit(AddRows(11, 0, "1, 2")), "40001");
   EXPECT_EQ(Commit(AddRows(11, 0, "1, 4")), "ok");
 }
 
 TEST_F(ApplyTest, AReplacedReplicaKeepsItsPartsUntilTheLatestMoveIsFinished) {
-  const auto keeps = [&](uint64_t node) { return MustKeep(*catalog_.FindTablet(TabletId{11}), NodeId{node}); };
-  ASSERT_EQ(Commit("changes { set_replicas { tablet: 11 epoch: 1 reason: 1 replicas: [1, 2] } }"), "ok");
-  ASSERT_EQ(Commit("changes { set_replicas { tablet: 11 epoch: 2 reason: 1 replicas: [1] } }"), "ok");
+  const auto keeps = [&](uint64_t node) {
+    return MustKeep(*catalog_.FindTablet(TabletId{11}), NodeId{node});
+  };
+  ASSERT_EQ(Commit("changes { set_replicas { tablet: 11 epoch: 1 reason: 1 replicas: [1, 2] } }"),
+            "ok");
+  ASSERT_EQ(Commit("changes { set_replicas { tablet: 11 epoch: 2 reason: 1 replicas: [1] } }"),
+            "ok");
   EXPECT_EQ(Commit("changes { finish_move { tablet: 11 epoch: 2 } }"), "40001");
   catalog_ = Must(DecodeImage(EncodeImage(catalog_)));
   EXPECT_TRUE(keeps(2) && keeps(3));
@@ -100,8 +107,10 @@ TEST_F(ApplyTest, AReplacedReplicaKeepsItsPartsUntilTheLatestMoveIsFinished) {
 }
 
 TEST_F(ApplyTest, AnAlertIsRaisedOnceAndOnlyTheLatestEventsAreKept) {
-  const std::string raise = "changes { add_event { event { kind: 'dead' subject: 'a' } raises_alert: true } }";
-  const std::string end = "changes { add_event { event { kind: 'back' subject: 'a' } ends_alert: 'dead' } }";
+  const std::string raise =
+      "changes { add_event { event { kind: 'dead' subject: 'a' } raises_alert: true } }";
+  const std::string end =
+      "changes { add_event { event { kind: 'back' subject: 'a' } ends_alert: 'dead' } }";
   Commit(raise + raise);
   catalog_ = Must(DecodeImage(EncodeImage(catalog_)));
   Commit(raise + end + end);

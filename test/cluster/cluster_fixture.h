@@ -49,7 +49,8 @@ inline testing::AssertionResult Becomes(sim::Cluster& cluster, size_t node, cons
 }
 
 inline testing::AssertionResult BecomesHealthy(sim::Cluster& cluster, size_t node) {
-  return Becomes(cluster, node, "SELECT count(*) FROM system.tablets WHERE health <> 'healthy'", "0");
+  return Becomes(cluster, node, "SELECT count(*) FROM system.tablets WHERE health <> 'healthy'",
+                 "0");
 }
 
 // Three nodes with a table t (id bigint, note text).
@@ -62,9 +63,12 @@ class ClusterTest : public testing::Test {
     return cluster.Query(node, "SELECT count(*), count(DISTINCT id), max(id) FROM t");
   }
   // What Totals gives for the ids 0 to count - 1.
-  static std::string TotalsOf(int64_t count) { return fmt::format("{0}|{0}|{1}", count, count - 1); }
+  static std::string TotalsOf(int64_t count) {
+    return fmt::format("{0}|{0}|{1}", count, count - 1);
+  }
   void InsertEach(int64_t first, int64_t count, size_t node = 0) {
-    for (int64_t id = first; id < first + count; ++id) Run(fmt::format("INSERT INTO t VALUES ({})", id), node);
+    for (int64_t id = first; id < first + count; ++id)
+      Run(fmt::format("INSERT INTO t VALUES ({})", id), node);
   }
 
   sim::Cluster cluster{3};

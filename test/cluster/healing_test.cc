@@ -16,7 +16,8 @@ class Healing : public testing::Test {
     }
     Must(cluster().WaitUntilReady());
     Run("ALTER SYSTEM SET replace_dead_after = '20s'");
-    Run(fmt::format("CREATE TABLE t (id bigint, note text) DISTRIBUTED BY (id) WITH ({})", options));
+    Run(fmt::format("CREATE TABLE t (id bigint, note text) DISTRIBUTED BY (id) WITH ({})",
+                    options));
     Write(1200);
     Run("OPTIMIZE TABLE t");
     Write(120);
@@ -31,12 +32,15 @@ class Healing : public testing::Test {
     rows_ += count;
   }
   void ExpectEveryRow(size_t node = 0) {
-    EXPECT_EQ(Query("SELECT count(*), count(DISTINCT id) FROM t", node), fmt::format("{0}|{0}", rows_));
+    EXPECT_EQ(Query("SELECT count(*), count(DISTINCT id) FROM t", node),
+              fmt::format("{0}|{0}", rows_));
   }
   std::string ReplicasOn(size_t node) {
     return fmt::format("SELECT count(*) FROM system.replicas WHERE node = 'n{}:7400'", node);
   }
-  std::string Events(size_t node = 0) { return Query("SELECT kind, subject FROM system.events", node); }
+  std::string Events(size_t node = 0) {
+    return Query("SELECT kind, subject FROM system.events", node);
+  }
 
   std::vector<std::string> zones_;
   std::vector<std::string> tags_;
@@ -127,7 +131,8 @@ TEST_F(Healing, TwoOfFiveNodesDrainWhileTablesAreDroppedAndTheLeaderDies) {
   Run("ALTER SYSTEM SET clone_bandwidth = '4kB'");
   Run("ALTER SYSTEM DECOMMISSION NODE 'n3:7400'");
   Run("ALTER SYSTEM DECOMMISSION NODE 'n4:7400'");
-  EXPECT_THAT(Query("ALTER SYSTEM DECOMMISSION NODE 'n2:7400'"), HasSubstr("only 2 nodes would be left"));
+  EXPECT_THAT(Query("ALTER SYSTEM DECOMMISSION NODE 'n2:7400'"),
+              HasSubstr("only 2 nodes would be left"));
   cluster().world().RunFor(1s);
   EXPECT_EQ(Query("SELECT DISTINCT kind, priority FROM system.tasks"), "decommission|normal");
   EXPECT_EQ(Query("SELECT count(*) FROM system.nodes WHERE state = 'decommissioning'"), "2");
@@ -168,7 +173,8 @@ TEST_F(Healing, ATransactionFollowsATabletThatMovedAfterItsRowsWereStaged) {
   // Its rows are staged at once, and its commit waits for a slow query.
   cluster().host(0).SetComputeThreads(1);
   std::optional<Result<sim::Answer>> answer;
-  const auto send = [](sim::Cluster& on, std::string sql, std::optional<Result<sim::Answer>>& into) -> Task<> {
+  const auto send = [](sim::Cluster& on, std::string sql,
+                       std::optional<Result<sim::Answer>>& into) -> Task<> {
     into = co_await on.Send(0, SqlRequest{std::move(sql)});
   };
   std::string sql = "INSERT INTO t SELECT id + 1000000 FROM t WHERE id < 120";
@@ -214,7 +220,8 @@ TEST_F(Healing, TheScrubberRepairsWhatNobodyReads) {
   Run("ALTER SYSTEM SET scrub_interval = '10s'");
   cluster().world().RunFor(25s);
   EXPECT_EQ(SegmentFiles(cluster(), 1), files);
-  EXPECT_EQ(Query("SELECT kind, subject, count(*) FROM system.events GROUP BY 1, 2"), "corruption|n1:7400|12");
+  EXPECT_EQ(Query("SELECT kind, subject, count(*) FROM system.events GROUP BY 1, 2"),
+            "corruption|n1:7400|12");
 }
 
 TEST_F(Healing, LostDataFailsQueriesUntilTheOperatorAcceptsIt) {
@@ -223,12 +230,14 @@ TEST_F(Healing, LostDataFailsQueriesUntilTheOperatorAcceptsIt) {
   const std::string rows = Query("SELECT rows FROM system.tablets WHERE tablet_id = " + lost);
   cluster().host(2).End(Crash::kPowerCut);
   cluster().world().RunFor(30s);
-  EXPECT_THAT(Query("SELECT sum(id) FROM t"), testing::AllOf(StartsWith("ERROR 57P03"), HasSubstr("tablet " + lost)));
+  EXPECT_THAT(Query("SELECT sum(id) FROM t"),
+              testing::AllOf(StartsWith("ERROR 57P03"), HasSubstr("tablet " + lost)));
   EXPECT_THAT(Query("ALTER SYSTEM ACCEPT LOSS OF TABLET " + lost), StartsWith("ERROR 57P03"));
   Write(30);
 
   Run("ALTER SYSTEM DROP NODE 'n2:7400'");
-  EXPECT_THAT(Query("SELECT sum(id) FROM t"), testing::AllOf(StartsWith("ERROR XX001"), HasSubstr("tablet " + lost)));
+  EXPECT_THAT(Query("SELECT sum(id) FROM t"),
+              testing::AllOf(StartsWith("ERROR XX001"), HasSubstr("tablet " + lost)));
   EXPECT_EQ(Query("ALTER SYSTEM ACCEPT LOSS OF TABLET " + lost), rows);
   rows_ -= std::stoll(rows);
   ExpectEveryRow();
@@ -285,7 +294,8 @@ TEST_F(Healing, WithAQuorumOfOneASingleReplicaAcknowledges) {
 TEST_F(Healing, LowSpaceRaisesAnAlertUntilItPasses) {
   Found(3);
   cluster().host(1).disk().SetFreeBytes(100 << 20);
-  ASSERT_TRUE(Becomes(cluster(), 0, "SELECT kind, subject FROM system.events", "low_space|n1:7400"));
+  ASSERT_TRUE(
+      Becomes(cluster(), 0, "SELECT kind, subject FROM system.events", "low_space|n1:7400"));
   cluster().host(1).disk().Heal();
   EXPECT_TRUE(Becomes(cluster(), 0, "SELECT kind FROM system.events", "low_space\nspace_freed"));
 }

@@ -11,7 +11,8 @@ TEST_F(Replication, SmallWritesAreFlushedAndMergedIntoTheSameFewFilesEverywhere)
     InsertEach(id, 4, id % 3);
     cluster.world().RunFor(100ms);
   }
-  ASSERT_TRUE(Becomes(cluster, 0, "SELECT sum(batches) < 4, sum(segments) < 12 FROM system.tablets", "t|t"));
+  ASSERT_TRUE(Becomes(cluster, 0, "SELECT sum(batches) < 4, sum(segments) < 12 FROM system.tablets",
+                      "t|t"));
   cluster.world().RunFor(20s);
   EXPECT_LT(SegmentFiles(cluster, 0).size(), 12);
   for (size_t node = 0; node < 3; ++node) {
@@ -81,7 +82,7 @@ TEST_F(Replication, DamageAnywhereInASegmentIsNeverServedAndIsRepaired) {
   Must(cluster.Load(0, "t", Csv(0, kBulk)));
   ASSERT_TRUE(BecomesHealthy(cluster, 0));
   const std::string query = "SELECT sum(id), max(note), sum(length(note)) FROM t";
-  const std::string expected = cluster.Query(0, query);
+  const std::string expected = Must(cluster.Sql(0, query)).Text();
   const auto files = SegmentFiles(cluster, 1);
   const auto& [path, bytes] = *files.begin();
   for (const size_t offset : {size_t{100}, bytes.size() / 2, bytes.size() - 30, bytes.size() - 1}) {
@@ -89,7 +90,7 @@ TEST_F(Replication, DamageAnywhereInASegmentIsNeverServedAndIsRepaired) {
     cluster.host(1).disk().FlipBit(path, offset);
     Must(cluster.Start(1));
     EXPECT_EQ(cluster.Query(1, query), expected);
-    EXPECT_EQ(SegmentFiles(cluster, 1), files) << offset;
+    EXPECT_TRUE(SegmentFiles(cluster, 1) == files) << offset;
   }
 }
 
@@ -109,7 +110,8 @@ TEST_F(Replication, WithEveryCopyDamagedAQueryFailsAndIsNotShort) {
   ASSERT_TRUE(BecomesHealthy(cluster, 0));
   const auto [path, bytes] = *SegmentFiles(cluster, 0).begin();
   for (size_t node = 0; node < 3; ++node) cluster.host(node).disk().FlipBit(path, bytes.size() / 2);
-  EXPECT_THAT(cluster.Query(0, "SELECT max(note) FROM t"), StartsWith("ERROR XX001: no node has a good copy"));
+  EXPECT_THAT(cluster.Query(0, "SELECT max(note) FROM t"),
+              StartsWith("ERROR XX001: no node has a good copy"));
   cluster.host(1).disk().FlipBit(path, bytes.size() / 2);
   EXPECT_EQ(Totals(0), TotalsOf(kBulk + 1));
 }
@@ -120,7 +122,8 @@ TEST_F(Replication, WhatWasStagedAndNeverCommittedIsRemoved) {
   cluster.world().RunFor(1s);
   const auto committed = SegmentFiles(cluster, 1);
   EXPECT_EQ(CodeOf(cluster.Sql(0, "INSERT INTO t SELECT * FROM u; SELECT 1 / 0")), "22012");
-  EXPECT_GT(SegmentFiles(cluster, 1).size(), committed.size());
+  ASSERT_TRUE(cluster.world().RunUntil(
+      [&] { return SegmentFiles(cluster, 1).size() > committed.size(); }, 1s));
   cluster.world().RunFor(20s);
   EXPECT_EQ(SegmentFiles(cluster, 1), committed);
 
@@ -132,7 +135,8 @@ TEST_F(Replication, WhatWasStagedAndNeverCommittedIsRemoved) {
   Run("DROP TABLE u", 1);
   Must(cluster.Start(0));
   cluster.world().RunFor(20s);
-  for (size_t node = 0; node < 3; ++node) EXPECT_THAT(SegmentFiles(cluster, node), testing::IsEmpty());
+  for (size_t node = 0; node < 3; ++node)
+    EXPECT_THAT(SegmentFiles(cluster, node), testing::IsEmpty());
 }
 
 TEST_F(Replication, FullDisksRefuseWritesAndKeepReads) {
@@ -157,29 +161,47 @@ TEST_F(Replication, ANodeWithAFullDiskStillAnswers) {
 }
 
 TEST_F(Replication, AFailedJournalSyncIsNeverCountedAsACopy) {
+  InsertEach(0, 1);
+  cluster.world().RunFor(1s);
   cluster.host(2).End(Crash::kKill);
   cluster.host(1).disk().FailNextSync("journal");
-  EXPECT_EQ(CodeOf(cluster.Sql(0, "INSERT INTO t VALUES (7)")), "57P03");
-  InsertEach(0, 3);
-  EXPECT_EQ(Totals(1), TotalsOf(3));
+  InsertEach(1, 1);
+  ASSERT_EQ(cluster.host(1).disk().failed_syncs(), 1);
+  InsertEach(2, 1);
+
+  cluster.host(0).End(Crash::kPowerCut);
+  Must(cluster.Restart(1, Crash::kPowerCut));
   Must(cluster.Start(2));
-  EXPECT_TRUE(BecomesHealthy(cluster, 0));
+  EXPECT_EQ(Totals(1), TotalsOf(3));
 }
 
 TEST(LoneNode, KeepsEveryAcknowledgedRowThroughPowerCuts) {
   sim::Cluster cluster(1);
-  Must(cluster.Sql(0, "CREATE TABLE t (id int); ALTER SYSTEM SET flush_batches = 3"));
+  Must(cluster.Sql(0, "CREATE TABLE t (id int)"));
+  Must(cluster.Sql(0, "ALTER SYSTEM SET flush_batches = 3"));
   for (int id = 1; id <= 100; ++id) {
     Must(cluster.Sql(0, fmt::format("INSERT INTO t VALUES ({})", id)));
     Must(cluster.Restart(0, Crash::kPowerCut));
     cluster.world().RunFor(id % 7 * 30ms);
-    ASSERT_EQ(cluster.Query(0, "SELECT count(*), sum(id) FROM t"), fmt::format("{}|{}", id, id * (id + 1) / 2));
+    ASSERT_EQ(cluster.Query(0, "SELECT count(*), sum(id) FROM t"),
+              fmt::format("{}|{}", id, id * (id + 1) / 2));
   }
+}
+
+TEST(LoneNode, DoesNotTakeAFileThatItCannotOpenJustNowForLost) {
+  sim::Cluster cluster(1);
+  Must(cluster.Sql(0, "CREATE TABLE t (id bigint, note text)"));
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  cluster.host(0).disk().SetOpenFailureRate(1);
+  EXPECT_EQ(CodeOf(cluster.Sql(0, "SELECT max(id) FROM t")), "57P03");
+  cluster.host(0).disk().Heal();
+  EXPECT_EQ(cluster.Query(0, "SELECT max(id) FROM t"), std::to_string(kBulk - 1));
 }
 
 TEST(FiveNodes, EveryNodeAnswersForTabletsThatItDoesNotHold) {
   sim::Cluster cluster(5);
-  Must(cluster.Sql(0, "CREATE TABLE t (id bigint, note text) DISTRIBUTED BY (id) WITH (replicas = 1)"));
+  Must(cluster.Sql(
+      0, "CREATE TABLE t (id bigint, note text) DISTRIBUTED BY (id) WITH (replicas = 1)"));
   Must(cluster.Load(1, "t", Csv(0, 1000)));
   Must(cluster.Sql(2, "OPTIMIZE TABLE t"));
   Must(cluster.Load(3, "t", Csv(1000, 1000)));

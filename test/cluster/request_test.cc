@@ -80,12 +80,14 @@ TEST_F(Requests, OnlyACommittedLabelHoldsBackRows) {
 
 TEST_F(Requests, RacingDefinitionsHaveOneWinner) {
   std::vector<std::string> codes;
-  const auto create = [](sim::Cluster& on, size_t node, std::string sql, std::vector<std::string>& into) -> Task<> {
+  const auto create = [](sim::Cluster& on, size_t node, std::string sql,
+                         std::vector<std::string>& into) -> Task<> {
     into.push_back(CodeOf(co_await on.Send(node, SqlRequest{std::move(sql)})));
   };
   for (size_t node = 0; node < 3; ++node) {
     cluster.clients().Spawn(create(cluster, node, "CREATE TABLE u (a int)", codes));
-    cluster.clients().Spawn(create(cluster, node, "CREATE TABLE IF NOT EXISTS v (a int); INSERT INTO v VALUES (1)", codes));
+    cluster.clients().Spawn(create(
+        cluster, node, "CREATE TABLE IF NOT EXISTS v (a int); INSERT INTO v VALUES (1)", codes));
   }
   ASSERT_TRUE(cluster.world().RunUntil([&] { return codes.size() == 6; }));
   EXPECT_THAT(codes, testing::UnorderedElementsAre("ok", "ok", "ok", "ok", "42P07", "42P07"));
@@ -94,7 +96,8 @@ TEST_F(Requests, RacingDefinitionsHaveOneWinner) {
 
 TEST_F(Requests, DatabasesKeepTheirTablesApart) {
   Run("CREATE DATABASE other");
-  Must(cluster.Sql(1, "CREATE TABLE t (a text); INSERT INTO t VALUES ('x')", {.database = "other"}));
+  Must(
+      cluster.Sql(1, "CREATE TABLE t (a text); INSERT INTO t VALUES ('x')", {.database = "other"}));
   EXPECT_EQ(cluster.Query(2, "SELECT * FROM t", {.database = "other"}), "x");
   EXPECT_EQ(cluster.Query(2, "SELECT count(*) FROM t"), "0");
   Run("DROP DATABASE other");
@@ -104,7 +107,11 @@ TEST_F(Requests, DatabasesKeepTheirTablesApart) {
 TEST_F(Requests, RowsAreSpreadByTheirDistributionKey) {
   Run("CREATE TABLE d (id bigint, note text) DISTRIBUTED BY (id) WITH (tablets = 4)");
   Must(cluster.Load(0, "d", Csv(0, 4000)));
-  EXPECT_EQ(cluster.Query(1, "SELECT count(*), sum(rows), min(rows) > 800 FROM system.tablets WHERE table_name = 'd'"), "4|4000|t");
+  EXPECT_EQ(
+      cluster.Query(
+          1,
+          "SELECT count(*), sum(rows), min(rows) > 800 FROM system.tablets WHERE table_name = 'd'"),
+      "4|4000|t");
 }
 
 TEST_F(Requests, AMinorityRefusesWritesAndStrictReadsButServesStaleOnes) {
@@ -122,7 +129,8 @@ TEST_F(Requests, AMinorityRefusesWritesAndStrictReadsButServesStaleOnes) {
 
 TEST_F(Requests, SettingsAreValidatedAndReplicated) {
   Run("ALTER SYSTEM SET flush_batches = 7");
-  EXPECT_EQ(cluster.Query(2, "SELECT value FROM system.settings WHERE name = 'flush_batches'"), "7");
+  EXPECT_EQ(cluster.Query(2, "SELECT value FROM system.settings WHERE name = 'flush_batches'"),
+            "7");
   EXPECT_EQ(CodeOf(cluster.Sql(0, "ALTER SYSTEM SET flush_batches = 0")), "22023");
   EXPECT_EQ(CodeOf(cluster.Sql(0, "ALTER SYSTEM SET no_such = 1")), "42704");
 }

@@ -10,7 +10,9 @@ namespace colonnade::test {
 NodeId ModelledCluster::AddNode(const std::string& zone) {
   const NodeId id{random_.Next()};
   catalog_.members.Set(id, {.id = id, .address = fmt::format("n{}", view_.size()), .zone = zone});
-  view_[id] = {.alive = true, .report = tablet::NodeReport{.version = catalog_.version, .free_bytes = uint64_t{1} << 50}};
+  view_[id] = {
+      .alive = true,
+      .report = tablet::NodeReport{.version = catalog_.version, .free_bytes = uint64_t{1} << 50}};
   return id;
 }
 
@@ -25,7 +27,8 @@ void ModelledCluster::AddTable(uint32_t tablets, uint64_t mean_bytes, uint32_t r
   ++catalog_.version;
   catalog::pb::Change change;
   catalog::pb::CreateTable& create = *change.mutable_create_table();
-  *create.mutable_table() = catalog::ToProto(catalog::Table{.schema = ObjectId{2}, .name = std::to_string(id), .replicas = replicas});
+  *create.mutable_table() = catalog::ToProto(
+      catalog::Table{.schema = ObjectId{2}, .name = std::to_string(id), .replicas = replicas});
   create.set_tablet_count(tablets);
   CHECK(tablet::PlaceTable(catalog_, view_, id, create).ok());
   Apply(change);
@@ -35,10 +38,11 @@ void ModelledCluster::AddTable(uint32_t tablets, uint64_t mean_bytes, uint32_t r
     catalog::pb::AddPart& add = *change.mutable_add_part();
     add.set_tablet(Raw(tablet));
     add.set_definition_version(1);
-    *add.mutable_part() = catalog::ToProto(catalog::Part{.kind = catalog::PartKind::kSegment,
-                                                         .rows = 1,
-                                                         .bytes = mean_bytes / 2 + random_.Below(mean_bytes),
-                                                         .holders = catalog_.tablets.at(tablet)->replicas});
+    *add.mutable_part() =
+        catalog::ToProto(catalog::Part{.kind = catalog::PartKind::kSegment,
+                                       .rows = 1,
+                                       .bytes = mean_bytes / 2 + random_.Below(mean_bytes),
+                                       .holders = catalog_.tablets.at(tablet)->replicas});
     Apply(change);
   }
 }
@@ -53,7 +57,8 @@ tablet::Schedule ModelledCluster::Step(uint64_t bytes_copied) {
   ++catalog_.version;
   for (const catalog::pb::Change& change : schedule.changes) {
     if (change.has_set_replicas()) {
-      const catalog::Tablet& before = *catalog_.tablets.at(TabletId{change.set_replicas().tablet()});
+      const catalog::Tablet& before =
+          *catalog_.tablets.at(TabletId{change.set_replicas().tablet()});
       for (const NodeId node : catalog::ToIds<NodeId>(change.set_replicas().replicas())) {
         if (catalog::MustKeep(before, node)) continue;
         clones_[node].push_back({before.id, before.bytes});

@@ -12,8 +12,8 @@
 
 namespace colonnade::test {
 
-// The real catalog, checker and scheduler over nodes that are only numbers, so that it can be large.
-// Each node copies one tablet at a time, at a fixed rate.
+// The real catalog, checker and scheduler over nodes that are only numbers, so that it can be
+// large. Each node copies one tablet at a time, at a fixed rate.
 class ModelledCluster {
  public:
   NodeId AddNode(const std::string& zone = "");

@@ -10,7 +10,11 @@ namespace {
 using catalog::PartKind;
 
 void Append(catalog::Tablet& tablet, PartKind kind, uint64_t rows, Version version = 1) {
-  tablet.List({.kind = kind, .rows = rows, .bytes = rows * 8, .version = version, .first_row_id = tablet.next_row_id});
+  tablet.List({.kind = kind,
+               .rows = rows,
+               .bytes = rows * 8,
+               .version = version,
+               .first_row_id = tablet.next_row_id});
   tablet.next_row_id += rows;
 }
 

@@ -27,7 +27,8 @@ void ExpectEven(const ModelledCluster& cluster) {
 }
 
 TEST(Scheduler, AJoinEvensOutBytesWithLittleMoreThanTheLeastMovement) {
-  for (const auto [nodes, joining, tables] : {std::tuple(3, 1, 4), {3, 2, 10}, {5, 1, 20}, {10, 5, 40}}) {
+  for (const auto [nodes, joining, tables] :
+       {std::tuple(3, 1, 4), {3, 2, 10}, {5, 1, 20}, {10, 5, 40}}) {
     SCOPED_TRACE(fmt::format("{} + {} nodes", nodes, joining));
     ModelledCluster cluster;
     for (int node = 0; node < nodes; ++node) cluster.AddNode();
@@ -94,7 +95,8 @@ TEST(Scheduler, AClusterLosesAZoneAndRecovers) {
   ASSERT_GE(cluster.RunToRest(200 * kMiB, 1000), 0);
   for (const auto& [id, tablet] : cluster.catalog().tablets) {
     std::set<std::string> zones;
-    for (const NodeId replica : tablet->replicas) zones.insert(cluster.catalog().members.at(replica).zone);
+    for (const NodeId replica : tablet->replicas)
+      zones.insert(cluster.catalog().members.at(replica).zone);
     ASSERT_EQ(zones, (std::set<std::string>{"1", "2", "3"}));
     ASSERT_TRUE(tablet->retiring.empty());
   }

@@ -61,7 +61,9 @@ Task<> Compactor::Run() {
          left > 0 && running_.size() < kMostAtOnce; --left, ++next) {
       if (next == catalog->tablets.end()) next = catalog->tablets.begin();
       const catalog::Tablet& tablet = *next->second;
-      if (tablet.parts.empty() || !catalog::IsReplica(tablet, consensus_.self()) || running_.contains(tablet.id)) continue;
+      if (tablet.parts.empty() || !catalog::IsReplica(tablet, consensus_.self()) ||
+          running_.contains(tablet.id))
+        continue;
       tablet::PartList inputs = Plan(*catalog, tablet, progress_[tablet.id]);
       if (inputs.empty()) continue;
       last_started = tablet.id;

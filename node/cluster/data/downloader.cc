@@ -51,11 +51,12 @@ struct Downloader::Race {
 
 Downloader::Downloader(Runtime runtime, Consensus& consensus, tablet::PartStore& store)
     : runtime_(runtime), consensus_(consensus), store_(store), races_allowed_(kMostRacesSaved) {
-  consensus.peers().OnCall(Service::kFetchParts, [this](NodeId, Message request) { return Serve(std::move(request)); });
+  consensus.peers().OnCall(Service::kFetchParts,
+                           [this](NodeId, Message request) { return Serve(std::move(request)); });
 }
 
-Task<Status> Downloader::Download(const catalog::Tablet& tablet, Parts parts, std::vector<Buffer>& found,
-                                  Patience patience) {
+Task<Status> Downloader::Download(const catalog::Tablet& tablet, Parts parts,
+                                  std::vector<Buffer>& found, Patience patience) {
   races_allowed_ = std::min(kMostRacesSaved, races_allowed_ + kRacesPerDownload);
   const auto race = std::make_shared<Race>(tablet.id, Signal(runtime_.executor, runtime_.clock));
   for (const Part* part : parts) race->parts.push_back(*part);
@@ -72,15 +73,16 @@ Task<Status> Downloader::Download(const catalog::Tablet& tablet, Parts parts, st
   }
 }
 
-// The quick and living ones first, each in its turn, so that a clone draws on all of them. This node
-// is among them, as its own copy may only have seemed damaged.
+// The quick and living ones first, each in its turn, so that a clone draws on all of them. This
+// node is among them, as its own copy may only have seemed damaged.
 std::vector<NodeId> Downloader::Sources(const catalog::Tablet& tablet, Parts parts) {
   const catalog::Catalog& latest = *consensus_.catalog();
   const NodeId self = consensus_.self();
   std::vector<NodeId> sources;
   const auto add = [&](const std::vector<NodeId>& nodes) {
     for (const NodeId node : nodes) {
-      if (latest.members.contains(node) && std::ranges::count(sources, node) == 0) sources.push_back(node);
+      if (latest.members.contains(node) && std::ranges::count(sources, node) == 0)
+        sources.push_back(node);
     }
   };
   for (const catalog::Tablet* version : {latest.FindTablet(tablet.id), &tablet}) {
@@ -88,7 +90,8 @@ std::vector<NodeId> Downloader::Sources(const catalog::Tablet& tablet, Parts par
     add(version->replicas);
     add(version->retiring);
   }
-  if (!sources.empty()) std::ranges::rotate(sources, sources.begin() + ++downloads_ % sources.size());
+  if (!sources.empty())
+    std::ranges::rotate(sources, sources.begin() + ++downloads_ % sources.size());
   // The holders of a committed part that have since left the tablet have dropped it.
   for (const Part* part : parts) {
     if (!catalog::IsListed(latest, tablet.id, *part)) add(part->holders);
@@ -98,18 +101,21 @@ std::vector<NodeId> Downloader::Sources(const catalog::Tablet& tablet, Parts par
   const Instant now = runtime_.clock.Now();
   std::erase_if(slow_until_, [&](const auto& slow) { return slow.second < now; });
   std::ranges::stable_sort(sources, {}, [&](NodeId node) {
-    return std::tuple(node != self && !consensus_.peers().IsAlive(node), node == self, slow_until_.contains(node));
+    return std::tuple(node != self && !consensus_.peers().IsAlive(node), node == self,
+                      slow_until_.contains(node));
   });
   return sources;
 }
 
-Task<> Downloader::AskInTurn(std::shared_ptr<Race> race, std::vector<NodeId> sources, Patience patience) {
+Task<> Downloader::AskInTurn(std::shared_ptr<Race> race, std::vector<NodeId> sources,
+                             Patience patience) {
   for (const NodeId source : sources) {
     const Duration transfer = TransferTime(race->MissingBytes());
     const size_t running_before = race->running++;
     tasks_.Spawn(Enter(race, source, patience.For(1s + transfer)));
 
-    const Instant race_at = races_allowed_ >= 1 ? runtime_.clock.Now() + 20ms + transfer / 8 : kNever;
+    const Instant race_at =
+        races_allowed_ >= 1 ? runtime_.clock.Now() + 20ms + transfer / 8 : kNever;
     while (!race->is_won() && race->running > running_before) {
       if (co_await race->answered.Wait(race_at)) continue;
       races_allowed_ -= 1;
@@ -142,7 +148,9 @@ Task<Status> Downloader::Ask(Race& race, NodeId source, Instant deadline) {
 
   const Error malformed(sqlstate::kProtocolViolation, "a peer sent malformed parts");
   pb::FetchedParts answer;
-  if (!answer.ParseFromString(reply.body) || answer.found_size() != request.parts_size()) co_return malformed;
+  if (!answer.ParseFromString(reply.body) || answer.found_size() != request.parts_size())
+    co_return malformed;
+  if (answer.unsure()) race.all_answered = false;
   size_t offset = 0;
   for (int i = 0; i < answer.found_size(); ++i) {
     if (!answer.found(i)) continue;
@@ -152,13 +160,14 @@ Task<Status> Downloader::Ask(Race& race, NodeId source, Instant deadline) {
     offset += part.bytes;
     CO_TRY(tablet::CheckBytes(part, piece.view()));
     // A batch stays in memory, where a slice would keep the whole message alive.
-    race.found[asked[i]] = part.kind == catalog::PartKind::kBatch ? Buffer::Copy(piece.view()) : piece;
+    race.found[asked[i]] =
+        part.kind == catalog::PartKind::kBatch ? Buffer::Copy(piece.view()) : piece;
   }
   co_return Ok();
 }
 
 Task<Error> Downloader::ExplainAbsence(TabletId tablet, const Part& part, bool all_answered,
-                                    Patience patience) {
+                                       Patience patience) {
   const Result<catalog::CatalogPtr> latest = co_await consensus_.ReadStrict(patience.For(1s));
   if (latest.ok()) {
     if (!catalog::IsListed(**latest, tablet, part)) {
@@ -186,6 +195,7 @@ Task<Result<Message>> Downloader::Serve(Message request) {
     const Part part = catalog::FromProto(named);
     const Result<Buffer> bytes = co_await store_.Read(TabletId{wanted.tablet()}, part);
     answer.add_found(bytes.ok());
+    if (!bytes.ok() && bytes.error().code() == sqlstate::kIoError) answer.set_unsure(true);
     if (!bytes.ok()) continue;
     total += bytes->size();
     if (total > tablet::kMaxPartBytes) {

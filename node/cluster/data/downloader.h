@@ -37,7 +37,8 @@ class Downloader {
   Task<> AskInTurn(std::shared_ptr<Race> race, std::vector<NodeId> sources, Patience patience);
   Task<> Enter(std::shared_ptr<Race> race, NodeId source, Instant deadline);
   Task<Status> Ask(Race& race, NodeId source, Instant deadline);
-  Task<Error> ExplainAbsence(TabletId tablet, const catalog::Part& part, bool all_answered, Patience patience);
+  Task<Error> ExplainAbsence(TabletId tablet, const catalog::Part& part, bool all_answered,
+                             Patience patience);
   Task<Result<Message>> Serve(Message request);
 
   Runtime runtime_;

@@ -23,7 +23,8 @@ class Fetcher {
   // At least one.
   static Parts FirstForOneMessage(Parts parts);
 
-  Fetcher(Runtime runtime, tablet::PartStore& store, Downloader& downloader) : runtime_(runtime), store_(store), downloader_(downloader) {}
+  Fetcher(Runtime runtime, tablet::PartStore& store, Downloader& downloader)
+      : runtime_(runtime), store_(store), downloader_(downloader) {}
 
   Task<Result<tablet::TableSnapshot>> OpenTable(const catalog::Catalog& catalog, ObjectId table,
                                                 Patience patience);

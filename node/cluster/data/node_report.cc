@@ -21,7 +21,8 @@ std::optional<tablet::NodeReport> DecodeNodeReport(const std::string& bytes) {
   pb::NodeReport proto;
   if (!proto.ParseFromString(bytes)) return std::nullopt;
   tablet::NodeReport report{.version = proto.version(), .free_bytes = proto.free_bytes()};
-  for (const auto& gap : proto.gaps()) report.gaps[TabletId{gap.tablet()}] = {gap.oldest(), gap.stuck()};
+  for (const auto& gap : proto.gaps())
+    report.gaps[TabletId{gap.tablet()}] = {gap.oldest(), gap.stuck()};
   return report;
 }
 

@@ -25,8 +25,14 @@ constexpr Duration kBeforeEnsembleChange = 1s;
 
 }  // namespace
 
-Pipeline::Pipeline(Runtime runtime, Consensus& consensus, tablet::PartStore& store, Committer& committer)
-    : runtime_(runtime), consensus_(consensus), self_(consensus.self()), peers_(consensus.peers()), store_(store), committer_(committer) {
+Pipeline::Pipeline(Runtime runtime, Consensus& consensus, tablet::PartStore& store,
+                   Committer& committer)
+    : runtime_(runtime),
+      consensus_(consensus),
+      self_(consensus.self()),
+      peers_(consensus.peers()),
+      store_(store),
+      committer_(committer) {
   peers_.OnMessage(Service::kStorePart,
                    [this](NodeId, Message message) { OnStorePart(std::move(message)); });
   peers_.OnMessage(Service::kPartStored,
@@ -45,8 +51,10 @@ Task<Result<Part>> Pipeline::Replicate(const catalog::Catalog& catalog, catalog:
   };
   follow_moves();
 
-  const Shipment shipment{made.tablet, {id, made.kind, made.rows, made.bytes.size(), made.checksum}, made.bytes, self_};
-  Answers& answers = in_flight_.emplace(id, Answers{{}, Signal(runtime_.executor, runtime_.clock)}).first->second;
+  const Shipment shipment{
+      made.tablet, {id, made.kind, made.rows, made.bytes.size(), made.checksum}, made.bytes, self_};
+  Answers& answers =
+      in_flight_.emplace(id, Answers{{}, Signal(runtime_.executor, runtime_.clock)}).first->second;
   SendFirst(shipment, tablet->replicas);
 
   const Duration transfer = TransferTime(made.bytes.size());
@@ -56,16 +64,21 @@ Task<Result<Part>> Pipeline::Replicate(const catalog::Catalog& catalog, catalog:
   Instant resend_at = start + interval;
   std::optional<Result<Part>> result;
   for (size_t seen = 0; !result;) {
-    if (answers.by_replica.size() == seen) co_await answers.changed.Wait(std::min(deadline, resend_at));
+    if (answers.by_replica.size() == seen)
+      co_await answers.changed.Wait(std::min(deadline, resend_at));
     seen = answers.by_replica.size();
     const bool moved = follow_moves();
     const Instant now = runtime_.clock.Now();
     result = Verdict(shipment, answers, *table, *tablet);
     if (!result && now >= deadline) {
-      result = Error(sqlstate::kUnavailable, "fewer than the {} replicas that tablet {} needs have answered",
+      result = Error(sqlstate::kUnavailable,
+                     "fewer than the {} replicas that tablet {} needs have answered",
                      catalog::AckQuorum(*table, *tablet), Raw(made.tablet));
     }
     if (result || (now < resend_at && !moved)) continue;
+    // A replica that failed gets another chance too: it may have reopened its journal by now.
+    std::erase_if(answers.by_replica, [](const auto& answer) { return !answer.second.ok(); });
+    seen = answers.by_replica.size();
     for (const NodeId& replica : tablet->replicas) {
       if (!answers.by_replica.contains(replica)) Send(shipment, {&replica, 1});
     }
@@ -78,7 +91,8 @@ Task<Result<Part>> Pipeline::Replicate(const catalog::Catalog& catalog, catalog:
 }
 
 std::optional<Result<Part>> Pipeline::Verdict(const Shipment& shipment, const Answers& answers,
-                                              const catalog::Table& table, const catalog::Tablet& tablet) {
+                                              const catalog::Table& table,
+                                              const catalog::Tablet& tablet) {
   Part part = shipment.part;
   std::vector<const Error*> failures;
   for (const auto& [replica, answer] : answers.by_replica) {
@@ -99,7 +113,8 @@ Task<> Pipeline::ChangeEnsemble(TabletId id) {
   const catalog::CatalogPtr catalog = consensus_.catalog();
   const catalog::Tablet* tablet = catalog->FindTablet(id);
   if (tablet == nullptr || changing_ensemble_.contains(id)) co_return;
-  std::optional<catalog::pb::Change> change = tablet::RestoreQuorum(*catalog, ViewOfMembers(consensus_), *tablet);
+  std::optional<catalog::pb::Change> change =
+      tablet::RestoreQuorum(*catalog, ViewOfMembers(consensus_), *tablet);
   if (!change) co_return;
 
   changing_ensemble_.insert(id);
@@ -181,7 +196,8 @@ void Pipeline::OnPartStored(NodeId from, const Message& message) {
 void Pipeline::Record(catalog::PartId part, NodeId replica, Status answer) {
   const auto answers = in_flight_.find(part);
   if (answers == in_flight_.end()) return;
-  answers->second.by_replica.emplace(replica, std::move(answer));
+  Status& known = answers->second.by_replica.try_emplace(replica, answer).first->second;
+  if (!known.ok()) known = std::move(answer);
   answers->second.changed.NotifyAll();
 }
 

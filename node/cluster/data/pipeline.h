@@ -47,8 +47,10 @@ class Pipeline {
   };
 
   // Empty while the answers of these replicas decide nothing.
-  static std::optional<Result<catalog::Part>> Verdict(const Shipment& shipment, const Answers& answers,
-                                                      const catalog::Table& table, const catalog::Tablet& tablet);
+  static std::optional<Result<catalog::Part>> Verdict(const Shipment& shipment,
+                                                      const Answers& answers,
+                                                      const catalog::Table& table,
+                                                      const catalog::Tablet& tablet);
   Task<> ChangeEnsemble(TabletId id);
   void SendFirst(const Shipment& shipment, const std::vector<NodeId>& replicas);
   void Send(const Shipment& shipment, std::span<const NodeId> chain);

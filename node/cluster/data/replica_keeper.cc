@@ -75,7 +75,8 @@ void ReplicaKeeper::NoticeChanges(const catalog::Catalog& catalog) {
       ++before;
     }
     if (earlier == tablet.get()) continue;
-    if (catalog::MustKeep(*tablet, self) || (earlier != nullptr && catalog::MustKeep(*earlier, self))) {
+    if (catalog::MustKeep(*tablet, self) ||
+        (earlier != nullptr && catalog::MustKeep(*earlier, self))) {
       untidy_[id];
       saw_move_ = saw_move_ || tablet->moved_at > noticed_->version;
     }
@@ -89,7 +90,8 @@ std::optional<tablet::Gap> ReplicaKeeper::FindGap(const catalog::Tablet& tablet,
   for (const auto& [first_row_id, part] : tablet.parts) {
     if (store_.Holds(tablet.id, part->id)) continue;
     missing.insert(part->id);
-    const bool on_its_way = !state.missing.contains(part->id) || store_.IsArriving(tablet.id, part->id);
+    const bool on_its_way =
+        !state.missing.contains(part->id) || store_.IsArriving(tablet.id, part->id);
     if (on_its_way && part->version > tablet.moved_at) continue;
     gap = {.oldest = gap ? std::min(gap->oldest, part->version) : part->version,
            .stuck = restorer_.IsStuck(tablet.id)};
@@ -120,7 +122,8 @@ bool ReplicaKeeper::DropUnwanted(const catalog::Catalog& catalog, TabletId id, U
     unwanted_since.emplace_hint(unwanted_since.end(), part, since);
     // The inputs of a flush or merge stay until their output is here.
     const bool awaits_output = !state.missing.empty() && store_.Holds(id, part);
-    const bool in_use = is_listed && now < store_.LastOpened(id, part) + kBorrowedGraceFactor * grace;
+    const bool in_use =
+        is_listed && now < store_.LastOpened(id, part) + kBorrowedGraceFactor * grace;
     if (now - since >= grace && !awaits_output && !in_use) expired.push_back(part);
   }
   state.unwanted_since = std::move(unwanted_since);

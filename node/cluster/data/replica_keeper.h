@@ -19,7 +19,8 @@ namespace colonnade::node {
 // what is still missing. No message orders a drop: only the node's own catalog does.
 class ReplicaKeeper {
  public:
-  ReplicaKeeper(Runtime runtime, Consensus& consensus, tablet::PartStore& store, Restorer& restorer);
+  ReplicaKeeper(Runtime runtime, Consensus& consensus, tablet::PartStore& store,
+                Restorer& restorer);
 
  private:
   // A tablet that is not yet as it should be.

@@ -33,7 +33,8 @@ Task<> Restorer::Work() {
     if (filled.ok()) {
       failed_at_.erase(id);
     } else if (failed_at_.insert_or_assign(id, runtime_.clock.Now()).second) {
-      LogWarning("cannot complete this node's replica of tablet {} yet: {}", Raw(id), filled.error().message());
+      LogWarning("cannot complete this node's replica of tablet {} yet: {}", Raw(id),
+                 filled.error().message());
     }
   }
   --workers_;
@@ -51,9 +52,11 @@ Task<Status> Restorer::Fill(TabletId id) {
   while (true) {
     const catalog::CatalogPtr latest = consensus_.catalog();
     std::erase_if(missing, [&](const catalog::Part* part) {
-      return store_.Holds(id, part->id) || store_.IsArriving(id, part->id) || !catalog::IsListed(*latest, id, *part);
+      return store_.Holds(id, part->id) || store_.IsArriving(id, part->id) ||
+             !catalog::IsListed(*latest, id, *part);
     });
-    if (missing.empty() || !catalog::IsReplica(*latest->tablets.at(id), consensus_.self())) co_return result;
+    if (missing.empty() || !catalog::IsReplica(*latest->tablets.at(id), consensus_.self()))
+      co_return result;
 
     const Fetcher::Parts some = Fetcher::FirstForOneMessage(missing);
     uint64_t bytes = 0;
@@ -68,10 +71,12 @@ Task<Status> Restorer::Fill(TabletId id) {
 }
 
 Task<> Restorer::Pace(uint64_t bytes) {
-  const uint64_t bandwidth = SettingNumber(*consensus_.catalog(), catalog::setting::kCloneBandwidth);
+  const uint64_t bandwidth =
+      SettingNumber(*consensus_.catalog(), catalog::setting::kCloneBandwidth);
   const Instant now = runtime_.clock.Now();
   const Instant turn = std::max(now, bandwidth_free_at_);
-  bandwidth_free_at_ = turn + Duration(1s) * static_cast<int64_t>(bytes) / static_cast<int64_t>(bandwidth);
+  bandwidth_free_at_ =
+      turn + Duration(1s) * static_cast<int64_t>(bytes) / static_cast<int64_t>(bandwidth);
   if (turn > now) co_await Sleep(runtime_.clock, turn - now);
 }
 

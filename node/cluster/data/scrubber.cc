@@ -20,7 +20,8 @@ uint64_t BytesOn(const catalog::Catalog& catalog, NodeId node) {
 
 }  // namespace
 
-Scrubber::Scrubber(Runtime runtime, Consensus& consensus, tablet::PartStore& store, Committer& committer)
+Scrubber::Scrubber(Runtime runtime, Consensus& consensus, tablet::PartStore& store,
+                   Committer& committer)
     : runtime_(runtime), consensus_(consensus), store_(store), committer_(committer) {
   tasks_.Spawn(Scrub());
   tasks_.Spawn(ReportDamage());
@@ -32,7 +33,8 @@ const catalog::Part* Scrubber::Seek(const catalog::Catalog& catalog) {
     if (std::exchange(tablet_, tablet.id) != tablet.id) first_row_id_ = 0;
     for (auto part = tablet.parts.LowerBound(first_row_id_); part != tablet.parts.end(); ++part) {
       first_row_id_ = part->first;
-      if (part->second->kind == catalog::PartKind::kSegment && store_.Holds(tablet.id, part->second->id)) {
+      if (part->second->kind == catalog::PartKind::kSegment &&
+          store_.Holds(tablet.id, part->second->id)) {
         return part->second.get();
       }
     }
@@ -48,7 +50,8 @@ Task<> Scrubber::Scrub() {
   for (;; co_await Sleep(runtime_.clock, kRound)) {
     const catalog::CatalogPtr catalog = consensus_.catalog();
     const auto total = static_cast<double>(BytesOn(*catalog, consensus_.self()));
-    const std::chrono::duration<double> interval = SettingDuration(*catalog, catalog::setting::kScrubInterval);
+    const std::chrono::duration<double> interval =
+        SettingDuration(*catalog, catalog::setting::kScrubInterval);
     credit = std::min(total, credit + total * (kRound / interval));
     const catalog::Part* part = Seek(*catalog);
     for (; part != nullptr && static_cast<double>(part->bytes) <= credit; part = Seek(*catalog)) {
@@ -68,10 +71,12 @@ Task<> Scrubber::ReportDamage() {
     if (!committer_.is_open()) continue;
     catalog::pb::Commit record;
     for (std::string& damage : store_.TakeDamageFound()) {
-      *record.add_changes() = tablet::EventChange("corruption", consensus_.status().address, std::move(damage));
+      *record.add_changes() =
+          tablet::EventChange("corruption", consensus_.status().address, std::move(damage));
     }
     // The node's log has it too, should this fail.
-    if (record.changes_size() > 0) (void)co_await committer_.CommitAlone(std::move(record), Patience(runtime_.clock));
+    if (record.changes_size() > 0)
+      (void)co_await committer_.CommitAlone(std::move(record), Patience(runtime_.clock));
   }
 }
 

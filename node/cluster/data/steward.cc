@@ -28,7 +28,8 @@ std::vector<uint64_t> Outline(const catalog::Catalog& catalog, const tablet::Clu
   std::vector<uint64_t> outline = {catalog.tablets.size(), catalog.draining.size()};
   const Duration gone_after = SettingDuration(catalog, catalog::setting::kReplaceDeadAfter);
   for (const auto& [id, state] : view) {
-    outline.insert(outline.end(), {Raw(id), state.alive, state.silent_for >= gone_after, state.report.has_value()});
+    outline.insert(outline.end(), {Raw(id), state.alive, state.silent_for >= gone_after,
+                                   state.report.has_value()});
   }
   return outline;
 }
@@ -46,7 +47,9 @@ tablet::ClusterView ViewOfMembers(Consensus& consensus) {
 
 Steward::Steward(Runtime runtime, Consensus& consensus, Committer& committer)
     : runtime_(runtime), consensus_(consensus), committer_(committer) {
-  consensus.peers().OnMessage(Service::kNodeReport, [this](NodeId from, const Message& message) { OnReport(from, message); });
+  consensus.peers().OnMessage(Service::kNodeReport, [this](NodeId from, const Message& message) {
+    OnReport(from, message);
+  });
   tasks_.Spawn(Run());
 }
 
@@ -60,10 +63,13 @@ void Steward::OnReport(NodeId from, const Message& message) {
 }
 
 tablet::ClusterView Steward::View() {
-  std::erase_if(reports_, [&](const auto& entry) { return runtime_.clock.Now() > entry.second.at + kReportLease; });
+  std::erase_if(reports_, [&](const auto& entry) {
+    return runtime_.clock.Now() > entry.second.at + kReportLease;
+  });
   tablet::ClusterView view = ViewOfMembers(consensus_);
   for (auto& [id, state] : view) {
-    if (const auto found = reports_.find(id); found != reports_.end()) state.report = found->second.report;
+    if (const auto found = reports_.find(id); found != reports_.end())
+      state.report = found->second.report;
   }
   return view;
 }
@@ -109,10 +115,12 @@ Task<bool> Steward::Step(catalog::CatalogPtr catalog, tablet::ClusterView view) 
 
   const Instant now = runtime_.clock.Now();
   degraded_since_ = schedule.degraded_tablets == 0 ? kNever : std::min(degraded_since_, now);
-  const bool all_reported = std::ranges::all_of(view, [](const auto& entry) { return !entry.second.alive || entry.second.report; });
+  const bool all_reported = std::ranges::all_of(
+      view, [](const auto& entry) { return !entry.second.alive || entry.second.report; });
   const tablet::Degradation degradation{
       .tablets = schedule.degraded_tablets,
-      .is_settled = all_reported && (degraded_since_ == kNever || now - degraded_since_ >= kDegradedBeforeAlert)};
+      .is_settled = all_reported &&
+                    (degraded_since_ == kNever || now - degraded_since_ >= kDegradedBeforeAlert)};
 
   catalog::pb::Commit record;
   for (catalog::pb::Change& change : schedule.changes) *record.add_changes() = std::move(change);
@@ -142,7 +150,8 @@ Task<> Steward::RemoveDrained(const catalog::Catalog& catalog, NodeId node) {
   if (!(co_await consensus_.DropMember(node, patience.For())).ok()) co_return;
   LogInfo("node {} is drained and has left the cluster", address);
   catalog::pb::Commit record;
-  *record.add_changes() = tablet::EventChange("node_removed", address, "the node is drained and may be switched off");
+  *record.add_changes() =
+      tablet::EventChange("node_removed", address, "the node is drained and may be switched off");
   (void)co_await committer_.CommitAlone(std::move(record), patience);
 }
 

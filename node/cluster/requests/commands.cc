@@ -75,43 +75,51 @@ Task<CommandAnswer> CheckTable(RequestContext& request, const catalog::Catalog& 
   co_return CommandAnswer{columns, ToBatch(columns, faults)};
 }
 
-Task<Status> SetDraining(RequestContext& request, Transaction& transaction, const std::string& name, bool draining) {
+Task<Status> SetDraining(RequestContext& request, Transaction& transaction, const std::string& name,
+                         bool draining) {
   const catalog::Catalog catalog = transaction.catalog();
   const NodeId member = CO_TRY(FindMember(catalog, name));
   if (draining == catalog.draining.contains(member)) co_return Ok();
   const std::string& address = catalog.members.at(member).address;
   if (draining) {
-    const Status possible = tablet::CheckCanDrain(catalog, ViewOfMembers(request.consensus), member);
-    if (!possible.ok()) co_return possible.error().While(fmt::format("cannot decommission node {}", address));
+    const Status possible =
+        tablet::CheckCanDrain(catalog, ViewOfMembers(request.consensus), member);
+    if (!possible.ok())
+      co_return possible.error().While(fmt::format("cannot decommission node {}", address));
   }
   catalog::pb::Change change;
   change.mutable_set_draining()->set_node(Raw(member));
   change.mutable_set_draining()->set_draining(draining);
   CO_TRY(co_await transaction.Define(std::move(change)));
   CO_TRY(co_await transaction.Define(
-      draining ? tablet::EventChange("decommission_started", address, "its replicas are being moved")
-               : tablet::EventChange("decommission_cancelled", address, "the node stays")));
+      draining
+          ? tablet::EventChange("decommission_started", address, "its replicas are being moved")
+          : tablet::EventChange("decommission_cancelled", address, "the node stays")));
   co_return Ok();
 }
 
 // Gives up only the parts of which every node that could have a copy says that it has none.
-Task<Result<CommandAnswer>> AcceptLoss(RequestContext& request, Transaction& transaction, const std::string& name) {
+Task<Result<CommandAnswer>> AcceptLoss(RequestContext& request, Transaction& transaction,
+                                       const std::string& name) {
   const catalog::Catalog catalog = transaction.catalog();
   uint64_t id = 0;
-  const bool is_number = std::from_chars(name.data(), name.data() + name.size(), id).ptr == name.data() + name.size();
+  const bool is_number =
+      std::from_chars(name.data(), name.data() + name.size(), id).ptr == name.data() + name.size();
   const catalog::Tablet* tablet = is_number ? catalog.FindTablet(TabletId{id}) : nullptr;
-  if (tablet == nullptr) co_return Error(sqlstate::kUndefinedObject, "tablet {} does not exist", name);
+  if (tablet == nullptr)
+    co_return Error(sqlstate::kUndefinedObject, "tablet {} does not exist", name);
 
   catalog::pb::Change change;
   change.mutable_discard_parts()->set_tablet(id);
   uint64_t lost_rows = 0;
   for (const auto& [first_row_id, part] : tablet->parts) {
     std::vector<Buffer> bytes;
-    const Status found = co_await request.data.downloader.Download(
-        *tablet, std::array{part.get()}, bytes, request.patience);
+    const Status found = co_await request.data.downloader.Download(*tablet, std::array{part.get()},
+                                                                   bytes, request.patience);
     if (found.ok()) continue;
     if (found.error().code() != sqlstate::kDataCorrupted) {
-      co_return found.error().WithHint("start the nodes that may have it, or give them up with ALTER SYSTEM DROP NODE");
+      co_return found.error().WithHint(
+          "start the nodes that may have it, or give them up with ALTER SYSTEM DROP NODE");
     }
     catalog::pb::ReplaceParts::Input& lost = *change.mutable_discard_parts()->add_parts();
     lost.set_first_row_id(first_row_id);
@@ -120,9 +128,9 @@ Task<Result<CommandAnswer>> AcceptLoss(RequestContext& request, Transaction& tra
   }
   if (lost_rows > 0) {
     CO_TRY(co_await transaction.Define(std::move(change)));
-    CO_TRY(co_await transaction.Define(tablet::EventChange(
-        "loss_accepted", catalog.tables.at(tablet->table)->name,
-        fmt::format("{} rows of tablet {} were given up", lost_rows, id))));
+    CO_TRY(co_await transaction.Define(
+        tablet::EventChange("loss_accepted", catalog.tables.at(tablet->table)->name,
+                            fmt::format("{} rows of tablet {} were given up", lost_rows, id))));
   }
   const std::vector<sql::ResultColumn> columns = {{"rows_lost", TypeId::kBigint}};
   co_return CommandAnswer{columns, ToBatch(columns, {{Count(lost_rows)}})};
@@ -130,10 +138,12 @@ Task<Result<CommandAnswer>> AcceptLoss(RequestContext& request, Transaction& tra
 
 Task<Status> SetDatabaseTag(Transaction& transaction, const sql::Command& command) {
   const catalog::Object* database = transaction.catalog().Find(catalog::kRoot, command.name);
-  if (database == nullptr) co_return Error(sqlstate::kUndefinedDatabase, "database \"{}\" does not exist", command.name);
+  if (database == nullptr)
+    co_return Error(sqlstate::kUndefinedDatabase, "database \"{}\" does not exist", command.name);
   const std::string tag = command.value.value_or("");
   bool in_use = tag.empty();
-  for (const auto& [id, member] : transaction.catalog().members) in_use = in_use || std::ranges::count(member.tags, tag) > 0;
+  for (const auto& [id, member] : transaction.catalog().members)
+    in_use = in_use || std::ranges::count(member.tags, tag) > 0;
   if (!in_use) co_return Error(sqlstate::kUndefinedObject, "no node has the tag \"{}\"", tag);
   catalog::pb::Change change;
   change.mutable_set_database_tag()->set_database(Raw(database->id));
@@ -182,7 +192,8 @@ Task<Result<CommandAnswer>> RunCommand(RequestContext& request, Transaction& tra
     }
     case Kind::kDecommissionNode:
     case Kind::kCancelDecommission:
-      CO_TRY(co_await SetDraining(request, transaction, command.name, command.kind == Kind::kDecommissionNode));
+      CO_TRY(co_await SetDraining(request, transaction, command.name,
+                                  command.kind == Kind::kDecommissionNode));
       break;
     case Kind::kAcceptLoss:
       co_return co_await AcceptLoss(request, transaction, command.name);

@@ -37,7 +37,9 @@ Task<Rows> Nodes(RequestContext& request, const Catalog& catalog) {
     const MemberReport report = request.consensus.ReportOn(id);
     rows.push_back({Text(fmt::format("{:016x}", Raw(id))), Text(member.address),
                     Text(NameOf(request.consensus.RoleOf(id))),
-                    Text(catalog.draining.contains(id) ? "decommissioning" : alive ? "alive" : "dead"),
+                    Text(catalog.draining.contains(id) ? "decommissioning"
+                         : alive                       ? "alive"
+                                                       : "dead"),
                     Text(member.zone), Text(fmt::format("{}", fmt::join(member.tags, ","))),
                     Count(replicas_and_bytes[id].first), Count(replicas_and_bytes[id].second),
                     Milliseconds(report.clock_skew), Value::Boolean(report.catalog_differs)});
@@ -68,9 +70,9 @@ std::string_view Health(const Catalog& catalog, const Census::Reports& reports,
     // Parts newer than this catalog may still be on their way.
     if (report->second.missing_parts() == 0 || report->second.version() >= catalog.version) ++whole;
   }
-  const size_t wanted =
-      std::min<size_t>(catalog.tables.at(tablet.table)->replicas, possible_nodes);
-  if (whole == tablet.replicas.size() && whole >= wanted) return is_misplaced ? "moving" : "healthy";
+  const size_t wanted = std::min<size_t>(catalog.tables.at(tablet.table)->replicas, possible_nodes);
+  if (whole == tablet.replicas.size() && whole >= wanted)
+    return is_misplaced ? "moving" : "healthy";
   return answering == 0 ? "unavailable" : "degraded";
 }
 
@@ -79,13 +81,17 @@ Task<Rows> Tablets(RequestContext& request, const Catalog& catalog) {
   const tablet::ClusterView view = ViewOfMembers(request.consensus);
   tablet::Placer placer(catalog, view);
   std::set<TabletId> misplaced;
-  for (const tablet::Finding& finding : tablet::CheckTablets(catalog, placer).findings) misplaced.insert(finding.tablet->id);
+  for (const tablet::Finding& finding : tablet::CheckTablets(catalog, placer).findings)
+    misplaced.insert(finding.tablet->id);
   Rows rows;
   for (const auto& [id, tablet] : catalog.tablets) {
-    const std::string_view health = Health(catalog, reports, *tablet, placer.CountThatMayHold(*catalog.tables.at(tablet->table)),
-               tablet->move != catalog::MoveReason::kNone || misplaced.contains(id));
-    rows.push_back(TabletRow(catalog, *tablet, {Text(health), Count(tablet->replicas.size()),
-                   Count(tablet->version), Count(tablet->rows), Count(tablet->bytes),
+    const std::string_view health = Health(
+        catalog, reports, *tablet, placer.CountThatMayHold(*catalog.tables.at(tablet->table)),
+        tablet->move != catalog::MoveReason::kNone || misplaced.contains(id));
+    rows.push_back(
+        TabletRow(catalog, *tablet,
+                  {Text(health), Count(tablet->replicas.size()), Count(tablet->version),
+                   Count(tablet->rows), Count(tablet->bytes),
                    Count(tablet->parts.size() - tablet->batches), Count(tablet->batches)}));
   }
   co_return rows;
@@ -113,15 +119,16 @@ Task<Rows> Replicas(RequestContext& request, const Catalog& catalog) {
 
 // A row for each replica that is being filled, and for each move that waits for its turn.
 Task<Rows> Tasks(RequestContext& request, const Catalog& catalog) {
-  constexpr std::string_view kKinds[] = {"catch_up", "repair", "decommission", "placement", "balance"};
+  constexpr std::string_view kKinds[] = {"catch_up", "repair", "decommission", "placement",
+                                         "balance"};
   constexpr std::string_view kPriorities[] = {"high", "high", "normal", "normal", "low"};
   const Census::Reports reports = co_await request.data.census.Take(catalog);
   Rows rows;
-  const auto add = [&](const catalog::Tablet& tablet, catalog::MoveReason reason, std::string_view state,
-                       NodeId from, NodeId to, uint64_t bytes_done) {
+  const auto add = [&](const catalog::Tablet& tablet, catalog::MoveReason reason,
+                       std::string_view state, NodeId from, NodeId to, uint64_t bytes_done) {
     rows.push_back(TabletRow(catalog, tablet,
-                             {Text(kKinds[Raw(reason)]), Text(kPriorities[Raw(reason)]), Text(state),
-                              AddressOf(catalog, from), AddressOf(catalog, to),
+                             {Text(kKinds[Raw(reason)]), Text(kPriorities[Raw(reason)]),
+                              Text(state), AddressOf(catalog, from), AddressOf(catalog, to),
                               Count(std::min(bytes_done, tablet.bytes)), Count(tablet.bytes)}));
   };
   for (const auto& [id, tablet] : catalog.tablets) {
@@ -148,7 +155,8 @@ Task<Rows> Events(RequestContext&, const Catalog& catalog) {
   constexpr int64_t kMicrosFrom1970To2000 = 946'684'800'000'000;
   Rows rows;
   for (const auto& [number, event] : catalog.events) {
-    rows.push_back({Count(number), Value::Of(TypeId::kTimestampTz, event.time_micros - kMicrosFrom1970To2000),
+    rows.push_back({Count(number),
+                    Value::Of(TypeId::kTimestampTz, event.time_micros - kMicrosFrom1970To2000),
                     Text(event.kind), Text(event.subject), Text(event.message)});
   }
   co_return rows;

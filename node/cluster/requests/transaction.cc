@@ -125,7 +125,8 @@ Status Transaction::Add(TabletId tablet, const catalog::Part& staged) {
   *add.mutable_part() = catalog::ToProto(staged);
   // The part went to the tablet's latest replicas, which the snapshot may not know.
   *record_.add_changes() = change;
-  for (const NodeId replica : catalog().tablets.at(tablet)->replicas) add.mutable_part()->add_holders(Raw(replica));
+  for (const NodeId replica : catalog().tablets.at(tablet)->replicas)
+    add.mutable_part()->add_holders(Raw(replica));
   return catalog::ApplyChange(overlay(), change);
 }
 
@@ -143,7 +144,8 @@ Task<Status> Transaction::FollowMoves() {
     std::vector<Buffer> bytes;
     CO_TRY(co_await data.downloader.Download(*tablet, std::array{&part}, bytes, request_.patience));
     const catalog::Part again = CO_TRY(co_await data.pipeline.Replicate(
-        *latest, part.id, {tablet->id, part.kind, part.rows, bytes[0], part.checksum}, request_.patience));
+        *latest, part.id, {tablet->id, part.kind, part.rows, bytes[0], part.checksum},
+        request_.patience));
     *change.mutable_add_part()->mutable_part() = catalog::ToProto(again);
   }
   co_return Ok();
