@@ -105,10 +105,12 @@ Task<> Call::RunLoad(std::string_view encoded_table) {
   Watch(request->options);
   const Result<Response> response = co_await node_.Load(*request, upload);
   if (!response.ok()) co_return RespondError(exchange_, Explain(response.error()));
-  RespondJson(exchange_, JsonObject()
-                             .Number("rows_loaded", response->row_count)
-                             .Number("rows_rejected", response->rows_rejected)
-                             .Outcome(*response, request->options.label, clock_.Now() - start_));
+  JsonObject json;
+  json.Number("rows_loaded", response->row_count).Number("rows_rejected", response->rows_rejected);
+  if (!response->create_table.empty()) json.String("create_table", response->create_table);
+  if (!response->first_rows.empty())
+    json.Raw("dry_run", "true").Raw("first_rows", response->first_rows);
+  RespondJson(exchange_, json.Outcome(*response, request->options.label, clock_.Now() - start_));
 }
 
 }  // namespace colonnade::node

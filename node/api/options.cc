@@ -181,7 +181,8 @@ Status ReadLoadOptions(const net::NameValues& given, RequestOptions& options,
   file.null_by_column = reader.WithPrefix("null.");
   ReadTextOptions(reader, file);
   file.max_errors = reader.Number("max_errors").value_or(0);
-  if (reader.Boolean("create").value_or(false)) reader.Unsupported("create", "true");
+  file.create = reader.Boolean("create").value_or(false);
+  file.dry_run = reader.Boolean("dry_run").value_or(false);
   if (reader.Choice<bool>("on_conflict", {{"error", false}, {"update", true}}).value_or(false)) {
     reader.Unsupported("on_conflict", "update");
   }

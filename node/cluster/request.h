@@ -56,6 +56,8 @@ struct Response {
   Version version = 0;
   bool duplicate = false;  // The label had committed before, and this is that outcome.
   std::vector<std::string> warnings;
+  std::string create_table;  // The statement that a load inferred from its file, if any.
+  std::string first_rows;    // Of a dry run of a load, as a JSON array of objects.
 };
 
 }  // namespace colonnade::node

@@ -4,8 +4,24 @@
 
 #include "sql/load/csv/csv.h"
 #include "sql/load/input/plain_input.h"
+#include "sql/load/json/json.h"
+#include "sql/load/parquet/parquet.h"
 
 namespace colonnade::sql {
+namespace {
+
+Task<Result<std::unique_ptr<load::PieceSource>>> Open(const LoadContext& context,
+                                                      const catalog::Table& table,
+                                                      const LoadOptions& options,
+                                                      load::PlainInput& input) {
+  const load::Format format = CO_TRY(co_await input.Open(options));
+  if (format == load::Format::kJson)
+    co_return load::OpenJson(context, table, options, input.bytes());
+  const auto open = format == load::Format::kCsv ? load::OpenCsv : parquet::OpenParquet;
+  co_return co_await open(context, table, options, input.bytes(), input.notes());
+}
+
+}  // namespace
 
 Task<Result<LoadSummary>> LoadFile(const LoadContext& context, const catalog::Table& table,
                                    const LoadOptions& options, ByteSource& file, RowSink& sink) {
@@ -13,11 +29,8 @@ Task<Result<LoadSummary>> LoadFile(const LoadContext& context, const catalog::Ta
     co_return Error(sqlstate::kFeatureNotSupported, "table \"{}\" has no columns", table.name);
   }
   load::PlainInput input(context.executor, file);
-  if (CO_TRY(co_await input.Open(options)) != load::Format::kCsv) {
-    co_return Error(sqlstate::kFeatureNotSupported, "only CSV files can be loaded");
-  }
   const std::unique_ptr<load::PieceSource> pieces =
-      CO_TRY(co_await load::OpenCsv(context, table, options, input.bytes(), input.notes()));
+      CO_TRY(co_await Open(context, table, options, input));
   LoadSummary summary =
       CO_TRY(co_await load::LoadPieces(context, table, options.max_errors, *pieces, sink));
   summary.warnings.insert(summary.warnings.begin(), input.notes().begin(), input.notes().end());

@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/memory_account.h"
 #include "base/result.h"
+#include "base/runtime/disk.h"
 #include "base/runtime/executor.h"
 #include "catalog/table.h"
 #include "sql/row_sink.h"
@@ -30,6 +31,8 @@ enum class TextEncoding : uint8_t { kUtf8, kUtf16Little, kUtf16Big, kWindows1252
 
 // What is absent is detected. docs/loading.md explains each.
 struct LoadOptions {
+  bool create = false;   // The table is inferred from the file, unless it exists.
+  bool dry_run = false;  // The file is read and checked, and nothing is written.
   std::optional<std::string> format;
   std::optional<bool> header;
   std::optional<char> delimiter;
@@ -44,6 +47,8 @@ struct LoadOptions {
   bool quoting = true;
   bool keep_empty_rows = false;
   bool ignore_extra_columns = false;
+  // What the file calls each of the table's columns, if the table was inferred from it.
+  std::vector<std::string> names_in_file;
 };
 
 struct LoadSummary {
@@ -56,6 +61,9 @@ struct LoadContext {
   Executor& executor;
   MemoryAccount& memory;
   const BindContext& binding;  // For the table's defaults and checks.
+  // Where an upload may be kept for a moment. No other load uses the path.
+  Disk& disk;
+  std::string scratch_path;
 };
 
 // Parses the file on the compute pool, in memory that does not grow with it, and gives the sink

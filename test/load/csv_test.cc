@@ -212,7 +212,13 @@ TEST(Csv, ReadsTheSharedSamples) {
         columns += (columns.empty() ? "" : ", ") + key + " text";
       }
     }
-    EXPECT_EQ(Loader(columns)(*SharedFile("csv/" + name + ".csv")), expected) << name;
+    // The files named crlf may have lost their CRs on the way here, so they are put back.
+    std::string file;
+    for (const char c : SharedFile("csv/" + name + ".csv").value_or("")) {
+      if (c == '\n' && name.ends_with("crlf") && !file.ends_with('\r')) file += '\r';
+      file += c;
+    }
+    EXPECT_EQ(Loader(columns)(file), expected) << name;
   }
 }
 

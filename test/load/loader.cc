@@ -7,6 +7,7 @@
 #include "base/types/ascii.h"
 #include "base/types/text_output.h"
 #include "base/types/type_name.h"
+#include "sql/load/infer/infer.h"
 #include "test/support/results.h"
 #include "test/support/sim/world.h"
 
@@ -91,12 +92,23 @@ Result<Loader::Loaded> Loader::Load(std::string_view file) {
   const SystemTables system_tables;
   const BindContext binding{catalog, session, system_tables, {}};
   MemoryAccount memory(memory_limit);
-  const LoadContext context{host, memory, binding};
+  const LoadContext context{host, memory, binding, host.disk(), "upload"};
   MemorySource source(*this, file);
   KeepingSink sink;
-  Result<LoadSummary> summary = world.Await(LoadFile(context, table, options, source, sink));
+  std::optional<InferredTable> inferred;
+  if (options.create) {
+    inferred = TRY(world.Await(InferTable(context, options, source)));
+    table.columns = inferred->columns;
+    create_table = inferred->CreateTableSql("t");
+  }
+  Result<LoadSummary> summary =
+      world.Await(inferred ? LoadFile(context, table, inferred->options, *inferred->file, sink)
+                           : LoadFile(context, table, options, source, sink));
+  if (inferred) inferred->file.reset();
   EXPECT_EQ(memory.used(), 0);
+  EXPECT_TRUE(host.disk().Files().empty());
   Loaded loaded = {TRY(std::move(summary))};
+  if (inferred) std::ranges::copy(inferred->warnings, std::back_inserter(loaded.summary.warnings));
   std::vector<Batch> batches;
   for (auto& [order, batch] : sink.batches) batches.push_back(std::move(batch));
   if (!batches.empty()) loaded.rows = Concatenate(batches);
@@ -119,8 +131,8 @@ std::string Loader::operator()(std::string_view file) {
   return loaded.ok() ? loaded->Text() : loaded.error().ToString();
 }
 
-std::optional<std::string> SharedFile(const std::string& path) {
-  std::ifstream file("../shared/" + path, std::ios::binary);
+std::optional<std::string> ReadFile(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
   if (!file) return std::nullopt;
   std::ostringstream bytes;
   bytes << file.rdbuf();

@@ -38,9 +38,13 @@ struct Loader {
   size_t memory_limit = MemoryAccount::kUnlimited;
   std::optional<Error> end_of_upload;  // Instead of the ordinary end.
   size_t bytes_read = 0;
+  std::string create_table;  // What the option `create` made of the last file.
 };
 
-// A file of the folder beside the checkout, if it is there.
-std::optional<std::string> SharedFile(const std::string& path);
+std::optional<std::string> ReadFile(const std::string& path);
+// Of the folder beside the checkout, which may be absent.
+inline std::optional<std::string> SharedFile(const std::string& path) {
+  return ReadFile("../shared/" + path);
+}
 
 }  // namespace colonnade::sql

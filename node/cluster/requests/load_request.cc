@@ -3,7 +3,10 @@
 #include "node/cluster/requests/system_tables.h"
 #include "node/cluster/requests/table_sink.h"
 #include "node/cluster/requests/transaction.h"
+#include "sql/load/infer/infer.h"
+#include "sql/load/preview.h"
 #include "sql/statement.h"
+#include "tablet/store/segment_files.h"
 
 namespace colonnade::node {
 namespace {
@@ -39,6 +42,20 @@ class WatchedSource final : public sql::ByteSource {
   bool ended_ = false;
 };
 
+Task<Result<ObjectId>> CreateTable(const std::string& text, const sql::BindContext& binding,
+                                   Transaction& transaction) {
+  const auto parsed = CO_TRY(sql::Parse(text));
+  const sql::Statement statement = CO_TRY(sql::Bind(*parsed.front(), binding));
+  co_return co_await transaction.Define(*statement.changes.front());
+}
+
+void Report(const sql::LoadSummary& summary, Response& response) {
+  response.row_count = summary.rows_loaded;
+  response.rows_rejected = summary.rows_rejected;
+  response.warnings.insert(response.warnings.end(), summary.warnings.begin(),
+                           summary.warnings.end());
+}
+
 }  // namespace
 
 Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
@@ -55,21 +72,42 @@ Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
 
   const sql::Session session = CO_TRY(request.NewSession(*snapshot));
   const sql::BindContext binding{*snapshot, session, SystemTableColumns(), {}};
-  const ObjectId table = CO_TRY(sql::ResolveTable(load.table, binding));
+  const sql::LoadContext context{request.runtime.executor, request.memory, binding,
+                                 request.runtime.disk,
+                                 tablet::ScratchPath(request.runtime.random.Next())};
   Transaction transaction(request, snapshot);
-  CO_TRY(co_await transaction.PrepareToWrite());
+  Response response;
+  Result<ObjectId> table = sql::ResolveTable(load.table, binding);
+  std::optional<sql::InferredTable> inferred;
+  if (load.file.create && !table.ok() && table.error().code() == sqlstate::kUndefinedTable) {
+    inferred = CO_TRY(co_await sql::InferTable(context, load.file, source));
+    response.create_table = inferred->CreateTableSql(load.table);
+    response.warnings = std::move(inferred->warnings);
+    table = co_await CreateTable(response.create_table, binding, transaction);
+  }
+  const std::shared_ptr<const catalog::Table> target =
+      transaction.catalog().tables.at(CO_TRY(table));
+  const auto load_into = [&](sql::RowSink& sink) {
+    return inferred ? sql::LoadFile(context, *target, inferred->options, *inferred->file, sink)
+                    : sql::LoadFile(context, *target, load.file, source, sink);
+  };
 
-  TableSink sink(request, transaction, table, request.runtime.random.Next());
-  const sql::LoadContext context{request.runtime.executor, request.memory, binding};
-  Result<sql::LoadSummary> summary =
-      co_await sql::LoadFile(context, *snapshot->tables.at(table), load.file, source, sink);
+  if (load.file.dry_run) {
+    sql::Preview preview;
+    Report(CO_TRY(co_await load_into(preview)), response);
+    response.first_rows = preview.ToJson(*target);
+    response.version = snapshot->version;
+    co_return response;
+  }
+
+  CO_TRY(co_await transaction.PrepareToWrite());
+  TableSink sink(request, transaction, *table, request.runtime.random.Next());
+  const Result<sql::LoadSummary> summary = co_await load_into(sink);
   CO_TRY(co_await sink.Close(summary.ok() ? Ok() : summary.error()));
+  Report(*summary, response);
 
   const uint64_t fingerprint = CO_TRY(co_await source.FingerprintOfAll());
-  co_return co_await transaction.Commit({.row_count = summary->rows_loaded,
-                                         .rows_rejected = summary->rows_rejected,
-                                         .warnings = std::move(summary->warnings)},
-                                        fingerprint);
+  co_return co_await transaction.Commit(std::move(response), fingerprint);
 }
 
 }  // namespace colonnade::node

@@ -18,6 +18,7 @@ class Decoder {
   virtual Status Finish() = 0;
 };
 
+std::unique_ptr<Decoder> NewGzipDecoder();
 // Null unless the file begins as gzip or zstd does. Other compression is refused by name.
 Result<std::unique_ptr<Decoder>> DetectCompression(std::string_view beginning);
 

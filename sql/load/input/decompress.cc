@@ -89,8 +89,10 @@ class Zstd final : public Decompressor {
 
 }  // namespace
 
+std::unique_ptr<Decoder> NewGzipDecoder() { return std::make_unique<Gzip>(); }
+
 Result<std::unique_ptr<Decoder>> DetectCompression(std::string_view beginning) {
-  if (beginning.starts_with("\x1F\x8B")) return std::make_unique<Gzip>();
+  if (beginning.starts_with("\x1F\x8B")) return NewGzipDecoder();
   if (beginning.starts_with("\x28\xB5\x2F\xFD") || beginning.starts_with("\x50\x2A\x4D\x18")) {
     return std::make_unique<Zstd>();
   }

@@ -23,7 +23,8 @@ std::string Loosened(std::string_view name) {
 
 }  // namespace
 
-ColumnNames::ColumnNames(const catalog::Table& table) {
+ColumnNames::ColumnNames(const catalog::Table& table, std::span<const std::string> aliases) {
+  for (size_t i = 0; i < aliases.size(); ++i) exact_.emplace(aliases[i], i);
   for (size_t i = 0; i < table.columns.size(); ++i) {
     exact_.emplace(table.columns[i].name, i);
     const auto [entry, is_new] = loose_.emplace(Loosened(table.columns[i].name), i);
@@ -32,8 +33,8 @@ ColumnNames::ColumnNames(const catalog::Table& table) {
 }
 
 std::optional<size_t> ColumnNames::Find(std::string_view name) const {
-  if (const auto found = exact_.find(TrimSpace(name)); found != exact_.end()) return found->second;
   if (const auto found = exact_.find(name); found != exact_.end()) return found->second;
+  if (const auto found = exact_.find(TrimSpace(name)); found != exact_.end()) return found->second;
   const auto found = loose_.find(Loosened(name));
   return found == loose_.end() ? std::nullopt : found->second;
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,7 +15,8 @@ namespace colonnade::sql::load {
 // Finds a table's column by what a file calls it: "Cost Total $" is cost_total.
 class ColumnNames {
  public:
-  explicit ColumnNames(const catalog::Table& table);
+  // `aliases`, if there are any, has another name for each column, which counts first.
+  explicit ColumnNames(const catalog::Table& table, std::span<const std::string> aliases = {});
 
   // The column of that very name, or else the only one that differs in no more than case, spacing
   // and punctuation.

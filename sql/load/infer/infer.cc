@@ -1,0 +1,125 @@
+#include "sql/load/infer/infer.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <utility>
+
+#include "base/async/promise.h"
+#include "base/types/ascii.h"
+#include "base/types/type_name.h"
+#include "base/types/utf8.h"
+#include "sql/load/infer/formats.h"
+#include "sql/load/input/plain_input.h"
+#include "sql/load/input/spool.h"
+#include "sql/load/parquet/assembly.h"
+#include "sql/load/parquet/parquet.h"
+#include "sql/parser/ast.h"
+#include "sql/parser/keywords.h"
+#include "sql/parser/parse.h"
+
+namespace colonnade::sql {
+namespace load {
+namespace {
+
+// PostgreSQL's limit, less room for a number that makes the name distinct.
+constexpr size_t kMaxStemBytes = 58;
+
+bool IsUpper(char c) { return IsLetter(c) && c == ToUpper(c); }
+bool IsLower(char c) { return IsLetter(c) && c == ToLower(c); }
+
+// "Cost Total $" is cost_total, and "parseHTTPHeader" is parse_http_header.
+std::string SnakeCase(std::string_view name) {
+  std::string snake;
+  bool begins_word = false;
+  for (size_t at = 0; at < name.size();) {
+    const std::string_view character = name.substr(at, CharacterBytes(name[at]));
+    const bool is_kept =
+        IsAlphanumeric(name[at]) || (character.size() > 1 && character != "\u00A0");
+    begins_word |=
+        !is_kept || (at > 0 && IsUpper(name[at]) &&
+                     (IsLower(name[at - 1]) || (IsUpper(name[at - 1]) && at + 2 < name.size() &&
+                                                IsLower(name[at + 1]) && IsLower(name[at + 2]))));
+    at += character.size();
+    if (!is_kept) continue;
+    if (snake.size() + character.size() >= kMaxStemBytes) break;
+    if (snake.empty() ? IsDigit(character[0]) : begins_word) snake += '_';
+    snake += Lowered(character);
+    begins_word = false;
+  }
+  return snake;
+}
+
+Task<Status> InferFromParquet(const LoadContext& context, const Spool& file, InferredTable& table) {
+  const parquet::Metadata metadata = CO_TRY(co_await Offload(
+      context.executor, Pool::kCompute, [&] { return parquet::ReadMetadata(file); }));
+  const std::vector<parquet::Field>& fields = metadata.root.children;
+  for (const parquet::Field& field : fields) table.options.names_in_file.push_back(field.name);
+  table.columns = CO_TRY(NameColumns(table.options.names_in_file));
+  for (size_t i = 0; i < fields.size(); ++i)
+    table.columns[i].type = CO_TRY(parquet::TypeOfColumn(fields[i]));
+  co_return Ok();
+}
+
+}  // namespace
+
+Result<std::vector<catalog::Column>> NameColumns(const std::vector<std::string>& names_in_file) {
+  if (names_in_file.empty())
+    return Error(sqlstate::kBadFileFormat, "the file has no columns to make a table of");
+  if (names_in_file.size() > catalog::kMaxColumns) {
+    return Error(sqlstate::kTooManyColumns, "tables can have at most {} columns",
+                 catalog::kMaxColumns);
+  }
+  std::vector<catalog::Column> columns;
+  std::set<std::string> taken;
+  for (const std::string& given : names_in_file) {
+    if (const Status valid = ValidateUtf8(given); !valid.ok())
+      return valid.error().While("in a column's name");
+    std::string stem = SnakeCase(given);
+    if (stem.empty()) stem = fmt::format("column_{}", columns.size() + 1);
+    std::string name = stem;
+    for (int number = 2; !taken.insert(name).second; ++number)
+      name = fmt::format("{}_{}", stem, number);
+    columns.push_back({.name = std::move(name), .type = TypeId::kText});
+  }
+  return columns;
+}
+
+}  // namespace load
+
+std::string InferredTable::CreateTableSql(std::string_view name) const {
+  std::vector<std::string> definitions;
+  for (const catalog::Column& column : columns) {
+    definitions.push_back(QuoteName(column.name) + " " + TypeNameWithModifiers(column.type));
+  }
+  const auto parsed = ParseQualifiedName(name);
+  std::string table = QuoteName(parsed.ok() ? (*parsed)->name : name);
+  if (parsed.ok()) {
+    for (const std::string_view above : {(*parsed)->schema, (*parsed)->database}) {
+      if (!above.empty()) table.insert(0, QuoteName(above) + ".");
+    }
+  }
+  return fmt::format("CREATE TABLE {} ({})", table, fmt::join(definitions, ", "));
+}
+
+Task<Result<InferredTable>> InferTable(const LoadContext& context, const LoadOptions& options,
+                                       ByteSource& file) {
+  InferredTable table = {.options = options};
+  auto spool = std::make_unique<load::Spool>(context);
+  load::PlainInput upload(context.executor, file);
+  const load::Format format = CO_TRY(co_await upload.Open(options));
+  CO_TRY(co_await spool->Fill(upload.bytes()));
+  table.warnings = std::move(upload.notes());
+  table.options.encoding = TextEncoding::kUtf8;
+
+  load::PeekableSource text(*spool);
+  if (format == load::Format::kCsv) CO_TRY(co_await load::InferFromCsv(context, text, table));
+  if (format == load::Format::kJson) CO_TRY(co_await load::InferFromJson(context, text, table));
+  if (format == load::Format::kParquet)
+    CO_TRY(co_await load::InferFromParquet(context, *spool, table));
+  spool->Rewind();
+  table.file = std::move(spool);
+  co_return table;
+}
+
+}  // namespace colonnade::sql
