@@ -55,6 +55,8 @@ void Core::Tick(Millis elapsed) {
   now_ += elapsed;
   if (auto* leader = std::get_if<Leader>(&role_)) {
     TickLeader(*leader);
+  } else if (promise_write_ != 0) {
+    election_at_ += elapsed;  // Nobody can answer what has not been sent.
   } else if (now_ >= election_at_) {
     OnElectionTimeout();
   }
@@ -62,6 +64,7 @@ void Core::Tick(Millis elapsed) {
 
 Millis Core::time_to_tick() const {
   const auto* leader = std::get_if<Leader>(&role_);
+  if (leader == nullptr && promise_write_ != 0 && election_at_ <= now_) return options_.first_retry;
   const Millis due = leader != nullptr ? leader->heartbeat_at : election_at_;
   return std::clamp(due - now_, Millis(0), options_.heartbeat);
 }

@@ -139,7 +139,7 @@ class Core {
   void Stand(bool pre_vote);
   bool HasLiveLeader() const;
   bool IsUpToDate(LogPosition last) const;
-  void CountVote(Candidate& candidate, NodeId voter);
+  void CountVote(bool pre_vote, NodeId voter);
   void Handle(const Message& message, VoteRequest& request);
   void Handle(const Message& message, VoteReply& reply);
   void Handle(const Message& message, TakeOver& order);

@@ -51,18 +51,20 @@ void Core::OnElectionTimeout() {
 }
 
 void Core::Stand(bool pre_vote) {
-  // A real vote waits for two rounds of syncs, and a pre-vote for none.
+  // A real vote waits for a round of syncs, and a pre-vote for none.
   const Millis wait = std::min(pre_vote ? patience_ : 2 * patience_, options_.election_timeout);
   election_at_ = now_ + wait + Millis(random_.Below(wait.count()));
   patience_ = std::min(2 * patience_, options_.election_timeout);
 
   const Term wanted = term() + 1;
   if (!pre_vote) Promise(wanted, options_.self);
-  Candidate& candidate = role_.emplace<Candidate>(Candidate{.pre_vote = pre_vote});
+  if (!pre_vote || !is_candidate()) role_ = Candidate{};
+  auto& candidate = std::get<Candidate>(role_);
+  (pre_vote ? candidate.pre_votes : candidate.votes).emplace();
   for (const NodeId voter : configuration().voters) {
     if (voter != options_.self) Send(voter, wanted, VoteRequest{pre_vote, log_.last()});
   }
-  if (IsUpToDate(log_.last())) CountVote(candidate, options_.self);
+  if (IsUpToDate(log_.last())) CountVote(pre_vote, options_.self);
 }
 
 bool Core::HasLiveLeader() const {
@@ -75,11 +77,14 @@ bool Core::IsUpToDate(LogPosition last) const {
   return last >= log_.last() && last >= ballot_.vote_floor;
 }
 
-void Core::CountVote(Candidate& candidate, NodeId voter) {
-  if (!configuration().IsVoter(voter)) return;
-  candidate.votes.insert(voter);
-  if (candidate.votes.size() < configuration().quorum()) return;
-  if (candidate.pre_vote) {
+void Core::CountVote(bool pre_vote, NodeId voter) {
+  auto* candidate = std::get_if<Candidate>(&role_);
+  if (candidate == nullptr || !configuration().IsVoter(voter)) return;
+  auto& tally = pre_vote ? candidate->pre_votes : candidate->votes;
+  if (!tally) return;
+  tally->insert(voter);
+  if (tally->size() < configuration().quorum()) return;
+  if (pre_vote) {
     Stand(/*pre_vote=*/false);
   } else {
     BecomeLeader();
@@ -108,9 +113,9 @@ void Core::Handle(const Message& message, VoteRequest& request) {
 }
 
 void Core::Handle(const Message& message, VoteReply& reply) {
-  auto* candidate = std::get_if<Candidate>(&role_);
-  if (candidate == nullptr || !reply.granted || reply.pre_vote != candidate->pre_vote) return;
-  if (message.term == term() + (reply.pre_vote ? 1 : 0)) CountVote(*candidate, message.from);
+  if (reply.granted && message.term == term() + (reply.pre_vote ? 1 : 0)) {
+    CountVote(reply.pre_vote, message.from);
+  }
 }
 
 void Core::Handle(const Message& /*message*/, TakeOver& /*order*/) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -28,9 +29,11 @@ struct Follower {
   size_t proposal_bytes = 0;
 };
 
+// Each tally is absent unless it is being asked for. Votes that are slow to come still count while
+// the node is already asking about the next term.
 struct Candidate {
-  bool pre_vote = true;
-  std::set<NodeId> votes;
+  std::optional<std::set<NodeId>> votes;      // In this term.
+  std::optional<std::set<NodeId>> pre_votes;  // For the next.
 };
 
 // What a leader knows of another node.

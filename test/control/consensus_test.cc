@@ -139,6 +139,20 @@ TEST(Failover, FollowsASilentDeathAfterTheTimeout) {
   EXPECT_TRUE(rig.Write(survivor, "after", 2500ms));
 }
 
+TEST(Failover, SucceedsHoweverSlowTheDisks) {
+  for (const Duration slowest : {100ms, 1000ms, 10'000ms}) {
+    for (uint64_t seed = 1; seed <= 5; ++seed) {
+      Rig rig(3, seed);
+      const size_t survivor = rig.Follower();
+      const uint64_t term = rig[survivor].status().term;
+      rig.world().job_delays().disk = slowest;
+      rig.Stop(rig.Leader());
+      EXPECT_TRUE(rig.Read(survivor, 1s + 10 * slowest).ok());
+      EXPECT_LE(rig[survivor].status().term, term + 2);
+    }
+  }
+}
+
 TEST(Failover, ShortPausesCauseNoElection) {
   Rig rig(3);
   const uint64_t term = rig[0].status().term;
