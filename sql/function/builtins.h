@@ -29,10 +29,20 @@ void RegisterConcatenation(FunctionRegistry& registry);
 void RegisterStrings(FunctionRegistry& registry);
 void RegisterEncodings(FunctionRegistry& registry);
 void RegisterLike(FunctionRegistry& registry);
+void RegisterRegex(FunctionRegistry& registry);
 void RegisterTimeArithmetic(FunctionRegistry& registry);
 void RegisterExtract(FunctionRegistry& registry);
 void RegisterTruncate(FunctionRegistry& registry);
 void RegisterMoments(FunctionRegistry& registry);
+void RegisterTimeFormat(FunctionRegistry& registry);
+void RegisterTimeScan(FunctionRegistry& registry);
+void RegisterNumberFormat(FunctionRegistry& registry);
+void RegisterArrays(FunctionRegistry& registry);
+void RegisterRecords(FunctionRegistry& registry);
+void RegisterJsonAccess(FunctionRegistry& registry);
+void RegisterJsonBuilding(FunctionRegistry& registry);
+void RegisterJsonbEditing(FunctionRegistry& registry);
+void RegisterSeries(FunctionRegistry& registry);
 void RegisterSessionInfo(FunctionRegistry& registry);
 
 }  // namespace colonnade::sql
