@@ -9,12 +9,13 @@ from pathlib import Path
 from bench.engines.cluster import NO_ANSWER
 from bench.report import Report
 from bench.session import Session
-from bench.workloads import consensus, flights, tpc
+from bench.workloads import consensus, flights, healing, tpc
 
 Workload = Callable[[Session, Report], None]
 
 USUAL: list[Workload] = [flights.flights, flights.memory, consensus.writes, consensus.failover,
-                         consensus.elections, consensus.restart]
+                         consensus.elections, consensus.restart, healing.frozen, healing.rebuild,
+                         healing.join]
 WORKLOADS = {workload.__name__: workload for workload in [*USUAL, tpc.tpch, tpc.tpcds]}
 
 

@@ -17,3 +17,10 @@ bench/node_modules/.installed: bench/package-lock.json | build/packages.ok
 lint-scripts: $(if $(filter %.mjs,$(FILES)),lint-javascript)
 lint-javascript: bench/node_modules/.installed
 	@cd bench && npm run --silent lint
+
+.PHONY: bench-scale
+bench-scale: $(BUILD)/bench-scale
+	@$<
+
+$(BUILD)/bench-scale: $(OBJ)/bench/scale.o $(OBJ)/test/support/modelled_cluster.o $(call libraries,tablet)
+	@$(LINK) $(LDLIBS)

@@ -122,6 +122,9 @@ class Cluster(ABC):
         status = Path(f"/proc/{self._processes[port].pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
+    def send_signal(self, port: int, number: int) -> None:
+        self._processes[port].send_signal(number)
+
     def kill(self, port: int) -> None:
         process = self._processes.pop(port)
         process.kill()

@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from bench.engines.cluster import PAYLOAD, Cluster, read_body, request
+from bench.engines.cluster import PAYLOAD, Cluster, read_body, request, unused_ports
 from bench.engines.engine import Answer, SqlEngine
 
 INSERT = f"INSERT INTO writes VALUES (1, '{PAYLOAD}')"
@@ -17,13 +17,19 @@ class Colonnade(Cluster, SqlEngine):
 
     def __init__(self, binary: Path, folder: Path, size: int, threads: int) -> None:
         super().__init__(folder, size)
+        self._founders = list(self.ports)
         self._binary = binary
         self._threads = threads
 
     def command(self, port: int) -> list[str]:
-        peers = ",".join(f"127.0.0.1:{peer}" for peer in self.ports)
-        return [str(self._binary), "--peers", peers, "--listen", f"127.0.0.1:{port}",
+        peers = ",".join(f"127.0.0.1:{peer}" for peer in self._founders)
+        way_in = "--peers" if port in self._founders else "--join"
+        return [str(self._binary), way_in, peers, "--listen", f"127.0.0.1:{port}",
                 "--data", str(self.folder / str(port)), "--threads", str(self._threads)]
+
+    def add_node(self) -> None:
+        self.ports += unused_ports(1)
+        self.start()
 
     def check_ready(self, port: int) -> None:
         request(port, "/ready")

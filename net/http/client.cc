@@ -21,11 +21,15 @@ constexpr int kKeepAliveSeconds = 5;
 
 class Transfer {
  public:
-  Transfer(const HttpPost& post, const std::atomic<bool>& interrupted) : post_(post), interrupted_(interrupted) {
+  Transfer(const HttpPost& post, const std::atomic<bool>& interrupted)
+      : post_(post), interrupted_(interrupted) {
     static const llhttp_settings_t settings = {
-        .on_header_field = [](llhttp_t* parser, const char* text, size_t size) { return Gather(Of(parser).name_, text, size); },
-        .on_header_value = [](llhttp_t* parser, const char* text, size_t size) { return Gather(Of(parser).value_, text, size); },
-        .on_body = [](llhttp_t* parser, const char* text, size_t size) { return Gather(Of(parser).answer_.body, text, size); },
+        .on_header_field = [](llhttp_t* parser, const char* text,
+                              size_t size) { return Gather(Of(parser).name_, text, size); },
+        .on_header_value = [](llhttp_t* parser, const char* text,
+                              size_t size) { return Gather(Of(parser).value_, text, size); },
+        .on_body = [](llhttp_t* parser, const char* text,
+                      size_t size) { return Gather(Of(parser).answer_.body, text, size); },
         .on_message_complete = [](llhttp_t* parser) { return Of(parser).OnEnd(); },
         .on_header_value_complete = [](llhttp_t* parser) { return Of(parser).OnHeader(); },
     };
@@ -79,7 +83,8 @@ Result<int> Transfer::Poll(short events) const {
 }
 
 Status Transfer::Connect(const Endpoint& endpoint) {
-  close(std::exchange(socket_, socket(endpoint.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)));
+  close(std::exchange(
+      socket_, socket(endpoint.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)));
   const int on = 1;
   setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   // A query may take any time, so only these tell that the node's machine has died.
@@ -101,7 +106,8 @@ Status Transfer::Write(std::string_view bytes) {
   while (uploading_ && !bytes.empty()) {
     const int ready = TRY(Poll(POLLIN | POLLOUT));
     if (ready == 0) continue;
-    const ssize_t sent = ready == POLLOUT ? send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL) : -1;
+    const ssize_t sent =
+        ready == POLLOUT ? send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL) : -1;
     if (sent >= 0) bytes.remove_prefix(sent);
     uploading_ = sent >= 0 || (ready == POLLOUT && errno == EAGAIN);
   }
@@ -109,8 +115,10 @@ Status Transfer::Write(std::string_view bytes) {
 }
 
 Status Transfer::Upload(const Address& server) {
-  TRY(Write(fmt::format("POST {} HTTP/1.1\r\nHost: {}\r\n{}\r\n\r\n", post_.target, server.ToString(),
-                        post_.size ? fmt::format("Content-Length: {}", *post_.size) : "Transfer-Encoding: chunked")));
+  TRY(Write(fmt::format(
+      "POST {} HTTP/1.1\r\nHost: {}\r\n{}{}\r\n\r\n", post_.target, server.ToString(),
+      post_.content_type.empty() ? "" : "Content-Type: " + post_.content_type + "\r\n",
+      post_.size ? fmt::format("Content-Length: {}", *post_.size) : "Transfer-Encoding: chunked")));
   while (uploading_) {
     const std::string_view piece = TRY(post_.read());
     TRY(Write(post_.size ? piece : fmt::format("{:x}\r\n{}\r\n", piece.size(), piece)));
@@ -123,9 +131,12 @@ Status Transfer::Receive() {
   char bytes[1 << 16];
   const ssize_t size = recv(socket_, bytes, sizeof bytes, 0);
   if (size < 0 && errno == EAGAIN) return Ok();
-  if (size <= 0) return Error(sqlstate::kConnectionFailure, "the connection broke before the answer was complete");
+  if (size <= 0)
+    return Error(sqlstate::kConnectionFailure,
+                 "the connection broke before the answer was complete");
   if (llhttp_execute(&parser_, bytes, size) != HPE_OK) {
-    return Error(sqlstate::kProtocolViolation, "the answer is not HTTP: {}", llhttp_get_error_reason(&parser_));
+    return Error(sqlstate::kProtocolViolation, "the answer is not HTTP: {}",
+                 llhttp_get_error_reason(&parser_));
   }
   answer_.status = parser_.status_code;
   if (post_.on_progress && !answer_.body.empty()) post_.on_progress(answer_);
@@ -150,7 +161,8 @@ Result<HttpAnswer> Transfer::Run(const Address& server) {
 
 }  // namespace
 
-Result<HttpAnswer> Send(const Address& server, const HttpPost& post, const std::atomic<bool>& interrupted) {
+Result<HttpAnswer> Send(const Address& server, const HttpPost& post,
+                        const std::atomic<bool>& interrupted) {
   return Transfer(post, interrupted).Run(server);
 }
 

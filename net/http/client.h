@@ -21,16 +21,18 @@ struct HttpAnswer {
 struct HttpPost {
   std::string target;
   std::optional<uint64_t> size;  // Absent to send the body in chunks.
+  std::string content_type;      // Empty to send none.
   // The body's next piece, valid until the next call, or an empty one at the end.
   Callback<Result<std::string_view>()> read;
   // If set, it is called as the answer's body grows, and may take bytes out of it.
   Callback<void(HttpAnswer& so_far)> on_progress;
 };
 
-// One blocking request on a connection of its own, for the command-line tools. An answer that comes
+// One blocking request on a connection of its own, for tools and the webhook. An answer that comes
 // early ends the upload. Errors are kUnavailable if nothing was sent, kConnectionFailure if the
 // transfer broke, kQueryCanceled once `interrupted` is set, and those of `read`.
-Result<HttpAnswer> Send(const Address& server, const HttpPost& post, const std::atomic<bool>& interrupted);
+Result<HttpAnswer> Send(const Address& server, const HttpPost& post,
+                        const std::atomic<bool>& interrupted);
 
 std::string PercentEncode(std::string_view text);
 

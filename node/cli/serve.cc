@@ -17,6 +17,8 @@
 #include "net/runtime/event_loop.h"
 #include "net/socket/port.h"
 #include "node/api/api.h"
+#include "node/api/webhook.h"
+#include "node/cli/journal_mounts.h"
 #include "node/cli/machine.h"
 #include "node/cli/serve_flags.h"
 #include "node/cli/stderr_log.h"
@@ -53,6 +55,7 @@ class Server {
   net::EventLoop loop_;
   net::PeerTransport transport_{loop_};
   std::unique_ptr<Node> node_;
+  std::optional<Webhook> webhook_;
   std::optional<Api> api_;
   std::optional<net::HttpServer> http_;
   std::unique_ptr<net::Port> port_;
@@ -70,11 +73,13 @@ Status Server::Start() {
   // Clients must not use up the descriptors that files and peers need.
   limits.connections = std::min(limits.connections, RaiseDescriptorLimit() / 2);
 
-  disk_ = TRY(OpenPosixDisk(config_.data));
+  disk_ =
+      TRY(MountJournals(TRY(OpenPosixDisk(config_.data)), config_.journal_dirs, random_.Next()));
   port_ = TRY(net::Port::Open(loop_, config_.listen));
   if (config_.advertised.port == 0) config_.advertised.port = port_->number();
   config_.node.address = config_.advertised.ToString();
   node_ = TRY(Node::Start({loop_, loop_, *disk_, transport_, random_}, config_.node));
+  webhook_.emplace(loop_, loop_, *node_);
   http_.emplace(loop_, api_.emplace(loop_, loop_, *node_, config_.own_names), limits);
   port_->Serve({.http = [this](net::Stream& stream) { return http_->Serve(stream); },
                 .peer = [this](net::Stream& stream) { return transport_.Serve(stream); },

@@ -127,13 +127,14 @@ void ServeFlags::Declare(FlagParser& parser) {
   parser.Add("--threads", threads, "N", "Threads for queries and loads. Default: the usable CPUs");
   parser.Add("--memory-limit", memory_limit, "SIZE",
              "Such as 2GiB. Default: 3/4 of the usable memory");
+  parser.Add("--journal-dir", journal_dirs, "DIR",
+             "Keep small writes here, as on a faster disk; repeatable");
   parser.Add("--insecure", insecure, "Listen off loopback, open to anyone who can reach the port");
   parser.Add("--allow-host", allow_host, "NAME", "A further host name that HTTP clients may use");
   parser.Add("--log-level", log_level, "LEVEL", "debug, info, warning or error");
   parser.AddUnsupported("--secret-file", "authentication");
   for (const char* flag : {"--tls-cert", "--tls-key", "--tls-ca"})
     parser.AddUnsupported(flag, "TLS");
-  parser.AddUnsupported("--journal-dir", "a journal outside the data directory");
   parser.AddUnsupported("--backup-dir", "backups");
 }
 
@@ -144,6 +145,7 @@ Result<ServeConfig> Interpret(const ServeFlags& flags) {
                               .tags = flags.tags,
                               .memory_limit = TRY(ParseMemoryLimit(flags.memory_limit))},
                      .data = flags.data,
+                     .journal_dirs = flags.journal_dirs,
                      .threads = TRY(ParseThreads(flags.threads)),
                      .log_level = TRY(ParseLogLevel(flags.log_level))};
   const AddressFlags addresses = TRY(ParseAddresses(flags));

@@ -22,6 +22,7 @@ struct ServeFlags {
   std::string listen;
   std::string advertise;
   std::string data = "data";
+  std::vector<std::string> journal_dirs;
   bool observer = false;
   std::string zone;
   std::vector<std::string> tags;
@@ -39,6 +40,7 @@ struct ServeConfig {
   std::vector<net::Endpoint> listen;
   std::vector<std::string> own_names;
   std::string data;
+  std::vector<std::string> journal_dirs;
   size_t threads = 0;
   LogLevel log_level = LogLevel::kInfo;
 };

@@ -6,17 +6,15 @@
 #include "tablet/store/journal.pb.h"
 
 namespace colonnade::tablet {
-namespace {
 
-Result<std::unique_ptr<wal::Log>> OpenLog(Executor& executor, Disk& disk) {
-  return wal::Log::Open(executor, disk,
-                        {.directory = "journal", .on_damage = wal::OnDamage::kSkip});
+Result<std::unique_ptr<wal::Log>> Journal::OpenLog() const {
+  return wal::Log::Open(executor_, disk_,
+                        {.directory = directory_, .on_damage = wal::OnDamage::kSkip});
 }
 
-}  // namespace
-
-Result<Journal> Journal::Open(Runtime runtime, const Replay& replay) {
-  Journal journal(runtime, TRY(OpenLog(runtime.executor, runtime.disk)));
+Result<Journal> Journal::Open(Runtime runtime, std::string directory, const Replay& replay) {
+  Journal journal(runtime, std::move(directory));
+  journal.log_ = TRY(journal.OpenLog());
   wal::Log& log = *journal.log_;
   pb::JournalHeader header;
   for (wal::Cursor cursor(log); const auto record = cursor.Next();) {
@@ -69,8 +67,7 @@ Task<Status> Journal::Reopen() {
         "a sync of the journal failed; reopening it without the records that were not synced");
     co_await poisoned->Close();
   }
-  auto reopened =
-      co_await Offload(*executor_, Pool::kDisk, [this] { return OpenLog(*executor_, *disk_); });
+  auto reopened = co_await Offload(executor_, Pool::kDisk, [this] { return OpenLog(); });
   --users_;
   log_ = CO_TRY(std::move(reopened));
   co_return Ok();

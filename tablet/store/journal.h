@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <set>
+#include <string>
 #include <string_view>
 
 #include "base/async/task.h"
@@ -22,7 +23,7 @@ class Journal {
   using Replay = Callback<void(wal::Index, TabletId, catalog::PartId, Buffer bytes)>;
 
   // Blocks. Each replayed record is kept until it is released.
-  static Result<Journal> Open(Runtime runtime, const Replay& replay);
+  static Result<Journal> Open(Runtime runtime, std::string directory, const Replay& replay);
 
   // Ends once the record is durable. After a failed sync, the log is recovered as at a start.
   Task<Result<wal::Index>> Write(TabletId tablet, catalog::PartId part, std::string_view bytes);
@@ -31,12 +32,14 @@ class Journal {
   void Trim();
 
  private:
-  Journal(Runtime runtime, std::unique_ptr<wal::Log> log)
-      : executor_(&runtime.executor), disk_(&runtime.disk), log_(std::move(log)) {}
+  Journal(Runtime runtime, std::string directory)
+      : executor_(runtime.executor), disk_(runtime.disk), directory_(std::move(directory)) {}
+  Result<std::unique_ptr<wal::Log>> OpenLog() const;
   Task<Status> Reopen();
 
-  Executor* executor_;
-  Disk* disk_;
+  Executor& executor_;
+  Disk& disk_;
+  std::string directory_;
   std::unique_ptr<wal::Log> log_;  // Null from a failed sync until it has been opened again.
   size_t users_ = 0;               // Tasks that are syncing the log or reopening it.
   std::set<wal::Index> kept_;

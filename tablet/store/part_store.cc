@@ -60,13 +60,13 @@ PartStore::PartStore(Runtime runtime, size_t cache_bytes)
 
 Result<std::unique_ptr<PartStore>> PartStore::Recover(Runtime runtime, size_t cache_bytes) {
   std::unique_ptr<PartStore> store(new PartStore(runtime, cache_bytes));
-  std::vector<wal::Index> repeated;
-  const auto replay = [&](wal::Index index, TabletId tablet, PartId part, Buffer bytes) {
-    const Copy copy{.journal_index = index, .batch = std::move(bytes)};
-    if (!store->copies_[tablet].emplace(part, copy).second) repeated.push_back(index);
+  std::vector<JournalSet::Place> repeated;
+  const auto replay = [&](JournalSet::Place place, TabletId tablet, PartId part, Buffer bytes) {
+    const Copy copy{.record = place, .batch = std::move(bytes)};
+    if (!store->copies_[tablet].emplace(part, copy).second) repeated.push_back(place);
   };
-  store->journal_ = TRY(Journal::Open(runtime, replay));
-  for (const wal::Index index : repeated) store->journal_->Release(index);
+  TRY(store->journals_.Open(runtime, replay));
+  for (const JournalSet::Place place : repeated) store->journals_.Release(place);
   for (const auto& [tablet, part] : TRY(RecoverSegmentFiles(runtime.disk))) {
     store->copies_[tablet].emplace(part, Copy{});
   }
@@ -127,7 +127,7 @@ std::vector<PartId> PartStore::List(TabletId tablet) const {
 Task<Status> PartStore::Put(TabletId tablet, const Part& part, Buffer bytes) {
   if (const Copy* earlier = co_await FindAtRest(tablet, part.id)) {
     if (earlier->is_good()) co_return Ok();
-    journal_->Release(earlier->journal_index);
+    journals_.Release(earlier->record);
   }
   // A batch can be read from memory while it is synced: whoever asks has seen it committed.
   const bool is_batch = part.kind == PartKind::kBatch;
@@ -149,7 +149,7 @@ Task<Status> PartStore::Put(TabletId tablet, const Part& part, Buffer bytes) {
 Task<Status> PartStore::Write(TabletId tablet, const Part& part, const Buffer& bytes, Copy& copy) {
   CO_TRY(space_.Take(bytes.size()));
   if (part.kind == PartKind::kBatch) {
-    copy.journal_index = CO_TRY(co_await journal_->Write(tablet, part.id, bytes.view()));
+    copy.record = CO_TRY(co_await journals_.Write(tablet, part.id, bytes.view()));
     co_return Ok();
   }
   co_return co_await Offload(runtime_.executor, Pool::kDisk, [&]() -> Status {
@@ -279,11 +279,11 @@ void PartStore::Remove(TabletId tablet, std::span<const PartId> parts) {
       copy->state = Copy::State::kLeaving;
       files.push_back(part);
     } else {
-      journal_->Release(copy->journal_index);
+      journals_.Release(copy->record);
       Erase(tablet, part);
     }
   }
-  journal_->Trim();
+  journals_.Trim();
   if (!files.empty()) tasks_.Spawn(RemoveFiles(tablet, std::move(files)));
 }
 

@@ -16,7 +16,7 @@
 #include "base/runtime/runtime.h"
 #include "catalog/manifest.h"
 #include "tablet/segment/chunk_cache.h"
-#include "tablet/store/journal.h"
+#include "tablet/store/journal_set.h"
 #include "tablet/store/space_guard.h"
 #include "tablet/table_snapshot.h"
 
@@ -64,7 +64,7 @@ class PartStore {
 
     State state = State::kHeld;
     // A batch has these two, and a segment has neither.
-    wal::Index journal_index = 0;
+    JournalSet::Place record;
     Buffer batch;
     OpenPart open;  // Empty until the first read.
     Instant opened_at = Instant::min();
@@ -83,7 +83,7 @@ class PartStore {
 
   Runtime runtime_;
   ChunkCache cache_;
-  std::optional<Journal> journal_;
+  JournalSet journals_;
   std::map<TabletId, std::map<catalog::PartId, Copy>> copies_;
   std::set<TabletId> changed_;
   size_t arriving_bytes_ = 0;
