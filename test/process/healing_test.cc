@@ -26,9 +26,7 @@ class ChangingCluster : public testing::Test {
 
   NodeProcess& Add() {
     NodeProcess& node = nodes_.emplace_back();
-    node.flags = {"--threads", "1"};
-    if (!serving_.empty())
-      node.flags.insert(node.flags.end(), {"--join", serving_.back()->address()});
+    if (!serving_.empty()) node.flags = {"--join", serving_.back()->address()};
     node.Start();
     node.WaitUntilReady();
     const std::lock_guard lock(mutex_);
