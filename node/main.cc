@@ -11,6 +11,7 @@
 #include "node/cli/client/load_tool.h"
 #include "node/cli/flag_parser.h"
 #include "node/cli/recover.h"
+#include "node/cli/inspect.h"
 #include "node/cli/serve.h"
 #include "node/cli/shell/shell_tool.h"
 
@@ -27,6 +28,7 @@ const std::vector<Tool> kTools = {
     {"shell", "Run SQL, typed or from a script", RunShell},
     {"load", "Load files into tables", RunLoad},
     {"recover", "Found a new cluster from a survivor", RunRecover},
+    {"inspect", "Verify and describe a stopped node's files", RunInspect},
 };
 
 int Run(Arguments arguments) {

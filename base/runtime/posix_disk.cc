@@ -130,7 +130,7 @@ class PosixFile final : public File {
     return Ok();
   }
 
-  Result<std::unique_ptr<MappedFile>> Map(uint64_t size) const;
+  Result<std::unique_ptr<MappedFile>> Map(uint64_t size, int sharing = MAP_SHARED) const;
 
  private:
   Descriptor descriptor_;
@@ -170,10 +170,10 @@ class PosixMappedFile final : public MappedFile {
   const std::string path_;
 };
 
-Result<std::unique_ptr<MappedFile>> PosixFile::Map(uint64_t size) const {
+Result<std::unique_ptr<MappedFile>> PosixFile::Map(uint64_t size, int sharing) const {
   void* data = nullptr;
   if (size != 0) {
-    data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, *descriptor_, 0);
+    data = mmap(nullptr, size, PROT_READ | PROT_WRITE, sharing, *descriptor_, 0);
     if (data == MAP_FAILED) return SystemError("map", path_);
     // The kernel's own read-ahead would cache the file in large blocks: see kZeroingBytes.
     madvise(data, size, MADV_RANDOM);
@@ -193,19 +193,20 @@ class PosixDisk final : public Disk {
   }
 
   Result<std::unique_ptr<File>> Create(const std::string& path) override {
-    return std::make_unique<PosixFile>(TRY(OpenToWrite(path, O_CREAT | O_TRUNC)), path);
+    return std::make_unique<PosixFile>(TRY(CreateEmpty(path)), path);
   }
 
   Result<std::unique_ptr<MappedFile>> OpenMapped(const std::string& path) override {
-    const PosixFile file(TRY(OpenToWrite(path, 0)), path);
+    const PosixFile file(TRY(OpenAt(*root_, path, writable_ ? O_RDWR : O_RDONLY)), path);
     const uint64_t size = TRY(file.Size());
+    if (!writable_) return file.Map(size, MAP_PRIVATE);
     TRY(file.Reserve(size));  // A copied file may have holes.
     return file.Map(size);
   }
 
   Result<std::unique_ptr<MappedFile>> CreateMapped(const std::string& path,
                                                    uint64_t size) override {
-    PosixFile file(TRY(OpenToWrite(path, O_CREAT | O_TRUNC)), path);
+    PosixFile file(TRY(CreateEmpty(path)), path);
     const Status filled = file.FillWithZeros(size);
     Result<std::unique_ptr<MappedFile>> mapped = filled.ok() ? file.Map(size) : filled.error();
     if (!mapped.ok()) (void)Remove(path);  // Gives back the space.
@@ -256,9 +257,9 @@ class PosixDisk final : public Disk {
   Status CheckWritable(const std::string& path) const {
     return writable_ ? Ok() : SystemError("change", path, EROFS);
   }
-  Result<Descriptor> OpenToWrite(const std::string& path, int flags) const {
+  Result<Descriptor> CreateEmpty(const std::string& path) const {
     TRY(CheckWritable(path));
-    return OpenAt(*root_, path, O_RDWR | flags);
+    return OpenAt(*root_, path, O_RDWR | O_CREAT | O_TRUNC);
   }
 
   const Descriptor root_;

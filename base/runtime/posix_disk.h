@@ -12,7 +12,8 @@ namespace colonnade {
 // kObjectInUse if another process holds it.
 Result<std::unique_ptr<Disk>> OpenPosixDisk(const std::string& directory);
 
-// For looking at a directory that may be in use: takes no lock, and refuses every change.
+// For looking at a directory that may be in use: takes no lock and refuses every change. Stores
+// to a mapped file stay in this process.
 Result<std::unique_ptr<Disk>> OpenPosixDiskReadOnly(const std::string& directory);
 
 }  // namespace colonnade

@@ -102,6 +102,7 @@ TEST(PosixDisk, LocksItsDirectoryAgainstAllButReaders) {
   const std::unique_ptr<Disk> reader = Must(OpenPosixDiskReadOnly(directory.path()));
   EXPECT_EQ(CodeOf(reader->Create("f")), "58030");
   EXPECT_EQ(CodeOf(reader->Remove("f")), "58030");
+  Must(reader->OpenMapped("f"))->Store(0, "y");
   EXPECT_EQ(Contents(*reader, "f"), "x");
   first.reset();
   EXPECT_EQ(CodeOf(OpenPosixDisk(directory.path())), "ok");
