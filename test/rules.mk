@@ -23,3 +23,5 @@ test-process: $(BUILD)/node
 test-%: $(BUILD)/test/%_test
 	@COLONNADE_TEST_BINARY=$(BUILD)/node $< --gtest_brief=1 --gtest_filter='$(or $(FILTER),*)'
 include test/raft/rules.mk
+
+include test/sim/rules.mk

@@ -1,0 +1,74 @@
+#!/usr/bin/python3
+"""Shows that the simulation can fail: plants each bug of bugs.txt, and requires that it is caught.
+
+A bug is a replacement in a scratch copy of one source file, whose object is linked in place of the
+real one. Usage: plant_bugs.py BUILD_DIRECTORY MOST_SEEDS [NAME...]
+"""
+
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Bug:
+    name: str
+    source: Path
+    old: str
+    new: str
+
+
+def read_bugs():
+    text = Path(__file__).with_name("bugs.txt").read_text()
+    for block in text.split("\n\n"):
+        lines = [line for line in block.splitlines() if not line.startswith("#")]
+        if not lines:
+            continue
+        name, source = lines[0].split()
+        old, new = ("\n".join(line[2:] for line in lines if line[0] == sign) for sign in "-+")
+        yield Bug(name, Path(source), old, new)
+
+
+def with_bug(bug):
+    """The source with the bug in it. Line breaks and indentation need not match."""
+    pattern = r"\s+".join(map(re.escape, bug.old.split()))
+    text, places = re.subn(pattern, lambda _: bug.new, bug.source.read_text())
+    if places != 1:
+        sys.exit(f"{bug.name}: its text occurs {places} times in {bug.source}; update bugs.txt")
+    return text
+
+
+def hunt(bug, build, seeds):
+    """The first failure that the simulation reports, or None."""
+    copy = build / "bugs" / f"{bug.name}.cc"
+    copy.parent.mkdir(exist_ok=True)
+    text = with_bug(bug)
+    if not copy.exists() or copy.read_text() != text:
+        copy.write_text(text)
+    program = copy.with_suffix(".sim")
+    subprocess.run(["make", program], check=True, stdout=subprocess.DEVNULL, close_fds=False)
+    run = subprocess.run(
+        [program, "--gtest_also_run_disabled_tests", "--gtest_filter=*.DISABLED_Campaign"],
+        env=os.environ | {"SEEDS": seeds, "FAILURES": "1"}, capture_output=True, text=True)
+    program.unlink()
+    failure = re.search(r"^seed \d+: .*", run.stderr, re.MULTILINE)
+    return failure and failure[0]
+
+
+def main():
+    build, seeds, *names = sys.argv[1:]
+    bugs = [bug for bug in read_bugs() if not names or bug.name in names]
+    missed = 0
+    for bug in bugs:
+        failure = hunt(bug, Path(build), seeds)
+        print(f"{bug.name:<34}{failure or 'NOT CAUGHT'}", flush=True)
+        missed += not failure
+    print(f"{len(bugs) - missed} of {len(bugs)} bugs were caught")
+    return 1 if missed or not bugs else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
