@@ -94,6 +94,25 @@ TEST_F(Replication, DamageAnywhereInASegmentIsNeverServedAndIsRepaired) {
   }
 }
 
+TEST_F(Replication, DamageMetAfterRowsWereSentIsNotSeenEither) {
+  for (int64_t load = 0; load < 3; ++load) Must(cluster.Load(0, "t", Csv(load * kBulk, kBulk)));
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+  const std::string expected = Must(cluster.Sql(0, "SELECT * FROM t")).Text();
+  cluster.host(1).SetComputeThreads(1);
+  for (const auto& [path, bytes] : SegmentFiles(cluster, 1))
+    cluster.host(1).disk().FlipBit(path, bytes.size() / 2);
+  EXPECT_TRUE(cluster.Query(1, "SELECT * FROM t") == expected);
+}
+
+TEST_F(Replication, AFlushWaitsForAMajorityWhateverTheAckQuorum) {
+  Run("CREATE TABLE u (a int) WITH (ack_quorum = 1); INSERT INTO u VALUES (1)");
+  cluster.world().RunFor(1s);
+  for (const size_t node : {1, 2}) cluster.host(node).disk().SetFreeBytes(1 << 20);
+  cluster.world().RunFor(2s);
+  Run("INSERT INTO u VALUES (2)");
+  EXPECT_EQ(CodeOf(cluster.Sql(0, "OPTIMIZE TABLE u")), "53100");
+}
+
 TEST_F(Replication, CheckTableFindsDamageAndHasItRepaired) {
   Must(cluster.Load(0, "t", Csv(0, kBulk)));
   ASSERT_TRUE(BecomesHealthy(cluster, 0));

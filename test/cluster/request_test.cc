@@ -23,6 +23,15 @@ TEST_F(Requests, SeveralStatementsAreOneTransactionThatSeesItsOwnWork) {
   EXPECT_EQ(Totals(0), TotalsOf(1));
 }
 
+TEST_F(Requests, ARunOfInsertsIsOnePartAndIsSeenByWhatFollows) {
+  std::string script;
+  for (int id = 0; id < 100; ++id) script += fmt::format("INSERT INTO t VALUES ({});", id);
+  EXPECT_EQ(CodeOf(cluster.Sql(0, script + "INSERT INTO t VALUES (NULL)")), "23502");
+  Run(script + "INSERT INTO t SELECT count(*) FROM t");
+  EXPECT_EQ(Totals(1), TotalsOf(101));
+  EXPECT_EQ(cluster.Query(1, "SELECT sum(batches) FROM system.tablets"), "2");
+}
+
 TEST_F(Requests, ATransactionBlockLiesWithinOneRequest) {
   Run("BEGIN; INSERT INTO t VALUES (0); COMMIT");
   Run("BEGIN; INSERT INTO t VALUES (1); ROLLBACK");

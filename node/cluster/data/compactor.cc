@@ -141,9 +141,15 @@ Task<Status> Compactor::Compact(const catalog::Catalog& catalog, TabletId id,
   }
   tablet::NewPart made = CO_TRY(std::move(merged));
 
+  // The inputs are on every replica by now, so a low ack_quorum must not make the output riskier.
+  catalog::Catalog careful = catalog;
+  catalog::Table table = *catalog.tables.at(tablet.table);
+  if (table.ack_quorum <= tablet.replicas.size() / 2) table.ack_quorum = 0;
+  careful.tables.Set(tablet.table, std::make_shared<const catalog::Table>(std::move(table)));
+
   Committer::Ticket ticket = CO_TRY(co_await committer_.Begin(patience));
   const catalog::Part output =
-      CO_TRY(co_await pipeline_.Replicate(catalog, {ticket.id(), 0}, std::move(made), patience));
+      CO_TRY(co_await pipeline_.Replicate(careful, {ticket.id(), 0}, std::move(made), patience));
   const catalog::Outcome outcome =
       CO_TRY(co_await committer_.Commit(ticket, Replacement(id, inputs, output), patience));
   if (outcome.rejection)

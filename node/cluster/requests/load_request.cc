@@ -64,7 +64,7 @@ Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
   WatchedSource source(request, load, file);
   const catalog::CatalogPtr snapshot =
       CO_TRY(co_await request.consensus.ReadStrict(request.patience.For()));
-  if (AnswerToRetry(request, *snapshot, 0)) {
+  if (!load.file.dry_run && AnswerToRetry(request, *snapshot, 0)) {
     const uint64_t fingerprint = CO_TRY(co_await source.FingerprintOfAll());
     if (auto answer = AnswerToRetry(request, *snapshot, fingerprint)) co_return *answer;
     co_return Error(sqlstate::kSerializationFailure, "the label expired during the upload");

@@ -2,6 +2,7 @@
 
 #include "base/async/promise.h"
 #include "base/async/signal.h"
+#include "node/cluster/requests/client_rows.h"
 #include "node/cluster/requests/commands.h"
 #include "node/cluster/requests/system_tables.h"
 #include "node/cluster/requests/table_sink.h"
@@ -19,30 +20,6 @@ constexpr int kMostAttempts = 20;
 
 // Parsing and binding a text this short takes less time than handing it to another thread.
 constexpr size_t kInlineTextBytes = 2048;
-
-// Passes rows to the client, or drops them for a statement that is not the last.
-class ClientRows final : public sql::RowSink {
- public:
-  explicit ClientRows(ResultSink* client) : client_(client) {}
-
-  bool any_sent() const { return any_sent_; }
-
-  bool needs_order() const override { return client_ != nullptr; }
-  Status Consume(Batch batch, uint64_t order) override {
-    if (client_ == nullptr || batch.rows == 0) return Ok();
-    any_sent_ = true;
-    return client_->Consume(std::move(batch), order);
-  }
-  bool IsFull() const override { return client_ != nullptr && client_->IsFull(); }
-  void WhenNotFull(Job resume) override {
-    if (client_ == nullptr) return resume();
-    client_->WhenNotFull(std::move(resume));
-  }
-
- private:
-  ResultSink* client_;
-  bool any_sent_ = false;
-};
 
 template <typename Work>
 Task<std::invoke_result_t<Work&>> WorkOnText(RequestContext& request, const SqlRequest& sql,
@@ -97,6 +74,8 @@ class Attempt {
   Status ControlTransaction(Kind kind, bool is_last);
   Task<Status> Carry(const sql::Statement& statement, bool is_last, bool is_alone);
   Task<Result<uint64_t>> Insert(const sql::Statement& statement, ObjectId table);
+  Task<Status> CloseInserts(Status so_far);
+  Task<Result<uint64_t>> Answer(const sql::Statement& statement);
   Task<Result<uint64_t>> Query(const sql::Statement& statement, sql::RowSink& sink);
 
   RequestContext& request_;
@@ -105,6 +84,10 @@ class Attempt {
   const bool is_current_;
   Transaction transaction_;
   ClientRows last_rows_;
+  // It stays open over a run of appends to one table, which then share parts and syncs.
+  std::optional<TableSink> inserts_;
+  ObjectId inserts_table_{};
+  bool met_damage_ = false;  // In the latest query.
   sql::Session session_;
   Response response_;
   bool needs_current_ = false;
@@ -117,7 +100,7 @@ Task<std::optional<Result<Response>>> Attempt::Run(const Parsed& statements) {
   const uint64_t fingerprint = FingerprintOf(sql_, request_.options);
   if (auto answer = AnswerToRetry(request_, transaction_.catalog(), fingerprint)) co_return answer;
 
-  const Status ran = co_await RunStatements(statements);
+  const Status ran = co_await CloseInserts(co_await RunStatements(statements));
   // An old catalog can make a sound write look wrong, or look as if it had nothing to do.
   const bool doubtful = ran.ok() ? writes_ && !transaction_.has_changes()
                                  : (writes_ || !request_.options.stale) &&
@@ -140,6 +123,8 @@ Task<Status> Attempt::RunStatements(const Parsed& statements) {
     needs_current_ = !is_current_ && (Writes(statement) ? !is_alone || !IsBlindAppend(statement)
                                                         : !request_.options.stale);
     if (needs_current_) co_return Ok();
+    if (!IsBlindAppend(statement) || statement.insert_into != inserts_table_)
+      CO_TRY(co_await CloseInserts(Ok()));
     CO_TRY(co_await Carry(statement, &parsed == &statements.back(), is_alone));
   }
   co_return Ok();
@@ -209,7 +194,7 @@ Task<Status> Attempt::Carry(const sql::Statement& statement, bool is_last, bool 
     response_.row_count = CO_TRY(co_await Insert(statement, table));
   } else if (is_last) {
     client_.Begin(statement.columns, session_);
-    response_.row_count = CO_TRY(co_await Query(statement, last_rows_));
+    response_.row_count = CO_TRY(co_await Answer(statement));
   } else {
     ClientRows unseen(nullptr);
     CO_TRY(co_await Query(statement, unseen));
@@ -227,13 +212,31 @@ Task<Result<uint64_t>> Attempt::Insert(const sql::Statement& statement, ObjectId
       catalog.version / kVersionsInOneTablet + (spread ? Raw(request_.consensus.self()) : 0);
 
   CO_TRY(co_await transaction_.PrepareToWrite());
-  TableSink sink(request_, transaction_, table, first_tablet);
-  const Result<uint64_t> rows = co_await Query(statement, sink);
-  CO_TRY(co_await sink.Close(rows.ok() ? Ok() : rows.error()));
-  co_return rows;
+  if (!inserts_) inserts_.emplace(request_, transaction_, table, first_tablet);
+  inserts_table_ = table;
+  co_return co_await Query(statement, *inserts_);
+}
+
+Task<Status> Attempt::CloseInserts(Status so_far) {
+  if (!inserts_) co_return so_far;
+  Status closed = co_await inserts_->Close(std::move(so_far));
+  inserts_.reset();
+  co_return closed;
+}
+
+// Each run that meets damage leaves one more file replaced.
+Task<Result<uint64_t>> Attempt::Answer(const sql::Statement& statement) {
+  constexpr int kMostRuns = 100;
+  for (int runs = 1;; ++runs) {
+    const Result<uint64_t> rows = co_await Query(statement, last_rows_);
+    if (rows.ok()) CO_TRY(last_rows_.CheckComplete());
+    if (!met_damage_ || runs == kMostRuns) co_return rows;
+    last_rows_.Rewind();
+  }
 }
 
 Task<Result<uint64_t>> Attempt::Query(const sql::Statement& statement, sql::RowSink& sink) {
+  met_damage_ = false;
   const Runtime& runtime = request_.runtime;
   const catalog::Catalog& catalog = transaction_.catalog();
   sql::QueryContext context{runtime.executor, runtime.clock, request_.memory, session_,
@@ -253,10 +256,9 @@ Task<Result<uint64_t>> Attempt::Query(const sql::Statement& statement, sql::RowS
   if (rows.ok()) co_return rows;
 
   CO_TRY(request_.CheckNotStopped());
-  bool met_damage = false;
   for (const auto& [table, snapshot] : context.tables)
-    met_damage |= request_.data.store.NoteDamage(snapshot.parts);
-  if (!met_damage) co_return rows;
+    met_damage_ |= request_.data.store.NoteDamage(snapshot.parts);
+  if (!met_damage_) co_return rows;
   co_return Error(sqlstate::kSerializationFailure, "{}", rows.error().message())
       .WithHint("the file is being fetched from another replica; send the request again");
 }

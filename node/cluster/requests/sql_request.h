@@ -8,7 +8,7 @@
 namespace colonnade::node {
 
 // Runs a request's statements as one transaction, and gives the sink the rows of the last. While
-// the client has seen no row, a conflict or a damaged file makes it start again.
+// the client has seen no row, a conflict makes it start again.
 Task<Result<Response>> RunSql(RequestContext& request, const SqlRequest& sql, ResultSink& sink);
 
 }  // namespace colonnade::node
