@@ -123,7 +123,7 @@ TEST(MakeRun, ShowsAnAnswerFromThreeNodesAndStopsThemAll) {
   for (const std::string name : {"first", "again"}) {
     const std::string output = scratch.path() + "/" + name;
     Process run({"tools/run-cluster.sh", NodeBinary(), scratch.path(), std::to_string(first)}, output);
-    EXPECT_TRUE(Eventually([&] { return ReadFile(output).ends_with("Ctrl-C stops the cluster.\n"); }));
+    ASSERT_TRUE(Eventually([&] { return ReadFile(output).ends_with("Ctrl-C stops the cluster.\n"); })) << ReadFile(output);
     EXPECT_THAT(ReadFile(output), HasSubstr(R"("rows":[["ATL",)"));
     EXPECT_EQ(At(TcpClient(first + 1).Request("POST", "/v1/sql", "SELECT count(*) FROM sample_flights"), "/rows"), "[[200000]]");
     run.Signal(SIGTERM);
