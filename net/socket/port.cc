@@ -33,18 +33,24 @@ Result<std::unique_ptr<Port>> Port::Open(EventLoop& loop, std::span<const Endpoi
     const bool absent = status == UV_EADDRNOTAVAIL || status == UV_EAFNOSUPPORT;
     const bool last_hope = port->listeners_.empty() && &endpoint == &endpoints.back();
     if (status != 0 && (!absent || last_hope)) {
-      return Error(sqlstate::kConnectionFailure, "cannot listen on {}: {}",
-                   endpoint.ToAddress().ToString(), uv_strerror(status));
+      return Error(status == UV_EADDRINUSE ? sqlstate::kObjectInUse : sqlstate::kConnectionFailure,
+                   "cannot listen on {}: {}", endpoint.ToAddress().ToString(), uv_strerror(status));
     }
   }
   return port;
+}
+
+void Port::Serve(Protocols protocols, size_t connection_limit) {
+  protocols_ = std::move(protocols);
+  connection_limit_ = connection_limit;
 }
 
 int Port::Listen(Endpoint endpoint) {
   const auto on_connection = [](uv_stream_t* listener, int status) {
     if (status != 0) return LogWarning("cannot accept a connection: {}", uv_strerror(status));
     Port& self = *OwnerOf<Port>(listener);
-    if (std::shared_ptr<Stream> stream = Stream::Accept(self.loop_, listener)) {
+    std::shared_ptr<Stream> stream = Stream::Accept(self.loop_, listener);
+    if (stream != nullptr && self.connections_.size() < self.connection_limit_) {
       self.connections_.Spawn(self.Dispatch(std::move(stream)));
     }
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -28,12 +29,13 @@ struct Protocols {
 class Port {
  public:
   // Listens on those of the endpoints that this machine has; they share one port number. If that
-  // is zero, the kernel picks it.
+  // is zero, the kernel picks it. kObjectInUse if it is taken.
   static Result<std::unique_ptr<Port>> Open(EventLoop& loop, std::span<const Endpoint> endpoints);
   ~Port();
 
-  // Call it before the loop runs.
-  void Serve(Protocols protocols) { protocols_ = std::move(protocols); }
+  // Call it before the loop runs. A connection beyond the limit, of whatever protocol or of none
+  // yet, is closed at once.
+  void Serve(Protocols protocols, size_t connection_limit);
   uint16_t number() const { return number_; }
 
  private:
@@ -46,6 +48,7 @@ class Port {
   EventLoop& loop_;
   uint16_t number_ = 0;
   Protocols protocols_;
+  size_t connection_limit_ = 0;
   std::vector<std::unique_ptr<Listener>> listeners_;
   TaskScope connections_;
 };

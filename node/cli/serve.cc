@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <csignal>
 #include <memory>
+#include <optional>
 #include <random>
+#include <thread>
 #include <utility>
 
 #include "base/log.h"
@@ -28,6 +30,7 @@
 namespace colonnade::node {
 namespace {
 
+constexpr Duration kClaimPatience = 1s;
 constexpr Duration kGraceForRequests = 2s;
 // A stop that hangs, as on a dead disk, ends in SIGALRM. That loses no more than a crash: nothing.
 constexpr unsigned kStopLimitSeconds = 30;
@@ -35,6 +38,18 @@ constexpr unsigned kStopLimitSeconds = 30;
 uint64_t RandomSeed() {
   std::random_device entropy;
   return uint64_t{entropy()} << 32 | entropy();
+}
+
+// A node that has just been killed holds its directory and port until the kernel has torn it down.
+template <typename Attempt>
+auto Claim(Attempt attempt) {
+  const Instant deadline = std::chrono::steady_clock::now() + kClaimPatience;
+  for (;;) {
+    auto claimed = attempt();
+    const bool taken = !claimed.ok() && claimed.error().code() == sqlstate::kObjectInUse;
+    if (!taken || std::chrono::steady_clock::now() > deadline) return claimed;
+    std::this_thread::sleep_for(10ms);
+  }
 }
 
 // The real world around one node. Each member may use those above it.
@@ -69,13 +84,14 @@ Status Server::Start() {
       if (!std::exchange(stopping_, true)) tasks_.Spawn(Stop());
     });
   }
+  // Connections must leave descriptors for files, and clients some connections for peers.
+  const size_t descriptors = RaiseDescriptorLimit();
   net::HttpLimits limits;
-  // Clients must not use up the descriptors that files and peers need.
-  limits.connections = std::min(limits.connections, RaiseDescriptorLimit() / 2);
+  limits.connections = std::min(limits.connections, descriptors / 2);
 
-  disk_ =
-      TRY(MountJournals(TRY(OpenPosixDisk(config_.data)), config_.journal_dirs, random_.Next()));
-  port_ = TRY(net::Port::Open(loop_, config_.listen));
+  disk_ = TRY(Claim([this] { return OpenPosixDisk(config_.data); }));
+  disk_ = TRY(MountJournals(std::move(disk_), config_.journal_dirs, random_.Next()));
+  port_ = TRY(Claim([this] { return net::Port::Open(loop_, config_.listen); }));
   if (config_.advertised.port == 0) config_.advertised.port = port_->number();
   config_.node.address = config_.advertised.ToString();
   node_ = TRY(Node::Start({loop_, loop_, *disk_, transport_, random_}, config_.node));
@@ -83,7 +99,8 @@ Status Server::Start() {
   http_.emplace(loop_, api_.emplace(loop_, loop_, *node_, config_.own_names), limits);
   port_->Serve({.http = [this](net::Stream& stream) { return http_->Serve(stream); },
                 .peer = [this](net::Stream& stream) { return transport_.Serve(stream); },
-                .postgres = net::RefusePostgresClient});
+                .postgres = net::RefusePostgresClient},
+               descriptors / 4 * 3);
 
   if (!std::ranges::all_of(config_.listen, &net::Endpoint::is_loopback)) {
     LogWarning("--insecure: anyone who can reach this port can read and change everything");

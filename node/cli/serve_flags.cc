@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/types/utf8.h"
 #include "node/cli/machine.h"
 #include "node/cli/own_address.h"
 
@@ -91,6 +92,9 @@ Status CheckCombination(const ServeFlags& flags) {
   }
   if (flags.observer && flags.join.empty()) return BadFlag("--observer needs --join");
   if (flags.data.empty()) return BadFlag("--data must name a directory");
+  if (!IsValidUtf8(flags.zone) || !std::ranges::all_of(flags.tags, IsValidUtf8)) {
+    return BadFlag("--zone and --tag must be UTF-8");
+  }
   for (const char* variable : {"COLONNADE_SECRET", "COLONNADE_ADMIN_PASSWORD"}) {
     const char* value = std::getenv(variable);
     if (value != nullptr && *value != '\0') {

@@ -25,13 +25,16 @@ TEST(Address, IsParsedToOneSpelling) {
   EXPECT_EQ(Normal("10.0.0.1:80"), "10.0.0.1:80");
   EXPECT_EQ(Normal("::1"), "[::1]:7400");
   EXPECT_EQ(Normal("[::1]:7401"), "[::1]:7401");
-  for (const char* bad : {"", ":80", "a:", "a:65536", "a:-1", "a:8x", "[::1", "[::1]80", "a b", "a:b:c", "http://a"}) {
+  for (const char* bad : {"", ":80", "a:", "a:65536", "a:-1", "a:8x", "[::1", "[::1]80", "a b",
+                          "a:b:c", "http://a"}) {
     EXPECT_EQ(Normal(bad), "invalid") << bad;
   }
 }
 
 TEST(Address, KnowsLoopbackAndWildcards) {
-  const auto endpoint = [](std::string host) { return Must(NumericEndpoint({std::move(host), 1})); };
+  const auto endpoint = [](std::string host) {
+    return Must(NumericEndpoint({std::move(host), 1}));
+  };
   EXPECT_TRUE(endpoint("127.9.9.9").is_loopback());
   EXPECT_TRUE(endpoint("::1").is_loopback());
   EXPECT_FALSE(endpoint("0.0.0.0").is_loopback());
@@ -46,6 +49,18 @@ TEST(Port, SaysWhenItIsTaken) {
   const auto second = Port::Open(loop, Must(ResolveBlocking({"127.0.0.1", first.number()})));
   ASSERT_FALSE(second.ok());
   EXPECT_THAT(second.error().message(), HasSubstr("address already in use"));
+}
+
+TEST(Port, ClosesSilentConnectionsBeyondItsLimit) {
+  test::LivePort port;
+  port.Start(nullptr, {.connections = 1});
+  test::TcpClient first(port.number());
+  const test::TcpClient second(port.number());
+  test::TcpClient third(port.number());
+  third.Send("\x16");
+  EXPECT_EQ(third.ReadToEnd(), "");
+  first.Send("\x16");
+  EXPECT_NE(first.ReadToEnd(), "");
 }
 
 TEST(Port, TellsAPostgresClientThatItIsNotSupported) {

@@ -37,6 +37,7 @@ TEST(Program, RefusesABadFlagInOneLineAndTouchesNothing) {
       {"--listen=127.0.0.1:70000", "--listen"},
       {"--listen=0.0.0.0:0", "--insecure"},
       {"--peers", "--peers"},
+      {"--zone=\xff", "--zone"},
       {"--secret-file=secret", "does not support authentication"},
       {"--tls-cert=cert.pem", "does not support TLS"},
       {"COLONNADE_THREADS=0", "--threads"},
@@ -58,9 +59,12 @@ TEST(Program, RefusesABadFlagInOneLineAndTouchesNothing) {
 TEST(Program, TakesFlagsFromTheEnvironmentAndAPortFromTheKernel) {
   const ScratchDirectory scratch;
   const std::string log = scratch.path() + "/log";
-  const Process node({"env", "COLONNADE_LISTEN=127.0.0.1:0", "COLONNADE_THREADS=3", "COLONNADE_DATA=" + scratch.path() + "/a/b", NodeBinary()}, log);
+  const Process node({"env", "COLONNADE_LISTEN=127.0.0.1:0", "COLONNADE_THREADS=3",
+                      "COLONNADE_DATA=" + scratch.path() + "/a/b", NodeBinary()},
+                     log);
   constexpr std::string_view kListening = "listening on http://127.0.0.1:";
-  ASSERT_TRUE(Eventually([&] { return ReadFile(log).find(kListening) != std::string::npos; })) << ReadFile(log);
+  ASSERT_TRUE(Eventually([&] { return ReadFile(log).find(kListening) != std::string::npos; }))
+      << ReadFile(log);
   const std::string text = ReadFile(log);
   EXPECT_THAT(text, ContainsRegex("^20[0-9-]{8}T[0-9:.]{12}Z INFO "));
   TcpClient client(std::stoi(text.substr(text.find(kListening) + kListening.size())));
@@ -72,16 +76,19 @@ TEST(Program, AllocatesWithMimalloc) {
   GTEST_SKIP() << "sanitizers bring their own allocator";
 #endif
   Cluster one(1);
-  EXPECT_TRUE(Eventually([&] { return ReadFile(one[0].log_path()).find("allocator mimalloc") != std::string::npos; }));
+  EXPECT_TRUE(Eventually(
+      [&] { return ReadFile(one[0].log_path()).find("allocator mimalloc") != std::string::npos; }));
 }
 
 TEST(Program, LocksItsDirectoryAndItsPort) {
   Cluster one(1);
-  const Finished same_directory = RunToEnd({NodeBinary(), "--data", one[0].data(), "--listen", "127.0.0.1:0"});
+  const Finished same_directory =
+      RunToEnd({NodeBinary(), "--data", one[0].data(), "--listen", "127.0.0.1:0"});
   EXPECT_EQ(same_directory.exit_code, 1);
   EXPECT_THAT(same_directory.output, ContainsRegex("colonnade: .*" + one[0].data()));
   const ScratchDirectory other;
-  const Finished same_port = RunToEnd({NodeBinary(), "--data", other.path(), "--listen", one[0].address()});
+  const Finished same_port =
+      RunToEnd({NodeBinary(), "--data", other.path(), "--listen", one[0].address()});
   EXPECT_EQ(same_port.exit_code, 1);
   EXPECT_THAT(same_port.output, HasSubstr("already in use"));
   EXPECT_EQ(one[0].Rows("SELECT 1"), "[[1]]");

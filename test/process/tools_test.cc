@@ -18,8 +18,10 @@ class Tools : public testing::Test {
   Tools() { EXPECT_EQ(Outcome(node_.Sql("CREATE TABLE my_table (n int, s text)")), "200"); }
 
   // The first address is dead, so each run also fails over.
-  Finished Run(const std::string& tool, std::vector<std::string> words, std::string_view input = "") {
-    words.insert(words.begin(), {NodeBinary(), tool, "--connect", NobodysAddress() + "," + node_.address()});
+  Finished Run(const std::string& tool, std::vector<std::string> words,
+               std::string_view input = "") {
+    words.insert(words.begin(),
+                 {NodeBinary(), tool, "--connect", NobodysAddress() + "," + node_.address()});
     return RunToEnd(words, input);
   }
   std::string File(const std::string& name, std::string_view content) {
@@ -34,22 +36,29 @@ class Tools : public testing::Test {
 };
 
 TEST_F(Tools, ShellPrintsPlainRowsInAPipeAndATableOnRequest) {
-  const Finished script = Run("shell", {}, "INSERT INTO my_table\nVALUES (1, 'a;b');\nSELECT * FROM my_table");
+  const Finished script =
+      Run("shell", {}, "INSERT INTO my_table\nVALUES (1, 'a;b');\nSELECT * FROM my_table");
   EXPECT_EQ(script.exit_code, 0);
   EXPECT_EQ(script.output, "n\ts\n1\ta;b\n");
-  EXPECT_EQ(Run("shell", {"--no-header", "-f", File("q.sql", "SELECT 1; SELECT 2;")}).output, "1\n2\n");
-  EXPECT_EQ(Run("shell", {"--format=table", "-c", "SELECT * FROM my_table"}).output, " n | s\n---+-----\n 1 | a;b\n(1 row)\n");
+  EXPECT_EQ(Run("shell", {"--no-header", "-f", File("q.sql", "SELECT 1; SELECT 2;")}).output,
+            "1\n2\n");
+  EXPECT_EQ(Run("shell", {"--format=table", "-c", "SELECT * FROM my_table"}).output,
+            " n | s\n---+-----\n 1 | a;b\n(1 row)\n");
   EXPECT_THAT(Run("shell", {"-c", "\\d"}).output, HasSubstr("public\tmy_table\t1\t"));
   EXPECT_THAT(Run("shell", {"-c", "\\d my_table"}).output, HasSubstr(" n      | integer\n"));
 }
 
 TEST_F(Tools, ShellStopsAtTheFirstErrorAndSaysWhatKindItWas) {
-  const Finished run = Run("shell", {"-c", "INSERT INTO my_table VALUES (1); SELECT x; INSERT INTO my_table VALUES (2)"});
+  const Finished run =
+      Run("shell",
+          {"-c", "INSERT INTO my_table VALUES (1); SELECT x; INSERT INTO my_table VALUES (2)"});
   EXPECT_EQ(run.exit_code, 1);
   EXPECT_THAT(run.output, HasSubstr("LINE 1: SELECT x\n               ^\n"));
   EXPECT_EQ(Numbers(), "[[1]]");
   EXPECT_EQ(Run("shell", {"-f", scratch_.path() + "/absent"}).exit_code, 2);
-  EXPECT_EQ(RunToEnd({NodeBinary(), "shell", "--connect", NobodysAddress(), "-c", "SELECT 1"}).exit_code, 3);
+  EXPECT_EQ(
+      RunToEnd({NodeBinary(), "shell", "--connect", NobodysAddress(), "-c", "SELECT 1"}).exit_code,
+      3);
 }
 
 TEST_F(Tools, ShellReportsAResultThatFailsLate) {
@@ -57,7 +66,10 @@ TEST_F(Tools, ShellReportsAResultThatFailsLate) {
   for (int n = 0; n <= 200'000; ++n) csv += fmt::format("{},some text\n", n);
   ASSERT_EQ(Outcome(node_.Post("/v1/load/my_table", csv)), "200");
   for (const char* format : {"--format=csv", "--format=table"}) {
-    const Finished run = Run("shell", {format, "-c", "SELECT s, 1 / (200000 - n) FROM (SELECT * FROM my_table ORDER BY n LIMIT 300000) t"});
+    const Finished run =
+        Run("shell",
+            {format, "-c",
+             "SELECT s, 1 / (200000 - n) FROM (SELECT * FROM my_table ORDER BY n LIMIT 300000) t"});
     EXPECT_EQ(run.exit_code, 1);
     EXPECT_TRUE(run.output.ends_with("ERROR 22012: division by zero\n")) << format;
   }
@@ -85,8 +97,10 @@ TEST_F(Tools, LoadTakesPatternsAndNamesTheTableAfterTheFile) {
 }
 
 TEST_F(Tools, LoadReadsAPipeAndPassesOptionsOn) {
-  const Finished load = RunToEnd({"sh", "-c", R"(cat | "$0" load --connect "$1" -t my_table --delimiter ';' -o null=?)", NodeBinary(), node_.address()},
-                                 "1;a,b\n2;?\n");
+  const Finished load = RunToEnd(
+      {"sh", "-c", R"(cat | "$0" load --connect "$1" -t my_table --delimiter ';' -o null=?)",
+       NodeBinary(), node_.address()},
+      "1;a,b\n2;?\n");
   EXPECT_EQ(load.exit_code, 0) << load.output;
   EXPECT_EQ(node_.Rows("SELECT * FROM my_table ORDER BY n"), R"([[1,"a,b"],[2,null]])");
 }
@@ -105,10 +119,12 @@ TEST(LoadTool, GoesOnThroughAnotherNodeWhenItsOwnDies) {
   std::string csv;
   for (int n = 0; n < 3'000'000; ++n) csv += std::to_string(n) + "\n";
   WriteFile(scratch.path() + "/t.csv", csv);
-  Process load({NodeBinary(), "load", "--connect", cluster[0].address() + "," + cluster[1].address(), scratch.path() + "/t.csv"},
+  Process load({NodeBinary(), "load", "--connect",
+                cluster[0].address() + "," + cluster[1].address(), scratch.path() + "/t.csv"},
                scratch.path() + "/output");
   ASSERT_TRUE(Eventually([&] {
-    return At(cluster[0].Get("/v1/status"), "/running_requests") == "1" || !ReadFile(scratch.path() + "/output").empty();
+    return At(cluster[0].Get("/v1/status"), "/running_requests") == "1" ||
+           !ReadFile(scratch.path() + "/output").empty();
   }));
   cluster[0].Kill();
   EXPECT_EQ(load.Wait(), 0) << ReadFile(scratch.path() + "/output");
@@ -122,10 +138,16 @@ TEST(MakeRun, ShowsAnAnswerFromThreeNodesAndStopsThemAll) {
   while (UnusedPort() != first + 1 || UnusedPort() != first + 2) first = UnusedPort();
   for (const std::string name : {"first", "again"}) {
     const std::string output = scratch.path() + "/" + name;
-    Process run({"tools/run-cluster.sh", NodeBinary(), scratch.path(), std::to_string(first)}, output);
-    ASSERT_TRUE(Eventually([&] { return ReadFile(output).ends_with("Ctrl-C stops the cluster.\n"); })) << ReadFile(output);
+    Process run({"tools/run-cluster.sh", NodeBinary(), scratch.path(), std::to_string(first)},
+                output);
+    ASSERT_TRUE(Eventually([&] {
+      return ReadFile(output).ends_with("Ctrl-C stops the cluster.\n");
+    })) << ReadFile(output);
     EXPECT_THAT(ReadFile(output), HasSubstr(R"("rows":[["ATL",)"));
-    EXPECT_EQ(At(TcpClient(first + 1).Request("POST", "/v1/sql", "SELECT count(*) FROM sample_flights"), "/rows"), "[[200000]]");
+    EXPECT_EQ(
+        At(TcpClient(first + 1).Request("POST", "/v1/sql", "SELECT count(*) FROM sample_flights"),
+           "/rows"),
+        "[[200000]]");
     run.Signal(SIGTERM);
     EXPECT_EQ(run.Wait(), 0);
     for (int node = 0; node < 3; ++node) EXPECT_FALSE(TcpClient(first + node).connected());

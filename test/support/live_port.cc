@@ -9,7 +9,8 @@
 namespace colonnade::test {
 
 LivePort::LivePort(const std::string& address)
-    : port_(Must(net::Port::Open(loop_, Must(net::ResolveBlocking(Must(net::Address::Parse(address))))))),
+    : port_(Must(
+          net::Port::Open(loop_, Must(net::ResolveBlocking(Must(net::Address::Parse(address))))))),
       number_(port_->number()) {
   std::signal(SIGPIPE, SIG_IGN);
 }
@@ -18,7 +19,8 @@ void LivePort::Start(net::HttpHandler* handler, net::HttpLimits limits) {
   if (handler != nullptr) http_.emplace(loop_, *handler, limits);
   port_->Serve({.http = [this](net::Stream& stream) { return http_->Serve(stream); },
                 .peer = [this](net::Stream& stream) { return transport_.Serve(stream); },
-                .postgres = net::RefusePostgresClient});
+                .postgres = net::RefusePostgresClient},
+               2 * limits.connections);
   thread_.emplace("loop", [this] { loop_.Run(); });
 }
 
