@@ -93,7 +93,10 @@ Result<Value> ToParameter(json::value value) {
   std::optional<std::string> text = TRY(ScalarText(value));
   if (!text) return Value();
   if (type == json::json_type::boolean) return Value::Boolean(*text == "true");
-  if (type == json::json_type::number) return sql::NumberLiteral(*text);
+  if (type == json::json_type::number) {
+    // One that no numeric holds may still be a float, which is for the context to say.
+    if (Result<Value> exact = sql::NumberLiteral(*text); exact.ok()) return exact;
+  }
   return Untyped(std::move(*text));
 }
 

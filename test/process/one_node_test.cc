@@ -35,6 +35,12 @@ TEST_F(OneNode, AnswersAsTheInterfaceSays) {
   EXPECT_EQ(node_.Post("/v1/sql?format=csv", "SELECT * FROM t WHERE n = 1").body, "n,s\n1,one\n");
 }
 
+TEST_F(OneNode, TakesBackAnyFloatThatItReturns) {
+  const std::string sql = R"({"sql": "SELECT $1::float8, $2::float8", "params": [1.5e100, -5e-324]})";
+  EXPECT_THAT(node_.Sql(sql).body, HasSubstr(R"("rows":[[1.5e+100,-5e-324]])"));
+  EXPECT_EQ(Outcome(node_.Sql(R"({"sql": "SELECT $1::numeric", "params": [1.5e100]})")), "400 22003");
+}
+
 TEST_F(OneNode, KeepsDatabasesApart) {
   ASSERT_EQ(Outcome(node_.Sql("CREATE DATABASE other")), "200");
   ASSERT_EQ(Outcome(node_.Post("/v1/sql?database=other", "CREATE TABLE t (x int)")), "200");
