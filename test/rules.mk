@@ -25,3 +25,4 @@ test-%: $(BUILD)/test/%_test
 include test/raft/rules.mk
 
 include test/sim/rules.mk
+include test/sql/rules.mk

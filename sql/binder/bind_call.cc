@@ -6,6 +6,7 @@
 #include "sql/binder/binder.h"
 #include "sql/binder/suggest.h"
 #include "sql/function/registry.h"
+#include "sql/parser/limits.h"
 
 namespace colonnade::sql {
 namespace {
@@ -81,6 +82,12 @@ Result<Exprs> PlaceNamedArguments(const ast::Expr& expr, const Exprs& written) {
 
 }  // namespace
 
+Status CheckCallCount(size_t count) {
+  if (count < kMaxCallsOfOneKind) return Ok();
+  return Error(sqlstate::kStatementTooComplex, "a SELECT can have at most {} such calls",
+               kMaxCallsOfOneKind);
+}
+
 bool SameKeys(const std::vector<SortKey>& a, const std::vector<SortKey>& b) {
   return std::ranges::equal(a, b, [](const SortKey& x, const SortKey& y) {
     return x.descending == y.descending && x.nulls_first == y.nulls_first &&
@@ -95,9 +102,13 @@ Result<ExprPtr> Binder::BindCall(const ast::Expr& expr, const Scope& scope) {
     return Error(sqlstate::kUndefinedFunction, "function {}.{} does not exist", call.schema,
                  expr.text);
   }
-  if (call.over != nullptr) return BindWindowCall(expr, scope);
-  if (HasKind(expr.text, FunctionKind::kAggregate)) return BindAggregate(expr, scope);
-  return BindScalarOrSetCall(expr, scope);
+  if (call.over == nullptr && !HasKind(expr.text, FunctionKind::kAggregate))
+    return BindScalarOrSetCall(expr, scope);
+  const size_t first_subquery = subqueries_.count();
+  Result<ExprPtr> result =
+      call.over != nullptr ? BindWindowCall(expr, scope) : BindAggregate(expr, scope);
+  subqueries_.Seal(first_subquery);
+  return result;
 }
 
 Result<Exprs> Binder::BindArguments(const ast::Expr& expr, const Scope& scope) {
@@ -139,6 +150,7 @@ Result<ExprPtr> Binder::BindScalarOrSetCall(const ast::Expr& expr, const Scope& 
     return Error(sqlstate::kFeatureNotSupported, "set-returning functions are not allowed in {}",
                  block.clause.name);
   }
+  TRY(CheckCallCount(block.sets.size()));
   op::Expand::Call set;
   for (const ResultColumn& column : function->function->columns)
     set.symbols.push_back(symbols_.Add(column.type, column.name));
@@ -168,13 +180,12 @@ Result<std::vector<SortKey>> Binder::BindSortKeys(ast::List<ast::SortItem> items
 Result<op::AggregateCall> Binder::BindAggregateParts(const ast::Expr& expr, const Scope& scope) {
   const ast::Call& call = *expr.call;
   const bool is_window = call.over != nullptr;
-  const InClause in_clause(scope.block, {is_window ? "the arguments of a window function"
-                                                   : "the arguments of an aggregate",
-                                         is_window && scope.block.clause.aggregates});
+  const Clause window_arguments{"the arguments of a window function",
+                                scope.block.clause.aggregates};
+  const InClause in_clause(scope.block, is_window ? window_arguments : kAggregateArguments);
   op::AggregateCall bound{.arguments = TRY(BindArguments(expr, scope)), .distinct = call.distinct};
   bound.order = TRY(BindSortKeys(call.order_by, scope));
-  if (call.filter != nullptr)
-    bound.filter = TRY(BindCondition(*call.filter, scope, {"FILTER", is_window}));
+  if (call.filter != nullptr) bound.filter = TRY(BindCondition(*call.filter, scope, {"FILTER"}));
   for (const SortKey& key : bound.order) {
     const auto is_key = [&](const ExprPtr& argument) { return Same(*argument, *key.value); };
     if (call.distinct && std::ranges::none_of(bound.arguments, is_key)) {
@@ -217,6 +228,7 @@ Result<ExprPtr> Binder::BindAggregate(const ast::Expr& expr, const Scope& scope)
   for (const op::AggregateCall& other : calls) {
     if (!is_volatile && SameCall(call, other)) return MakeColumn(other.symbol);
   }
+  TRY(CheckCallCount(calls.size()));
   call.symbol = symbols_.Add(call.function->result_type, std::string(expr.text));
   return MakeColumn(calls.emplace_back(std::move(call)).symbol);
 }
@@ -232,6 +244,7 @@ Result<ExprPtr> Binder::BindGroupingCall(const ast::Expr& expr, const Scope& sco
   for (const Block::GroupingCall& other : calls) {
     if (AllSame(arguments, other.arguments)) return MakeColumn(other.symbol);
   }
+  TRY(CheckCallCount(calls.size()));
   calls.push_back(
       {symbols_.Add(TypeId::kInteger, "grouping"), std::move(arguments), expr.position});
   return MakeColumn(calls.back().symbol);

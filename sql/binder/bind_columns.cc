@@ -67,18 +67,17 @@ Result<ExprPtr> Binder::BindWholeRow(const Scope::Found& found, uint32_t positio
   NamedValues columns;
   UseAll(*found.scope, *found.range, position, columns);
   if (found.range->is_scalar) return columns[0].value;
-  if (found.range->is_outer_joined) {
-    return Error(sqlstate::kFeatureNotSupported,
-                 "the whole row of an outer-joined table is not supported");
-  }
   Exprs arguments;
   for (const NamedValue& column : columns) {
     arguments.insert(arguments.end(), {MakeConstant(Value::Text(column.name)), column.value});
   }
-  return build_.Call("named_row", std::move(arguments));
+  const ExprPtr row = TRY(build_.Call("named_row", std::move(arguments)));
+  if (found.range->presence == nullptr) return row;
+  return MakeCase(row->type, {found.range->presence, row, MakeConstant(Value::Null(row->type))});
 }
 
-// The fields of a record are known only where it is written out or names a FROM item.
+// The fields of a record are known only where it is written out, names a FROM item, or is a row of
+// a set-returning function.
 Result<NamedValues> Binder::BindFieldsOf(const ast::Expr& record, const Scope& scope) {
   if (record.is(Kind::kStar)) return BindStar(record, scope);
   NamedValues fields;
@@ -93,7 +92,17 @@ Result<NamedValues> Binder::BindFieldsOf(const ast::Expr& record, const Scope& s
     const ast::QualifiedName range{.name = record.text};
     return BindStar({.kind = Kind::kStar, .position = record.position, .relation = &range}, scope);
   }
-  const Type type = TRY(BindExpr(record, scope))->type;
+  const ExprPtr value = TRY(BindExpr(record, scope));
+  for (const op::Expand::Call& set : scope.block.sets) {
+    if (!record.is(Kind::kCall) || record.text != set.call->function->function->name ||
+        value->arguments.empty() || !Same(*value->arguments[0], *MakeColumn(set.symbols[0]))) {
+      continue;
+    }
+    for (const Symbol column : set.symbols)
+      fields.push_back({symbols_.name(column), MakeColumn(column)});
+    return fields;
+  }
+  const Type type = value->type;
   if (type.is(TypeId::kRecord)) {
     return Error(sqlstate::kFeatureNotSupported,
                  "selecting a field of a computed record is not supported")

@@ -25,7 +25,7 @@ Status CheckSize(const Expr& expr) {
                kMaxBoundParts);
 }
 
-Result<ExprPtr> IntervalWithFields(const ExprPtr& operand, std::string_view last_field) {
+Result<ExprPtr> IntervalWithFields(const ExprPtr& operand, const ast::TypeName& type) {
   static constexpr std::string_view kFields[] = {"year", "month",  "day",
                                                  "hour", "minute", "second"};
   if (!operand->is(Expr::Kind::kConstant) || CategoryOf(operand->type) == TypeCategory::kTimespan ||
@@ -34,9 +34,15 @@ Result<ExprPtr> IntervalWithFields(const ExprPtr& operand, std::string_view last
                  "an interval with fields is supported only for literals");
   }
   if (operand->value.is_null()) return operand;
-  const auto field = static_cast<IntervalField>(std::ranges::find(kFields, last_field) - kFields);
-  return MakeConstant(
-      Value::Of(TypeId::kInterval, TRY(ParseInterval(operand->value.bytes(), field))));
+  const auto field =
+      static_cast<IntervalField>(std::ranges::find(kFields, type.last_field) - kFields);
+  std::string text = operand->value.bytes();
+  // Here '1:30' has no hours.
+  if (type.first_field == "minute" && type.last_field == "second" &&
+      std::ranges::count(text, ':') == 1) {
+    text.insert(text.find_last_of(" +-", text.find(':')) + 1, "0:");
+  }
+  return MakeConstant(Value::Of(TypeId::kInterval, TRY(ParseInterval(text, field))));
 }
 
 // What PostgreSQL's `=` for these two types takes on its left.
@@ -47,6 +53,12 @@ Type NullIfType(Type left, Type right) {
   if (left.is(TypeId::kChar) && right.is(TypeId::kText)) return right;
   if (IsFloat(right) && !IsFloat(left)) return TypeId::kDouble;
   return IsInteger(left) && right.is(TypeId::kNumeric) ? TypeId::kNumeric : left;
+}
+
+// A set would expand for every row, whichever branch is taken.
+Clause WithoutSets(Clause clause, std::string_view construct) {
+  if (std::exchange(clause.sets, false)) clause.name = construct;
+  return clause;
 }
 
 Error Misplaced(const ast::Expr& expr) {
@@ -173,8 +185,7 @@ Result<ExprPtr> Binder::BindCast(const ast::Expr& expr, const Scope& scope) {
     TRY(CheckCollation(expr.text, operand->type));
     return operand;
   }
-  if (!expr.type->last_field.empty())
-    operand = TRY(IntervalWithFields(operand, expr.type->last_field));
+  if (!expr.type->last_field.empty()) operand = TRY(IntervalWithFields(operand, *expr.type));
   if (type.is(TypeId::kUnknown))
     return Error(sqlstate::kFeatureNotSupported, "a cast to unknown is not supported");
   if (expr.is(Kind::kCast)) return build_.Cast(operand, type);
@@ -217,6 +228,7 @@ Result<ExprPtr> Binder::BindSubscript(const ast::Expr& expr, const Scope& scope)
 }
 
 Result<ExprPtr> Binder::BindCase(const ast::Expr& expr, const Scope& scope) {
+  const InClause in_clause(scope.block, WithoutSets(scope.block.clause, "CASE"));
   const ast::ExprList args = expr.args;
   const ExprPtr operand =
       args[0] == nullptr ? nullptr : TRY(build_.TextIfUnknown(TRY(BindExpr(*args[0], scope))));
@@ -224,7 +236,7 @@ Result<ExprPtr> Binder::BindCase(const ast::Expr& expr, const Scope& scope) {
   Exprs results = {MakeConstant(Value())};  // ELSE comes first, as it leads in picking the type.
   // Guards the subqueries from `first` on by the first conditions failing, and by one more holding.
   const auto guard = [&](size_t first, size_t failed, ExprPtr holds) {
-    if (first == subqueries_.count()) return;
+    if (first == subqueries_.count() || failed > kMaxPlanDepth) return;
     Exprs terms;
     for (size_t i = 0; i < failed; ++i) terms.push_back(MakeNot(MakeIsTrue(conditions[i])));
     terms.push_back(std::move(holds));
@@ -255,11 +267,14 @@ Result<ExprPtr> Binder::BindCase(const ast::Expr& expr, const Scope& scope) {
 
 Result<ExprPtr> Binder::BindCoalesce(const ast::Expr& expr, const Scope& scope) {
   const bool is_coalesce = expr.is(Kind::kCoalesce);
+  const Clause clause = scope.block.clause;
+  const InClause in_clause(scope.block, is_coalesce ? WithoutSets(clause, "COALESCE") : clause);
   Exprs values;
   for (const ast::Expr* arg : expr.args) {
     const size_t first = subqueries_.count();
     ExprPtr value = TRY(BindExpr(*arg, scope));
-    if (is_coalesce && first != subqueries_.count() && !values.empty()) {
+    if (is_coalesce && first != subqueries_.count() && !values.empty() &&
+        values.size() <= kMaxPlanDepth) {
       Exprs all_null;
       for (const ExprPtr& earlier : values)
         all_null.push_back(MakeIsNull(TRY(build_.TextIfUnknown(earlier))));

@@ -71,10 +71,7 @@ Result<Binder::FromResult> Binder::BindFromList(ast::List<const ast::FromItem*> 
 
 Result<Binder::FromResult> Binder::BindFromItem(const ast::FromItem& item, const Scope& outer,
                                                 const Scope& lateral) {
-  if (++relation_count_ > kMaxRelations) {
-    return Error(sqlstate::kStatementTooComplex, "the statement reads more than {} relations",
-                 kMaxRelations);
-  }
+  TRY(CountRelation());
   if (item.kind == FromKind::kJoin && item.alias.empty()) return BindJoin(item, outer, lateral);
   Range range;
   Result<BoundQuery> bound = BoundQuery();

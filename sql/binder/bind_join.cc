@@ -18,6 +18,15 @@ JoinKind KindOf(const ast::FromItem& item) {
   return kKinds[Raw(item.join)];
 }
 
+// A missing row differs from a row of NULLs only where it is used whole, as in count(t).
+void MarkPresence(std::span<Range> ranges, Plan& plan, SymbolTable& symbols) {
+  const Symbol present = symbols.Add(TypeId::kBoolean, "present");
+  plan = MakePlan(op::Project{{{present, MakeConstant(Value::Boolean(true))}}}, std::move(plan));
+  for (Range& range : ranges) {
+    if (range.presence == nullptr) range.presence = MakeColumn(present);
+  }
+}
+
 // Removes the column from the list.
 Result<NamedValue> TakeColumn(NamedValues& columns, std::string_view name, std::string_view side) {
   const auto count = std::ranges::count(columns, name, &NamedValue::name);
@@ -64,8 +73,8 @@ Result<Binder::FromResult> Binder::BindJoin(const ast::FromItem& item, const Sco
     Block block;
     join.condition = TRY(BindCondition(*item.on, {block, &outer, ranges}, {"JOIN/ON"}));
   }
-  for (size_t i = 0; i < ranges.size(); ++i)
-    ranges[i].is_outer_joined |= i < left_count ? pads_left : pads_right;
+  if (pads_left) MarkPresence(std::span(ranges).first(left_count), result.plan, symbols_);
+  if (pads_right) MarkPresence(std::span(ranges).subspan(left_count), right.plan, symbols_);
   if (item.natural || !item.using_columns.empty()) {
     const Result<ExprPtr> condition = BindUsing(item, ranges, left_count, merged);
     if (!condition.ok()) return condition.error().At(item.position);

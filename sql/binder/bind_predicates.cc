@@ -47,11 +47,19 @@ ExprPtr Opposite(const ExprPtr& test) {
 }  // namespace
 
 Result<ExprPtr> Binder::BindConnective(const ast::Expr& expr, const Scope& scope) {
-  if (expr.is(Kind::kNot)) return Negation(TRY(BindBoolean(*expr.args[0], scope, "NOT")));
+  if (expr.is(Kind::kNot)) return MakeNot(TRY(BindBoolean(*expr.args[0], scope, "NOT")));
   const bool is_and = expr.is(Kind::kAnd);
   Exprs terms;
-  for (const ast::Expr* term : expr.args)
-    terms.push_back(TRY(BindBoolean(*term, scope, is_and ? "AND" : "OR")));
+  for (const ast::Expr* term : expr.args) {
+    const size_t first = subqueries_.count();
+    ExprPtr bound = TRY(BindBoolean(*term, scope, is_and ? "AND" : "OR"));
+    // EXISTS and IN rarely fail, and join faster without a guard.
+    const bool compares_subquery = term->is(Kind::kOperator) && first != subqueries_.count();
+    if (!is_and && compares_subquery && !terms.empty() && terms.size() <= kMaxPlanDepth) {
+      subqueries_.Guard(first, MakeNot(MakeIsTrue(MakeOr(terms))));
+    }
+    terms.push_back(std::move(bound));
+  }
   return is_and ? MakeAnd(std::move(terms)) : MakeOr(std::move(terms));
 }
 
@@ -72,7 +80,7 @@ Result<ExprPtr> Binder::BindIs(const ast::Expr& expr, const Scope& scope) {
     const ExprPtr value = TRY(BindBoolean(operand, scope, "IS"));
     return NegatedIf(expr.negated, expr.text == "unknown"
                                        ? MakeIsNull(value)
-                                       : MakeIsTrue(NegatedIf(expr.text == "false", value)));
+                                       : MakeIsTrue(expr.text == "false" ? MakeNot(value) : value));
   }
   // A row is NULL if all its fields are, and NOT NULL if none is.
   const bool names_range = operand.is(Kind::kColumn) && operand.relation == nullptr &&
@@ -81,6 +89,9 @@ Result<ExprPtr> Binder::BindIs(const ast::Expr& expr, const Scope& scope) {
   const bool is_row = names_range || operand.is(Kind::kStar) || IsRow(&operand);
   const NamedValues fields =
       is_row ? TRY(BindFieldsOf(operand, scope)) : NamedValues{{"", TRY(BindExpr(operand, scope))}};
+  if (!is_row && fields[0].value->type.is(TypeId::kRecord)) {
+    return Error(sqlstate::kFeatureNotSupported, "IS NULL on a computed record is not supported");
+  }
   Exprs tests;
   for (const NamedValue& field : fields) {
     tests.push_back(NegatedIf(expr.negated, MakeIsNull(TRY(build_.TextIfUnknown(field.value)))));

@@ -35,7 +35,14 @@ Plan ValuesPlan(std::vector<Exprs> rows, const Symbols& symbols) {
 
 }  // namespace
 
+Status Binder::CountRelation() {
+  if (++relation_count_ <= kMaxRelations) return Ok();
+  return Error(sqlstate::kStatementTooComplex, "the statement has more than {} queries and tables",
+               kMaxRelations);
+}
+
 Result<BoundQuery> Binder::BindQuery(const ast::Query& query, const Scope* outer) {
+  TRY(CountRelation());
   if ((depth_ += kDepthOfQuery) > kMaxDepth) return TooDeep().At(query.position);
   Result<BoundQuery> bound = query.with.empty() ? BindBody(query, outer)
                                                 : BindWith(query.with, query.recursive, outer,

@@ -63,8 +63,9 @@ op::Window& FindOrAdd(std::vector<Operation>& windows, op::Window window) {
 Result<ExprPtr> Binder::BindWindowCall(const ast::Expr& expr, const Scope& scope) {
   Block& block = scope.block;
   if (!block.clause.windows) {
-    return Error(sqlstate::kWindowingError, "window functions are not allowed in {}",
-                 block.clause.name);
+    const bool in_aggregate = block.clause.name == kAggregateArguments.name;
+    return Error(in_aggregate ? sqlstate::kGroupingError : sqlstate::kWindowingError,
+                 "window functions are not allowed in {}", block.clause.name);
   }
   op::AggregateCall parts = TRY(BindAggregateParts(expr, scope));
   if (parts.distinct || !parts.order.empty()) {
@@ -91,6 +92,7 @@ Result<ExprPtr> Binder::BindWindowCall(const ast::Expr& expr, const Scope& scope
   for (const op::WindowCall& other : calls) {
     if (SameCall(call, other)) return MakeColumn(other.symbol);
   }
+  TRY(CheckCallCount(calls.size() + block.windows.size()));
   call.symbol = symbols_.Add(call.function->result_type, std::string(expr.text));
   return MakeColumn(calls.emplace_back(std::move(call)).symbol);
 }

@@ -128,6 +128,7 @@ class Binder {
   Status BindRangeEdges(op::Frame& frame, SortKey& key);
 
   // bind_query.cc
+  Status CountRelation();
   Result<BoundQuery> BindBody(const ast::Query& query, const Scope* outer);
   Result<BoundQuery> BindValues(const ast::Query& query, const Scope* outer);
   Result<BoundQuery> BindSetOperation(const ast::Query& query, const Scope* outer);
@@ -190,6 +191,7 @@ class Binder {
 Status Rename(NamedValues& columns, ast::List<ast::Name> names, std::string_view owner);
 // Refuses two ranges of one name, among those from `first_new` on and any before them.
 Status CheckRangeNames(std::span<const Range> ranges, size_t first_new);
+Status CheckCallCount(size_t count);
 bool SameKeys(const std::vector<SortKey>& a, const std::vector<SortKey>& b);
 
 }  // namespace colonnade::sql

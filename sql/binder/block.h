@@ -20,6 +20,7 @@ struct Clause {
 };
 
 inline constexpr Clause kSelectList{"SELECT", true, true, true};
+inline constexpr Clause kAggregateArguments{"the arguments of an aggregate"};
 
 // One SELECT while it is bound. Its expressions are first written over the columns of FROM, with a
 // symbol standing for each call below; the operations that compute those come afterwards.

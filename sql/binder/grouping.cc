@@ -24,6 +24,21 @@ std::vector<size_t> Union(std::vector<size_t> set, const std::vector<size_t>& ot
   return set;
 }
 
+// AND and OR are flat, so a key such as `a BETWEEN 1 AND 2` may be only some of the terms. Null if
+// none is.
+ExprPtr WithKeyForTerms(const Expr& expr, const std::vector<Assignment>& keys) {
+  if (!expr.is(Expr::Kind::kAnd) && !expr.is(Expr::Kind::kOr)) return nullptr;
+  for (const auto& [symbol, key] : keys) {
+    if (key->kind != expr.kind) continue;
+    Exprs terms = expr.arguments;
+    const auto run = std::ranges::search(terms, key->arguments, SameOrBothNull);
+    if (run.empty()) continue;
+    terms.insert(terms.erase(run.begin(), run.end()), MakeColumn(symbol));
+    return WithArguments(expr, std::move(terms));
+  }
+  return nullptr;
+}
+
 // Takes out the calls that the keys need, which must run before the rows are grouped.
 std::vector<op::Expand::Call> TakeSetsUsedBy(const std::vector<Assignment>& keys,
                                              std::vector<op::Expand::Call>& calls) {
@@ -113,7 +128,11 @@ Result<Binder::Grouping::Set> Binder::Grouping::BindSet(const ast::Expr& expr) {
                  "aggregate and window functions are not allowed in GROUP BY")
         .At(expr.position);
   }
-  return Set{TRY(AddKey(key))};
+  const size_t place = TRY(AddKey(key));
+  for (NamedValue& column : state_.query.columns) {
+    if (Same(*column.value, *key)) column.value = aggregate_.keys[place].value;
+  }
+  return Set{place};
 }
 
 Result<size_t> Binder::Grouping::AddKey(const ExprPtr& key) {
@@ -129,11 +148,9 @@ Result<size_t> Binder::Grouping::AddKey(const ExprPtr& key) {
   return aggregate_.keys.size() - 1;
 }
 
-// A constant is a key only where GROUP BY points to it, and not wherever an equal one stands.
 std::optional<size_t> Binder::Grouping::FindKey(const ExprPtr& expr) const {
   for (size_t i = 0; i < aggregate_.keys.size(); ++i) {
-    const ExprPtr& key = aggregate_.keys[i].value;
-    if (expr->is(Expr::Kind::kConstant) ? key == expr : Same(*key, *expr)) return i;
+    if (Same(*aggregate_.keys[i].value, *expr)) return i;
   }
   return std::nullopt;
 }
@@ -210,8 +227,12 @@ Status Binder::Grouping::RewriteLaterClauses() {
 ExprPtr Binder::Grouping::Rewrite(const ExprPtr& expr) {
   if (expr == nullptr) return nullptr;
   return Replace(expr, [this](const ExprPtr& part) -> ExprPtr {
-    if (const std::optional<size_t> key = FindKey(part))
-      return MakeColumn(aggregate_.keys[*key].symbol);
+    if (const std::optional<size_t> place = FindKey(part)) {
+      // A constant is a key as an entry of the select list, and not wherever an equal one stands.
+      const auto& [symbol, key] = aggregate_.keys[*place];
+      return part->is(Expr::Kind::kConstant) && part != key ? part : MakeColumn(symbol);
+    }
+    if (const ExprPtr shorter = WithKeyForTerms(*part, aggregate_.keys)) return Rewrite(shorter);
     if (!part->is(Expr::Kind::kColumn)) return nullptr;
     if (inputs_.contains(part->symbol) && !ungrouped_) ungrouped_ = part->symbol;
     Subqueries::Waiting* subquery = binder_.subqueries_.Find(part->symbol);

@@ -31,7 +31,7 @@ struct Range {
   NamedValues columns;
   bool needs_qualifier = false;  // Its columns are hidden behind those of a join.
   bool is_scalar = false;        // A function whose name stands for its one column.
-  bool is_outer_joined = false;  // A row of it may be missing.
+  ExprPtr presence;  // Set on the padded side of an outer join: NULL where the row is missing.
 };
 
 // What `*` stands for.

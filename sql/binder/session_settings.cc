@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "base/types/ascii.h"
 #include "base/types/time_zone.h"
 #include "catalog/settings.h"
 #include "sql/binder/statements.h"
@@ -41,17 +41,11 @@ constexpr Setting kSettings[] = {
      "|repeatable read|read committed|"},
 };
 
-std::string Lower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
-
 Result<const Setting*> Find(std::string_view name) {
   Suggestion suggestion(name);
   for (const Setting& setting : kSettings) {
-    if (Lower(setting.name) == Lower(name)) return &setting;
-    suggestion.Consider(Lower(setting.name));
+    if (EqualsIgnoringCase(setting.name, name)) return &setting;
+    suggestion.Consider(Lowered(setting.name));
   }
   return suggestion.AddTo(
       Error(sqlstate::kUndefinedObject, "unrecognized configuration parameter \"{}\"", name));
@@ -81,7 +75,7 @@ Status Change(std::string_view name, ast::List<std::string_view> values, Session
     session.time_zone = values.empty() ? Session().time_zone : value;
     TRY(TimeZone::FindSetting(session.time_zone));
   } else if (!values.empty() &&
-             setting.accepted.find("|" + Lower(value) + "|") == std::string_view::npos) {
+             setting.accepted.find("|" + Lowered(value) + "|") == std::string_view::npos) {
     return Error(sqlstate::kFeatureNotSupported, "a value of {} other than \"{}\" is not supported",
                  setting.name, setting.initial);
   }

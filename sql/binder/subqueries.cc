@@ -29,10 +29,17 @@ bool Subqueries::AnyIn(const Expr& expr) {
 void Subqueries::Guard(size_t first, const ExprPtr& condition) {
   if (condition->is_volatile) return;
   for (size_t i = first; i < count(); ++i) {
-    if (!subqueries_[i]) continue;
-    auto& [join, plan] = *subqueries_[i];
+    if (!subqueries_[i] || subqueries_[i]->is_sealed) continue;
+    op::Join& join = subqueries_[i]->join;
+    const Plan& plan = subqueries_[i]->plan;
     const bool can_fail_by_row = join.kind == op::JoinKind::kSingle || !FreeSymbolsOf(plan).empty();
     if (can_fail_by_row) join.condition = MakeAnd({condition, join.condition});
+  }
+}
+
+void Subqueries::Seal(size_t first) {
+  for (size_t i = first; i < count(); ++i) {
+    if (subqueries_[i]) subqueries_[i]->is_sealed = true;
   }
 }
 

@@ -18,6 +18,7 @@ class Subqueries {
   struct Waiting {
     op::Join join;  // A single or mark join.
     Plan plan;
+    bool is_sealed = false;
   };
 
   void Add(Waiting subquery, const Symbols& results);
@@ -29,6 +30,8 @@ class Subqueries {
   // a branch of CASE. For the other rows they must not fail.
   size_t count() const { return subqueries_.size(); }
   void Guard(size_t first, const ExprPtr& condition);
+  // Those inside an aggregate or window call run before any condition around the call is known.
+  void Seal(size_t first);
 
   // Joins to the plan whatever the expression, which may be null, or the operation waits for.
   Status Attach(const ExprPtr& expr, Plan& plan);

@@ -4,11 +4,12 @@
 #include <numeric>
 #include <vector>
 
+#include "base/types/ascii.h"
+
 namespace colonnade::sql {
 namespace {
 
-bool IsUpper(char c) { return c >= 'A' && c <= 'Z'; }
-bool Alike(char a, char b) { return (IsUpper(a) ? a + 32 : a) == (IsUpper(b) ? b + 32 : b); }
+bool Alike(char a, char b) { return ToLower(a) == ToLower(b); }
 
 // The insertions, deletions, replacements and swaps of neighbours between the two, ignoring case.
 size_t EditDistance(std::string_view a, std::string_view b) {
@@ -42,8 +43,7 @@ void Suggestion::Consider(std::string_view candidate, std::string_view qualifier
   distance_to_beat_ = distance;
   hint_ = fmt::format(
       "did you mean \"{}{}{}\"?{}", qualifier, qualifier.empty() ? "" : ".", candidate,
-      std::ranges::any_of(candidate, IsUpper) ? " A name with capitals needs its double quotes."
-                                              : "");
+      candidate != Lowered(candidate) ? " A name with capitals needs its double quotes." : "");
 }
 
 Error Suggestion::AddTo(const Error& error) const {

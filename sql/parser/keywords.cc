@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/types/ascii.h"
+
 namespace colonnade::sql {
 namespace {
 
@@ -62,9 +64,8 @@ WordClass ClassOf(std::string_view word) { return Find(word).word_class; }
 bool NeedsAsBeforeLabel(std::string_view word) { return Find(word).needs_as; }
 
 std::string QuoteName(std::string_view name) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto is_plain = [&](char c) { return (c >= 'a' && c <= 'z') || c == '_' || is_digit(c); };
-  if (!name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_plain) &&
+  const auto is_plain = [](char c) { return (IsAlphanumeric(c) && c == ToLower(c)) || c == '_'; };
+  if (!name.empty() && !IsDigit(name[0]) && std::ranges::all_of(name, is_plain) &&
       ClassOf(name) == WordClass::kFree) {
     return std::string(name);
   }

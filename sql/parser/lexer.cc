@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/types/ascii.h"
 #include "sql/parser/escapes.h"
 #include "sql/parser/limits.h"
 
@@ -11,14 +12,9 @@ namespace {
 using Kind = Token::Kind;
 constexpr size_t kNotFound = std::string_view::npos;
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-bool IsUpper(char c) { return c >= 'A' && c <= 'Z'; }
-char ToLower(char c) { return IsUpper(c) ? static_cast<char>(c + ('a' - 'A')) : c; }
+bool IsUpper(char c) { return c != ToLower(c); }
 bool IsNewline(char c) { return c == '\n' || c == '\r'; }
-bool IsSpace(char c) { return c == ' ' || IsNewline(c) || c == '\t' || c == '\f'; }
-bool StartsWord(char c) {
-  return (c >= 'a' && c <= 'z') || IsUpper(c) || c == '_' || (c & 0x80) != 0;
-}
+bool StartsWord(char c) { return IsLetter(c) || c == '_' || (c & 0x80) != 0; }
 bool IsOperatorCharacter(char c) {
   return std::string_view("+-*/<>=~!@#%^&|`?").find(c) != kNotFound;
 }

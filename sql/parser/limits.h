@@ -8,10 +8,10 @@ namespace colonnade::sql {
 inline constexpr size_t kMaxSqlBytes = size_t{256} << 20;
 inline constexpr size_t kMaxTokens = 10'000'000;
 inline constexpr size_t kMaxNameBytes = 63;  // A longer name is cut short, as in PostgreSQL.
-inline constexpr size_t kMaxParameters = 65'535;
 inline constexpr size_t kMaxFunctionArguments = 100;
 inline constexpr size_t kMaxResultColumns = 1664;
 inline constexpr size_t kMaxGroupingSets = 4096;
+inline constexpr size_t kMaxCallsOfOneKind = 10'000;  // Aggregates, say, in one SELECT.
 
 // The height of a statement's tree, with its views and WITH queries written out. An operator or a
 // call is one level, and so is a whole list or a whole chain of AND, OR or UNION.
@@ -19,7 +19,7 @@ inline constexpr int kMaxDepth = 1000;
 inline constexpr int kDepthOfJoin = 3;
 inline constexpr int kDepthOfQuery = 8;
 
-// Tables, subqueries and functions in all FROM clauses, with views and WITH queries written out.
-inline constexpr size_t kMaxRelations = 100'000;
+// Queries and FROM items in a statement, with its views written out.
+inline constexpr size_t kMaxRelations = 250'000;
 
 }  // namespace colonnade::sql

@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/types/ascii.h"
 #include "sql/parser/limits.h"
 
 namespace colonnade::sql {
-namespace {
-
-char Upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - ('a' - 'A')) : c; }
-
-}  // namespace
 
 TokenCursor::TokenCursor(std::string_view source, Arena& arena)
     : arena_(arena), source_(source), lexer_(source, arena) {
@@ -129,7 +125,7 @@ void TokenCursor::Refuse(std::string_view feature, uint32_t position) {
 void TokenCursor::RefuseAny(Spellings phrases) {
   const auto spells = [](const Token& token, std::string_view words) {
     return token.is(Token::Kind::kWord) &&
-           std::ranges::equal(token.text, words.substr(0, words.find(' ')), {}, Upper);
+           std::ranges::equal(token.text, words.substr(0, words.find(' ')), {}, colonnade::ToUpper);
   };
   for (const std::string_view phrase : phrases) {
     if (!spells(token_, phrase)) continue;
@@ -140,7 +136,7 @@ void TokenCursor::RefuseAny(Spellings phrases) {
 
 std::string TokenCursor::ToUpper(std::string_view word) {
   std::string upper(word);
-  std::ranges::transform(upper, upper.begin(), Upper);
+  std::ranges::transform(upper, upper.begin(), colonnade::ToUpper);
   return upper;
 }
 

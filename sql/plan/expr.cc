@@ -25,6 +25,8 @@ ExprPtr Finish(Expr expr) {
     expr.depth = std::max(expr.depth, argument->depth + 1);
     parts += argument->parts;
   }
+  // Without this last mix, f(f(x)) would hash like x.
+  expr.hash = CombineHashes(expr.hash, expr.depth);
   expr.parts = std::min<uint64_t>(parts, std::numeric_limits<uint32_t>::max());
   return std::make_shared<const Expr>(std::move(expr));
 }

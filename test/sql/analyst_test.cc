@@ -33,6 +33,7 @@ bool Matches(const Value& value, dom::element expected) {
     }
     return i == elements.size();
   }
+  if (expected.is_array() && !type.is(TypeId::kJsonb) && !type.is(TypeId::kJson)) return false;
   const std::string text = ToText(value);
   if (type.is(TypeId::kBoolean)) return value == Value::Boolean(bool(expected));
   if (expected.is_string()) return text == std::string_view(expected);
@@ -44,7 +45,9 @@ bool Matches(const Value& value, dom::element expected) {
 void Compare(const QueryAnswer& answer, dom::element query) {
   std::vector<std::string> actual;
   std::vector<std::string> expected;
-  for (const auto& [name, type] : answer.columns) actual.push_back(name + " " + TypeName(type));
+  // The file names an array by its elements' type; Matches tells the two apart.
+  for (const auto& [name, type] : answer.columns)
+    actual.push_back(name + " " + TypeName(type.element()));
   for (const dom::element column : dom::array(query["columns"])) {
     expected.push_back(
         fmt::format("{} {}", std::string_view(column["name"]), std::string_view(column["type"])));

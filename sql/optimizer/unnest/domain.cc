@@ -30,6 +30,8 @@ ExprPtr AndAlike(const ExprPtr& condition, const Symbols& a, const Symbols& b) {
   return MakeAnd(std::move(terms));
 }
 
+ExprPtr Either(Symbol a, Symbol b) { return MakeCoalesce(a.type, {MakeColumn(a), MakeColumn(b)}); }
+
 // Whether equal values can still be told apart, as 1.0 and 1.00 or 0 and -0 can.
 bool HasUnlikeEquals(Symbol symbol) {
   const Type type = symbol.type.element();
@@ -48,12 +50,13 @@ class DomainPusher {
  public:
   // `wanted` picks the rows of the WITH query, whose columns are `left`, that can match at all.
   DomainPusher(uint32_t cte, const Symbols& left, const SymbolSet& outer, ExprPtr wanted,
-               SymbolTable& symbols)
+               bool guards_failures, SymbolTable& symbols)
       : cte_(cte),
         left_(left),
         outer_set_(outer),
         outer_(outer.begin(), outer.end()),
         wanted_(std::move(wanted)),
+        guards_failures_(guards_failures),
         symbols_(symbols) {}
 
   Result<Symbols> Push(Plan& plan) {
@@ -87,6 +90,7 @@ class DomainPusher {
   bool Depends(const Plan& plan) const {
     if (const auto* scan = plan.as<op::CteScan>()) return widened_.contains(scan->cte);
     return OperationUses(plan.operation, outer_set_) ||
+           (guards_failures_ && OperationMayFail(plan.operation)) ||
            std::ranges::any_of(plan.inputs, [this](const Plan& input) { return Depends(input); });
   }
 
@@ -132,12 +136,8 @@ class DomainPusher {
     if (into_left && into_right) join.condition = AndAlike(join.condition, left, right);
     if (join.kind != JoinKind::kFull) return kept;
 
-    const Symbols either = Fresh(outer_);
     op::Project project;
-    for (size_t i = 0; i < either.size(); ++i) {
-      project.columns.push_back(
-          {either[i], MakeCoalesce(either[i].type, {MakeColumn(left[i]), MakeColumn(right[i])})});
-    }
+    const Symbols either = AddEither(left, right, project);
     plan = MakePlan(std::move(project), std::move(plan));
     return either;
   }
@@ -200,26 +200,45 @@ class DomainPusher {
     return count;
   }
 
-  Result<Symbols> GroupByDomain(Plan& plan, const Symbols& below) {
+  Symbols GroupByDomain(Plan& plan, const Symbols& below) {
     op::Aggregate& aggregate = *plan.as<op::Aggregate>();
-    if (std::ranges::any_of(aggregate.grouping_sets, &std::vector<size_t>::empty)) {
-      return Error(sqlstate::kFeatureNotSupported,
-                   "an empty grouping set among others is not supported in a correlated subquery");
+    const bool is_total = aggregate.keys.empty() && !aggregate.set_number;
+    std::vector<Value> empty_sets;
+    for (size_t i = 0; i < aggregate.grouping_sets.size(); ++i) {
+      if (aggregate.grouping_sets[i].empty()) empty_sets.push_back(Value::Integer(i));
     }
-    const bool is_total = aggregate.keys.empty();
     const Symbols keys = Fresh(outer_);
     for (size_t i = 0; i < keys.size(); ++i) {
       for (std::vector<size_t>& set : aggregate.grouping_sets) set.push_back(aggregate.keys.size());
       aggregate.keys.push_back({keys[i], MakeColumn(below[i])});
     }
-    if (!is_total) return keys;
-    // A value of the domain without any rows has a total too.
-    op::Project counts = ZeroMissingCounts(aggregate, symbols_);
+    if (!is_total && empty_sets.empty()) return keys;
+
+    // A value of the domain has its totals even if it has no rows.
+    op::Project project = ZeroMissingCounts(aggregate, symbols_);
     Symbols domain;
-    Plan every_value = Domain(domain);
-    plan = MakePlan(op::Join{JoinKind::kLeft, AndAlike(nullptr, domain, keys)},
-                    std::move(every_value), std::move(plan));
-    if (!counts.columns.empty()) plan = MakePlan(std::move(counts), std::move(plan));
+    Plan totals = Domain(domain);
+    op::Join join{JoinKind::kLeft, AndAlike(nullptr, domain, keys)};
+    if (!is_total) {
+      const Symbol number = *aggregate.set_number;
+      const Symbols numbers = Fresh({number, number});
+      aggregate.set_number = numbers[1];
+      const Batch sets{{Vector::FromValues(number.type, empty_sets)}, empty_sets.size()};
+      totals = MakePlan(op::Join{}, std::move(totals), MakePlan(op::Values{{numbers[0]}, sets}));
+      join = {JoinKind::kFull, AndAlike(join.condition, {numbers[0]}, {numbers[1]})};
+      project.columns.push_back({number, Either(numbers[0], numbers[1])});
+      domain = AddEither(domain, keys, project);
+    }
+    plan =
+        MakePlan(std::move(project), MakePlan(std::move(join), std::move(totals), std::move(plan)));
+    return domain;
+  }
+
+  // The domain's columns above a full join.
+  Symbols AddEither(const Symbols& left, const Symbols& right, op::Project& project) {
+    const Symbols domain = Fresh(outer_);
+    for (size_t i = 0; i < domain.size(); ++i)
+      project.columns.push_back({domain[i], Either(left[i], right[i])});
     return domain;
   }
 
@@ -228,6 +247,7 @@ class DomainPusher {
   const SymbolSet& outer_set_;
   const Symbols outer_;
   const ExprPtr wanted_;
+  const bool guards_failures_;
   SymbolTable& symbols_;
   std::set<uint32_t> widened_;  // The WITH queries inside, which have gained the domain's columns.
 };
@@ -239,8 +259,13 @@ Status JoinThroughDomain(Plan& plan, const SymbolSet& used, uint32_t cte, Symbol
   Plan& left = plan.inputs[0];
   Plan& right = plan.inputs[1];
   SymbolSet outer = used;
+  if (used.empty()) {
+    const Symbol any = symbols.Add(TypeId::kBoolean, "wanted");
+    left = MakePlan(op::Project{{{any, MakeConstant(Value::Boolean(true))}}}, std::move(left));
+    outer.insert(any);
+  }
   // Then no two left rows may share a result.
-  if (std::ranges::any_of(outer, HasUnlikeEquals) || IsVolatile(right))
+  if (std::ranges::any_of(outer, HasUnlikeEquals) || (!used.empty() && IsVolatile(right)))
     outer.insert(TRY(AddRowNumber({}, left, symbols)));
 
   const Symbols left_columns = OutputsOf(left);
@@ -249,7 +274,8 @@ Status JoinThroughDomain(Plan& plan, const SymbolSet& used, uint32_t cte, Symbol
   std::erase_if(
       wanted, [&](const ExprPtr& term) { return term->is_volatile || !UsesOnly(*term, left_set); });
   const Symbols domain =
-      TRY(DomainPusher(cte, left_columns, outer, MakeAnd(std::move(wanted)), symbols).Push(right));
+      TRY(DomainPusher(cte, left_columns, outer, MakeAnd(std::move(wanted)), used.empty(), symbols)
+              .Push(right));
   join.condition = AndAlike(join.condition, {outer.begin(), outer.end()}, domain);
 
   // What lies above knows the left side's symbols, so those go to the scan that stands in for it.

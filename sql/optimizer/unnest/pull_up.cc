@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "sql/function/resolve.h"
 #include "sql/optimizer/unnest/shapes.h"
 #include "sql/plan/walk.h"
 
@@ -12,18 +11,6 @@ namespace {
 
 using op::JoinKind;
 using Terms = std::vector<ExprPtr>;
-
-// Once a filter has moved up, what lay above it also sees the rows that no outer row asks for. That
-// is allowed only where nothing short of an overflow can fail.
-bool IsHarmless(const Expr& expr) {
-  if (expr.is(Expr::Kind::kCall)) {
-    const std::string& name = expr.function->function->name;
-    const bool widens =
-        name == "cast" && CanCast(expr.arguments[0]->type, expr.type, CastContext::kImplicit);
-    if (!widens && name != "+" && name != "-" && name != "*") return false;
-  }
-  return std::ranges::all_of(expr.arguments, [](const ExprPtr& part) { return IsHarmless(*part); });
-}
 
 // Takes the conditions that use outer columns out of a plan.
 class Puller {
@@ -78,10 +65,9 @@ class Puller {
   }
 
  private:
+  // Once a filter has moved up, what lay above it also sees the rows that no outer row asks for.
   bool IsIndifferent(const Operation& operation) const {
-    bool harmless = true;
-    ForEachExpr(operation, [&](const ExprPtr& expr) { harmless = harmless && IsHarmless(*expr); });
-    return harmless && !OperationUses(operation, outer_);
+    return !OperationMayFail(operation) && !OperationUses(operation, outer_);
   }
 
   bool Split(ExprPtr& condition, Terms& pulled) const {

@@ -7,6 +7,19 @@
 #include "sql/plan/walk.h"
 
 namespace colonnade::sql {
+namespace {
+
+bool MayFail(const ExprPtr& expr) {
+  if (expr->is(Expr::Kind::kCall)) {
+    const std::string& name = expr->function->function->name;
+    const bool widens =
+        name == "cast" && CanCast(expr->arguments[0]->type, expr->type, CastContext::kImplicit);
+    if (!widens && name != "+" && name != "-" && name != "*") return true;
+  }
+  return std::ranges::any_of(expr->arguments, MayFail);
+}
+
+}  // namespace
 
 bool Intersect(const SymbolSet& a, const SymbolSet& b) {
   return std::ranges::any_of(a, [&](Symbol symbol) { return b.contains(symbol); });
@@ -22,6 +35,16 @@ bool PlanUses(const Plan& plan, const SymbolSet& symbols) {
   return OperationUses(plan.operation, symbols) ||
          std::ranges::any_of(plan.inputs,
                              [&](const Plan& input) { return PlanUses(input, symbols); });
+}
+
+bool OperationMayFail(const Operation& operation) {
+  bool may_fail = false;
+  ForEachExpr(operation, [&](const ExprPtr& expr) { may_fail = may_fail || MayFail(expr); });
+  return may_fail;
+}
+
+bool PlanMayFail(const Plan& plan) {
+  return OperationMayFail(plan.operation) || std::ranges::any_of(plan.inputs, PlanMayFail);
 }
 
 std::vector<SortKey> OrderOf(const Plan& plan) {

@@ -11,6 +11,10 @@ bool Intersect(const SymbolSet& a, const SymbolSet& b);
 bool OperationUses(const Operation& operation, const SymbolSet& symbols);
 bool PlanUses(const Plan& plan, const SymbolSet& symbols);
 
+// Whether some value could raise an error other than an overflow.
+bool OperationMayFail(const Operation& operation);
+bool PlanMayFail(const Plan& plan);
+
 // The order that the plan's rows come in. Empty if they have none.
 std::vector<SortKey> OrderOf(const Plan& plan);
 
