@@ -60,6 +60,8 @@ void RegisterAggregates(FunctionRegistry& registry) {
   aggregate::RegisterLists(registry);
   registry.BeginFamily("Statistical aggregates");
   aggregate::RegisterStatistics(registry);
+  aggregate::RegisterQuantiles(registry);
+  aggregate::RegisterSketches(registry);
   registry.BeginFamily("Window functions");
   RegisterWindowFunctions(registry);
 }

@@ -27,7 +27,7 @@ struct RuleBase {
 // and, unless State is trivially copyable, Save(const State&) and Load(std::string_view). It may
 // have AddAll(State&, const Input*, size_t) for a run of values without NULLs.
 template <typename Rule>
-class States final : public Accumulator {
+class States : public Accumulator {
   using State = Rule::State;
   using Input = Rule::Input;
   static constexpr bool kPlain = std::is_trivially_copyable_v<State>;

@@ -34,10 +34,11 @@ Output::Output(const Call& call, bool strict)
 
 bool Output::Set(size_t row, std::string_view bytes) {
   if (bytes.size() <= StringRef::kInlineBytes) return Set(row, StringRef(bytes));
-  // Also bounds a batch, so that no call can take all of the node's memory.
-  constexpr size_t kMaxBatchBytes = 4 * kMaxValueBytes;
+  // Also bounds a batch, so that no call can take all of the node's memory. The evaluator then
+  // tries again with fewer rows.
+  constexpr size_t kMaxBatchBytes = size_t{16} << 20;
   status_ = CheckValueSize(bytes.size());
-  if (vector_.mutable_heap().allocated_bytes() + bytes.size() > kMaxBatchBytes) {
+  if (vector_.mutable_heap().allocated_bytes() > kMaxBatchBytes) {
     status_ = Error(sqlstate::kOutOfMemory, "the results for one batch of rows exceed {} MiB",
                     kMaxBatchBytes >> 20);
   }

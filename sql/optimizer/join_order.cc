@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sql/optimizer/estimator.h"
+#include "sql/optimizer/inference.h"
 #include "sql/optimizer/join_search.h"
 #include "sql/optimizer/passes.h"
 #include "sql/plan/join_keys.h"
@@ -76,8 +77,10 @@ class JoinOrderer {
     }
     ++promised_;
     const op::Join& join = *plan.as<op::Join>();
-    // A single join can fail, so it must not see rows that the joins below it would have dropped.
-    SymbolSet needs = join.kind == JoinKind::kSingle ? OutputSetOf(plan.inputs[0]) : SymbolSet();
+    // A correlated subquery can fail for some rows, so it must not see those that the joins below
+    // it would have dropped.
+    const bool stays_above = join.kind == JoinKind::kSingle && join.condition != nullptr;
+    SymbolSet needs = stays_above ? OutputSetOf(plan.inputs[0]) : SymbolSet();
     Flatten(std::move(plan.inputs[0]));
     if (join.kind == JoinKind::kInner) {
       Flatten(std::move(plan.inputs[1]));
@@ -117,15 +120,31 @@ class JoinOrderer {
     const size_t largest = relation.needs == 0 ? 0 : std::countr_zero(relation.needs);
     relation.fanout =
         estimator_.Fanout(*input.join, inputs_[largest].plan.estimated_rows, input.plan);
+    if (input.join->kind == JoinKind::kSingle && input.join->condition == nullptr)
+      relation.rows = 1;
     relation.hashed =
         input.join->condition != nullptr || input.join->mark_test != nullptr || relation.rows <= 1;
     return relation;
   }
 
+  // What an OR implies for a single relation has been applied there already.
+  double RemainingSelectivity(const Expr& condition) {
+    std::map<size_t, SymbolSet> columns_by_owner;
+    for (const Symbol symbol : SymbolsOf(condition))
+      columns_by_owner[owners_.at(symbol)].insert(symbol);
+    double share = estimator_.Selectivity(condition);
+    for (const auto& [owner, columns] : columns_by_owner) {
+      const ExprPtr implied = inputs_[owner].join ? nullptr : WeakenOr(condition, columns);
+      if (implied != nullptr && share > 0)
+        share /= std::max(estimator_.Selectivity(*implied), share);
+    }
+    return share;
+  }
+
   JoinGraph::Condition Describe(const Expr& condition) {
     // One without columns is applied with the first relation.
     JoinGraph::Condition described = {std::max(OwnersOf(SymbolsOf(condition)), Only(0))};
-    described.selectivity = estimator_.Selectivity(condition);
+    described.selectivity = RemainingSelectivity(condition);
     if (!condition.is(Expr::Kind::kCompare) || (condition.comparison != Comparison::kEqual &&
                                                 condition.comparison != Comparison::kNotDistinct)) {
       return described;

@@ -21,6 +21,7 @@ Status Optimize(Query& query, const QueryContext& context) {
   PushDownFilters(query.plan);
   Simplify(query, functions);
   PruneColumns(query);
+  HoistDistinct(query.plan, query.symbols);
   // Statistics are not free, and only the order of joins depends on them.
   if (HasJoin(query.plan) || query.explain != Query::Explain::kNo) PlanJoins(query, context);
   PushDownLimits(query.plan);

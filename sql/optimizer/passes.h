@@ -18,6 +18,8 @@ void Simplify(Query& query, FunctionContext& functions);
 // Moves each condition as far down as it can go, and makes joins stricter where conditions allow.
 void PushDownFilters(Plan& plan);
 void PruneColumns(Query& query);
+// Where all aggregates are of the same distinct values, finds those first, which is parallel.
+void HoistDistinct(Plan& plan, SymbolTable& symbols);
 // Orders joins, picks their build sides, and estimates the rows of every operation.
 void PlanJoins(Query& query, const QueryContext& context);
 // Tells sorts how many rows are wanted, and computes columns only for the rows that a limit keeps.

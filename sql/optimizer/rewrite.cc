@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "sql/aggregate/accumulator.h"
 #include "sql/function/resolve.h"
 #include "sql/optimizer/passes.h"
 
@@ -97,6 +98,26 @@ Status LowerSetOperations(Plan& plan, SymbolTable& symbols) {
   plan.operation = op::Join{intersect ? op::JoinKind::kSemi : op::JoinKind::kAnti, Conjoin(same)};
   plan = MakePlan(Renaming(operation.symbols, left), std::move(plan));
   return Ok();
+}
+
+void HoistDistinct(Plan& plan, SymbolTable& symbols) {
+  for (Plan& input : plan.inputs) HoistDistinct(input, symbols);
+  auto* aggregate = plan.as<op::Aggregate>();
+  // With keys, the groups' distinct values are spread over the threads anyway.
+  if (aggregate == nullptr || !aggregate->keys.empty() || aggregate->calls.empty()) return;
+  const std::vector<ExprPtr> arguments = aggregate->calls[0].arguments;
+  const auto is_alike = [&](const op::AggregateCall& call) {
+    return call.distinct && call.filter == nullptr && call.order.empty() &&
+           !aggregate::ImplementationOf(*call.function).depends_on_order &&
+           call.arguments.size() == 1 && Same(*call.arguments[0], *arguments[0]);
+  };
+  if (!std::ranges::all_of(aggregate->calls, is_alike)) return;
+  const Symbol value = symbols.Add(arguments[0]->type, "distinct");
+  for (op::AggregateCall& call : aggregate->calls) {
+    call.distinct = false;
+    call.arguments = {MakeColumn(value)};
+  }
+  plan.inputs[0] = MakePlan(op::Aggregate{{{value, arguments[0]}}}, std::move(plan.inputs[0]));
 }
 
 void PushDownLimits(Plan& plan) {

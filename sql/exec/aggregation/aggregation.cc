@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <ranges>
 
 #include "sql/exec/aggregation/group_table.h"
 #include "sql/exec/flow/stored.h"
@@ -10,7 +11,9 @@
 namespace colonnade::sql::exec {
 namespace {
 
+// While rows seldom meet in a table, it is kept small enough for the fastest caches.
 constexpr size_t kMaxLocalGroups = 1 << 18;
+constexpr size_t kMaxSparseGroups = 1 << 15;
 constexpr size_t kPartitions = 64;
 // Tables smaller than this together are merged by one thread.
 constexpr size_t kFewestBytesToPartition = size_t{1} << 20;
@@ -27,6 +30,10 @@ class GroupingSet final : public Source {
   }
 
   const std::vector<size_t>& keys() const { return spec_->sets[number_]; }
+  bool has_all_keys() const {
+    return !keys().empty() &&
+           std::ranges::equal(keys(), std::views::iota(size_t{0}, spec_->key_types.size()));
+  }
 
   std::unique_ptr<GroupTable> NewTable() {
     return std::make_unique<GroupTable>(key_types_, spec_->calls, environment_.memory(),
@@ -75,10 +82,12 @@ class GroupingSet final : public Source {
   Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) override {
     if (partitioned_.empty()) return ReadBatch(MorselOf(whole_, morsel));
     const std::unique_ptr<GroupTable> table = NewTable();
+    table->MakeRoom(last_partition_groups_);
     for (std::vector<PartialGroups>& parts : partitioned_) {
       TRY(environment_.CheckCancelled());
       TRY(table->Merge(std::exchange(parts[morsel], {})));
     }
+    last_partition_groups_ = table->size() + table->size() / 16;
     return ReadBatch(TRY(Finish(*table, functions)));
   }
 
@@ -105,6 +114,7 @@ class GroupingSet final : public Source {
   MemoryCharge charge_;
   MemoryAccount result_memory_;
   Batch whole_;
+  std::atomic<size_t> last_partition_groups_ = 0;
 
   std::mutex mutex_;  // Guards the rest while rows come in.
   std::vector<std::unique_ptr<GroupTable>> tables_;
@@ -113,31 +123,84 @@ class GroupingSet final : public Source {
 
 using GroupingSets = std::vector<std::shared_ptr<GroupingSet>>;
 
+// One worker's table for one grouping set.
+class Share {
+ public:
+  explicit Share(GroupingSet& set) : set_(set) {}
+
+  Status Add(const Batch& batch) {
+    TRY(Table().Add(PickColumns(batch, set_.keys()).columns, batch));
+    return Took(batch.rows);
+  }
+  // Of groups by all the keys.
+  Status Merge(PartialGroups finer) {
+    finer.keys = PickColumns(finer.keys, set_.keys());
+    TRY(Table().Merge(finer));
+    return Took(finer.keys.rows);
+  }
+  void Finish() {
+    if (table_ != nullptr) set_.Keep(std::move(table_));
+  }
+
+ private:
+  GroupTable& Table() {
+    if (table_ == nullptr) {
+      table_ = set_.NewTable();
+      if (std::exchange(rows_, 0) > 0) table_->MakeRoom(max_groups_);
+    }
+    return *table_;
+  }
+
+  Status Took(size_t rows) {
+    rows_ += rows;
+    if (table_->size() + kBatchRows <= max_groups_) return Ok();
+    max_groups_ = rows_ < 2 * table_->size() ? kMaxSparseGroups : kMaxLocalGroups;
+    return set_.Partition(std::move(table_));
+  }
+
+  GroupingSet& set_;
+  std::unique_ptr<GroupTable> table_;
+  size_t rows_ = 0;
+  size_t max_groups_ = kMaxLocalGroups;
+};
+
+// With ROLLUP and CUBE, rows are grouped once by all the keys, and the sets are made of those
+// groups.
 class LocalGroups final : public Sink::Local {
  public:
-  explicit LocalGroups(const GroupingSets& sets) : sets_(sets), tables_(sets.size()) {}
+  LocalGroups(const GroupingSets& sets, bool keeps_order) {
+    for (const auto& set : sets) {
+      shares_.emplace_back(*set);
+      if (sets.size() > 2 && !keeps_order && set->has_all_keys()) finest_ = set.get();
+    }
+  }
 
   Status Consume(Batch batch, uint64_t /*morsel*/) override {
-    for (size_t i = 0; i < sets_.size(); ++i) {
-      if (tables_[i] == nullptr) tables_[i] = sets_[i]->NewTable();
-      TRY(tables_[i]->Add(PickColumns(batch, sets_[i]->keys()).columns, batch));
-      if (tables_[i]->size() + kBatchRows > kMaxLocalGroups) {
-        TRY(sets_[i]->Partition(std::move(tables_[i])));
-      }
+    if (finest_ == nullptr) {
+      for (Share& share : shares_) TRY(share.Add(batch));
+      return Ok();
     }
-    return Ok();
+    if (fine_groups_ == nullptr) fine_groups_ = finest_->NewTable();
+    TRY(fine_groups_->Add(PickColumns(batch, finest_->keys()).columns, batch));
+    return fine_groups_->size() < kMaxSparseGroups ? Ok() : RollUp();
   }
 
   Status Finish() override {
-    for (size_t i = 0; i < sets_.size(); ++i) {
-      if (tables_[i] != nullptr) sets_[i]->Keep(std::move(tables_[i]));
-    }
+    if (fine_groups_ != nullptr) TRY(RollUp());
+    for (Share& share : shares_) share.Finish();
     return Ok();
   }
 
  private:
-  const GroupingSets& sets_;
-  std::vector<std::unique_ptr<GroupTable>> tables_;
+  Status RollUp() {
+    const PartialGroups partial = TRY(std::exchange(fine_groups_, nullptr)->Export());
+    for (Share& share : shares_) TRY(share.Merge(partial));
+    return Ok();
+  }
+
+  std::vector<Share> shares_;
+  GroupingSet* finest_ = nullptr;
+  std::unique_ptr<GroupTable> fine_groups_;
 };
 
 class AggregationSink final : public Sink {
@@ -145,7 +208,9 @@ class AggregationSink final : public Sink {
   AggregationSink(GroupingSets sets, bool keeps_order)
       : sets_(std::move(sets)), keeps_order_(keeps_order) {}
 
-  std::unique_ptr<Local> NewLocal() override { return std::make_unique<LocalGroups>(sets_); }
+  std::unique_ptr<Local> NewLocal() override {
+    return std::make_unique<LocalGroups>(sets_, keeps_order_);
+  }
   bool wants_one_worker() const override { return keeps_order_; }
   Result<Stages> Finalize() override {
     Stages stages;

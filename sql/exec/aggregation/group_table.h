@@ -27,6 +27,7 @@ class GroupTable {
   GroupTable(const std::vector<Type>& key_types, std::span<const AggregateCall> calls,
              MemoryAccount& memory, MemoryAccount& result_memory);
 
+  void MakeRoom(size_t groups) { keys_->MakeRoom(groups); }
   Status Add(std::span<const Vector> keys, const Batch& input);
   Status Merge(const PartialGroups& partial);
 

@@ -4,43 +4,61 @@
 
 namespace colonnade::sql::exec {
 
-// Each round is compiled afresh, with the rows that the last one added as its CTE.
-class Compiler::Recursion : public std::enable_shared_from_this<Recursion> {
+// Each round is compiled afresh, with the rows that the last one added as its CTE. Rounds run only
+// while their rows are wanted, so a limit above ends an endless recursion.
+class Compiler::Recursion final : public Source {
  public:
-  Recursion(const Plan& plan, const Compiler& outer, std::shared_ptr<RowStore> result)
+  Recursion(const Plan& plan, const Compiler& outer)
       : recursive_(*plan.as<op::Recursive>()),
         step_(plan.inputs[1]),
         compiler_(outer.environment_, outer.profiles_),
-        result_(std::move(result)),
-        charge_(outer.environment_.memory()) {
+        charge_(outer.environment_.memory()),
+        unread_(NewStore()) {
     compiler_.ctes_ = outer.ctes_;
     compiler_.profile_ = outer.profile_;
     if (recursive_.distinct) seen_.emplace(Inputs{ColumnsOf(recursive_.symbols)}.types());
   }
 
-  std::unique_ptr<Stage> After(std::shared_ptr<RowStore> round) {
-    return Then(
-        [self = shared_from_this(), round = std::move(round)] { return self->Next(*round); });
+  Result<size_t> Begin() override {
+    unread_->Seal();
+    reading_ = MakeStoreSource(std::exchange(unread_, NewStore()));
+    return reading_->Begin();
+  }
+  Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) override {
+    return reading_->Open(morsel, functions);
+  }
+  Result<Stages> Refill() override {
+    // A long recursion hands on many rounds at once, as each delivery has its cost above.
+    constexpr uint64_t kRoundsForEachRunAhead = 128;
+    last_round_wanted_ = rounds_ + 1 + rounds_ / kRoundsForEachRunAhead;
+    return NextRound();
+  }
+
+  std::unique_ptr<Stage> Absorb(std::shared_ptr<RowStore> round) {
+    return Then([this, round = std::move(round)]() -> Result<Stages> {
+      added_ = NewStore();
+      for (Batch& batch : round->batches()) {
+        if (seen_) batch = TRY(Unseen(batch));
+        if (batch.rows == 0) continue;
+        TRY(unread_->Consume(batch, 0));
+        TRY(added_->Consume(std::move(batch), 0));
+      }
+      added_->Seal();
+      return ++rounds_ < last_round_wanted_ ? NextRound() : Stages();
+    });
   }
 
  private:
-  Result<Stages> Next(RowStore& round) {
-    const auto added = std::make_shared<RowStore>(charge_.account());
-    for (Batch& batch : round.batches()) {
-      if (seen_) batch = TRY(Unseen(batch));
-      if (batch.rows == 0) continue;
-      TRY(result_->Consume(batch, 0));
-      TRY(added->Consume(std::move(batch), 0));
-    }
-    if (added->rows() == 0) {
-      result_->Seal();
-      return Stages();
-    }
-    added->Seal();
-    compiler_.ctes_[recursive_.cte] = added;
-    std::shared_ptr<RowStore> next = TRY(compiler_.Store(step_, recursive_.input_symbols[1]));
+  std::shared_ptr<RowStore> NewStore() const {
+    return std::make_shared<RowStore>(charge_.account());
+  }
+
+  Result<Stages> NextRound() {
+    if (added_->rows() == 0) return Stages();
+    compiler_.ctes_[recursive_.cte] = added_;
+    std::shared_ptr<RowStore> round = TRY(compiler_.Store(step_, recursive_.input_symbols[1]));
     Stages stages = compiler_.TakeStages();
-    stages.push_back(After(std::move(next)));
+    stages.push_back(Absorb(std::move(round)));
     return stages;
   }
 
@@ -62,16 +80,20 @@ class Compiler::Recursion : public std::enable_shared_from_this<Recursion> {
   const op::Recursive& recursive_;
   const Plan& step_;
   Compiler compiler_;
-  const std::shared_ptr<RowStore> result_;
-  std::optional<KeyTable> seen_;
   MemoryCharge charge_;
+  std::optional<KeyTable> seen_;
+  std::shared_ptr<RowStore> added_;  // By the last round.
+  std::shared_ptr<RowStore> unread_;
+  std::shared_ptr<Source> reading_;
+  uint64_t rounds_ = 0;
+  uint64_t last_round_wanted_ = 0;
 };
 
 Result<Compiler::Stream> Compiler::Compile(const op::Recursive& recursive, Node node) {
   std::shared_ptr<RowStore> first = TRY(Store(node.plan.inputs[0], recursive.input_symbols[0]));
-  const auto result = std::make_shared<RowStore>(environment_.memory());
-  stages_.push_back(std::make_shared<Recursion>(node.plan, *this, result)->After(std::move(first)));
-  return From(MakeStoreSource(result), recursive.symbols);
+  const auto recursion = std::make_shared<Recursion>(node.plan, *this);
+  stages_.push_back(recursion->Absorb(std::move(first)));
+  return From(recursion, recursive.symbols);
 }
 
 }  // namespace colonnade::sql::exec

@@ -1,11 +1,12 @@
 #include "sql/exec/expr/evaluator.h"
 
 #include <algorithm>
-#include <cstring>
+#include <array>
 #include <deque>
 #include <optional>
 #include <unordered_map>
 
+#include "base/types/composite.h"
 #include "sql/exec/expr/comparison.h"
 #include "sql/exec/expr/logic.h"
 
@@ -59,6 +60,12 @@ std::optional<Vector> Recall(const Node& node, Scope& scope) {
       .emplace_back(&node, above->is_flat() ? above->Gather(selection.rows())
                                             : above->Select(selection.buffer, selection.count))
       .second;
+}
+
+// A function refuses to make more than a few megabytes of strings at once.
+template <typename T>
+bool NeedsFewerRows(const Result<T>& result, const Batch& input) {
+  return !result.ok() && result.error().code() == sqlstate::kOutOfMemory && input.rows > 1;
 }
 
 }  // namespace
@@ -232,9 +239,26 @@ Evaluator::Evaluator(std::span<const ExprPtr> exprs, const Symbols& layout,
 
 Evaluator::~Evaluator() = default;
 
-Result<Batch> Evaluator::Evaluate(const Batch& input) { return program_->Evaluate(input); }
+Result<Batch> Evaluator::Evaluate(const Batch& input) {
+  Result<Batch> whole = program_->Evaluate(input);
+  if (!NeedsFewerRows(whole, input)) return whole;
+  const size_t half = input.rows / 2;
+  const Batch front = TRY(Evaluate(input.Slice(0, half)));
+  if (half > 1 && front.EstimateBytes() > kMaxValueBytes / 2) return whole;
+  return Concatenate(std::array{front, TRY(Evaluate(input.Slice(half, input.rows - half)))});
+}
 
-Result<Selection> Evaluator::Select(const Batch& input) { return program_->Select(input); }
+Result<Selection> Evaluator::Select(const Batch& input) {
+  Result<Selection> whole = program_->Select(input);
+  if (!NeedsFewerRows(whole, input)) return whole;
+  Selection passed = Selection::WithRoom(input.rows);
+  const size_t half = input.rows / 2;
+  for (const auto& [first, count] : {std::pair(size_t{0}, half), {half, input.rows - half}}) {
+    const Selection part = TRY(Select(input.Slice(first, count)));
+    for (const uint32_t row : part.rows()) passed.data()[passed.count++] = first + row;
+  }
+  return passed;
+}
 
 Result<Value> EvaluateScalar(const ExprPtr& expr, FunctionContext& functions) {
   if (expr->is(Kind::kConstant)) return expr->value;

@@ -10,17 +10,35 @@
 namespace colonnade::sql::exec {
 namespace {
 
-// An operator that makes one batch of each, with the help of an evaluator.
+// An operator that transforms batches with the help of an evaluator: in slices, once the result for
+// a whole one has been too large.
 template <typename Transform>
 OperatorFactory Evaluating(std::vector<ExprPtr> exprs, Symbols layout, Transform transform) {
   struct Instance final : Operator {
     Instance(std::span<const ExprPtr> exprs, const Symbols& layout, FunctionContext& functions,
              const Transform& its_transform)
         : evaluator(exprs, layout, functions), transform(its_transform) {}
-    Result<Batch> Process(Batch input) override { return transform(evaluator, std::move(input)); }
+    Result<Batch> Process(Batch input) override {
+      rest = std::move(input);
+      return Continue();
+    }
+    bool has_more() const override { return rest.rows > 0; }
+    Result<Batch> Continue() override {
+      const size_t rows = std::min(rest.rows, slice_rows);
+      Result<Batch> output = rows == rest.rows ? transform(evaluator, rest)
+                                               : transform(evaluator, rest.Slice(0, rows));
+      if (!output.ok() && output.error().code() == sqlstate::kOutOfMemory && rows > 1) {
+        slice_rows = (rows + 15) / 16;
+        return Batch();
+      }
+      rest = rows == rest.rows ? Batch() : rest.Slice(rows, rest.rows - rows);
+      return output;
+    }
 
     Evaluator evaluator;
     const Transform& transform;
+    Batch rest;
+    size_t slice_rows = kBatchRows;
   };
   return [exprs = std::move(exprs), layout = std::move(layout),
           transform = std::move(transform)](FunctionContext& functions) {
@@ -82,15 +100,16 @@ class SampledSource final : public Source {
 }  // namespace
 
 OperatorFactory MakeProjection(std::vector<ExprPtr> exprs, Symbols layout) {
-  return Evaluating(std::move(exprs), std::move(layout),
-                    [](Evaluator& evaluator, Batch input) { return evaluator.Evaluate(input); });
+  return Evaluating(
+      std::move(exprs), std::move(layout),
+      [](Evaluator& evaluator, const Batch& input) { return evaluator.Evaluate(input); });
 }
 
 OperatorFactory MakeFilter(std::vector<ExprPtr> conditions, Symbols layout) {
   return Evaluating(std::move(conditions), std::move(layout),
-                    [](Evaluator& evaluator, Batch input) -> Result<Batch> {
+                    [](Evaluator& evaluator, const Batch& input) -> Result<Batch> {
                       const Selection passed = TRY(evaluator.Select(input));
-                      return KeepRows(std::move(input), passed);
+                      return KeepRows(input, passed);
                     });
 }
 
@@ -102,13 +121,14 @@ OperatorFactory MakeCheck(op::Check check, Symbols layout) {
     cases.push_back(MakeConstant(Value::Integer(i)));
   }
   cases.push_back(MakeConstant(Value::Null(TypeId::kInteger)));
-  return Evaluating({MakeCase(TypeId::kInteger, std::move(cases))}, std::move(layout),
-                    [check = std::move(check)](Evaluator& evaluator, Batch input) -> Result<Batch> {
-                      const Vector broken = TRY(evaluator.Evaluate(input)).columns[0];
-                      const Selection rows = SelectTrue(Not(NullFlags(broken)));
-                      if (rows.count == 0) return input;
-                      return check.constraints[broken.view<int32_t>()[rows[0]]].violation;
-                    });
+  return Evaluating(
+      {MakeCase(TypeId::kInteger, std::move(cases))}, std::move(layout),
+      [check = std::move(check)](Evaluator& evaluator, const Batch& input) -> Result<Batch> {
+        const Vector broken = TRY(evaluator.Evaluate(input)).columns[0];
+        const Selection rows = SelectTrue(Not(NullFlags(broken)));
+        if (rows.count == 0) return input;
+        return check.constraints[broken.view<int32_t>()[rows[0]]].violation;
+      });
 }
 
 OperatorFactory MakeRowCounter(Profile& profile) {

@@ -20,6 +20,11 @@ struct Pipeline final : Stage {
   }
   std::unique_ptr<Worker> NewWorker() override;
   void Abort() override { sink->Abort(); }
+  Result<Stages> End() override {
+    Stages stages = sink->wants_no_more() ? Stages() : TRY(feed.source->Refill());
+    if (!stages.empty()) stages.push_back(MakePipeline(feed, sink, sink_profile, environment));
+    return stages;
+  }
 
   const Feed feed;
   const std::shared_ptr<Sink> sink;

@@ -25,6 +25,8 @@ class Source {
   // Called when the stages before have ended. Tells the number of morsels.
   virtual Result<size_t> Begin() = 0;
   virtual Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) = 0;
+  // After the last morsel, if the sink wants more: stages after which the source can begin again.
+  virtual Result<Stages> Refill() { return Stages(); }
 };
 
 // A call does a bounded amount of work and gives at most kBatchRows rows, perhaps none.

@@ -27,16 +27,16 @@ bool DirectIndex::Locate(std::span<const Vector> columns, size_t rows, uint32_t*
   axes_.resize(columns.size());
   credit_ = std::min(credit_ + rows * kCellsClearedPerRow, 2 * kMaxCells);
   std::vector<Vector> fitted(columns.begin(), columns.end());
-  for (size_t i = 0; i < fitted.size(); ++i) {
-    if (!Fit(axes_[i], fitted[i])) return false;
-  }
-  if (stale_ && !Reset()) return false;
+  if (!FitAll(fitted) || (stale_ && !Reset())) return false;
 
+  size_t digits = 0;
   for (size_t i = 0; i < fitted.size(); ++i) {
+    if (axes_[i].twin) continue;
+    const bool first = digits++ == 0;
     const Vector& column = fitted[i];
     const auto base = static_cast<uint32_t>(axes_[i].size);
     if (const uint32_t* codes = column.codes()) {
-      AddDigits(rows, base, i == 0, positions, [=](size_t row) { return codes[row]; });
+      AddDigits(rows, base, first, positions, [=](size_t row) { return codes[row]; });
       continue;
     }
     VisitInteger(column.type(), [&]<typename T>() {
@@ -44,10 +44,32 @@ bool DirectIndex::Locate(std::span<const Vector> columns, size_t rows, uint32_t*
         return static_cast<uint32_t>(values[row]) - static_cast<uint32_t>(low);
       };
       const uint8_t* nulls = column.nulls();
-      if (nulls == nullptr) return AddDigits(rows, base, i == 0, positions, distance);
-      AddDigits(rows, base, i == 0, positions,
+      if (nulls == nullptr) return AddDigits(rows, base, first, positions, distance);
+      AddDigits(rows, base, first, positions,
                 [=](size_t row) { return nulls[row] != 0 ? base - 1 : distance(row); });
     });
+  }
+  return true;
+}
+
+bool DirectIndex::FitAll(std::vector<Vector>& columns) {
+  std::vector<size_t> coded;
+  // Integers come last, as they need not be coded if they have no twin.
+  for (const bool integers : {false, true}) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (IsIntegerLike(columns[i].type()) != integers) continue;
+      Axis& axis = axes_[i];
+      const auto twin = std::ranges::find(coded, columns[i].codes(),
+                                          [&](size_t other) { return columns[other].codes(); });
+      if (twin != coded.end()) {
+        stale_ |= axis.twin != *twin || axis.dictionary != columns[i].dictionary();
+        axis = {.dictionary = columns[i].dictionary(), .size = 1, .twin = *twin};
+        continue;
+      }
+      if (axis.twin) axis = {};
+      if (!Fit(axis, columns[i])) return false;
+      if (columns[i].codes() != nullptr) coded.push_back(i);
+    }
   }
   return true;
 }

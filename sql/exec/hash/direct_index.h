@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,14 +25,16 @@ class DirectIndex {
 
  private:
   // A column's digit in the position is its code, or else its distance from `low`, with the last
-  // digit standing for NULL.
+  // digit standing for NULL. One that has the codes of another, as after a join, needs no digit.
   struct Axis {
     std::shared_ptr<const Vector> dictionary;
     int64_t low = 0;
     uint64_t size = 0;
     bool too_wide = false;
+    std::optional<size_t> twin;
   };
 
+  bool FitAll(std::vector<Vector>& columns);
   bool Fit(Axis& axis, Vector& column);
   bool FitRange(Axis& axis, const Vector& column);
   bool Reset();

@@ -25,6 +25,8 @@ class KeyTable {
   // A key with a NULL may be mistaken for another, unless a NULL has been inserted.
   void Find(std::span<const Vector> columns, size_t rows, uint32_t* numbers) const;
 
+  void MakeRoom(size_t more);
+
   size_t size() const { return size_; }
   size_t bytes() const;
   // By number. Nothing may be inserted while another thread uses them.
@@ -33,7 +35,6 @@ class KeyTable {
  private:
   void AllowNulls();
   void InsertHashed(std::span<const Vector> columns, size_t rows, uint32_t* numbers);
-  void MakeRoom(size_t more);
   void KeepNewKeys(std::span<const Vector> columns, std::span<const uint32_t> new_rows);
   // The slot that holds the key, or the free one where it belongs.
   template <size_t kWords>

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "sql/exec/expr/evaluator.h"
+#include "sql/optimizer/inference.h"
 #include "tablet/scan/statistics.h"
 
 namespace colonnade::sql::exec {
@@ -57,6 +58,56 @@ std::optional<ColumnFilter> AsColumnFilter(const Expr& condition) {
   }
   UNREACHABLE();
 }
+
+// Pieces that share a dictionary keep it.
+Vector JoinColumn(std::span<const Batch> pieces, size_t column, size_t rows) {
+  std::vector<Vector> vectors;
+  for (const Batch& piece : pieces) vectors.push_back(piece.columns[column]);
+  const std::shared_ptr<const Vector>& dictionary = vectors[0].dictionary();
+  const auto shares = [&](const Vector& vector) { return vector.dictionary() == dictionary; };
+  if (dictionary == nullptr || !std::ranges::all_of(vectors, shares)) {
+    return Concatenate(vectors[0].type(), vectors);
+  }
+  Selection codes = Selection::WithRoom(rows);
+  uint32_t* next = codes.data();
+  for (const Vector& vector : vectors) next = std::copy_n(vector.codes(), vector.size(), next);
+  return Vector::Dictionary(dictionary, std::move(codes.buffer), rows);
+}
+
+// Joins the small batches that a selective filter leaves, as operators have a cost for each.
+class FullBatches {
+ public:
+  explicit FullBatches(std::unique_ptr<MorselReader> reader) : reader_(std::move(reader)) {}
+
+  Result<std::optional<Batch>> Next() {
+    constexpr size_t kFewRows = kBatchRows / 8;
+    std::vector<Batch> pieces;
+    Batch whole;
+    while (reader_ != nullptr && whole.rows + kFewRows <= kBatchRows) {
+      std::optional<Batch> batch = held_ ? std::exchange(held_, {}) : TRY(reader_->Next());
+      if (!batch) {
+        reader_.reset();
+      } else if (batch->rows <= kFewRows) {
+        whole.rows += batch->rows;
+        pieces.push_back(std::move(*batch));
+      } else if (pieces.empty()) {
+        return batch;
+      } else {
+        held_ = std::move(batch);
+        break;
+      }
+    }
+    if (pieces.empty()) return std::nullopt;
+    for (size_t column = 0; column < pieces[0].columns.size(); ++column) {
+      whole.columns.push_back(JoinColumn(pieces, column, whole.rows));
+    }
+    return whole;
+  }
+
+ private:
+  std::unique_ptr<MorselReader> reader_;
+  std::optional<Batch> held_;
+};
 
 // Makes one range of two that each have a different end.
 bool Join(ColumnFilter& into, const ColumnFilter& other) {
@@ -121,7 +172,7 @@ class TableSource::Reader final : public MorselReader {
   }
 
   Result<std::optional<Batch>> Next() override {
-    std::optional<Batch> batch = TRY(rows_->Next());
+    std::optional<Batch> batch = TRY(rows_.Next());
     if (!batch) return batch;
     if (source_.test_failed_ && !std::exchange(retesting_, true)) {
       conditions_.emplace(source_.tested_and_residual_, source_.layout_, functions_);
@@ -134,7 +185,7 @@ class TableSource::Reader final : public MorselReader {
  private:
   TableSource& source_;
   FunctionContext& functions_;
-  const std::unique_ptr<MorselReader> rows_;
+  FullBatches rows_;
   std::optional<Evaluator> conditions_;
   bool retesting_ = false;
 };
@@ -151,12 +202,13 @@ TableSource::TableSource(const op::Scan& scan, const SymbolSet& needed, Environm
     }
     read.insert(symbols.begin(), symbols.end());
     tested_and_residual_.push_back(condition);
-    if (symbols.size() == 1 && !condition->is_volatile) {
-      const Symbol symbol = *symbols.begin();
-      tests.push_back(ColumnFilter::Test(
-          ColumnOf(symbol), std::make_shared<ConditionTest>(condition, symbol, *this)));
-    } else {
-      residual_.push_back(condition);
+    const bool testable = symbols.size() == 1 && !condition->is_volatile;
+    if (!testable) residual_.push_back(condition);
+    for (const Symbol symbol : symbols) {
+      const ExprPtr test = testable ? condition : optimizer::WeakenOr(*condition, {symbol});
+      if (test == nullptr) continue;
+      tests.push_back(ColumnFilter::Test(ColumnOf(symbol),
+                                         std::make_shared<ConditionTest>(test, symbol, *this)));
     }
   }
   filters_.insert(filters_.end(), tests.begin(), tests.end());
