@@ -10,8 +10,8 @@
 #include "net/runtime/thread.h"
 #include "node/cli/client/load_tool.h"
 #include "node/cli/flag_parser.h"
-#include "node/cli/recover.h"
 #include "node/cli/inspect.h"
+#include "node/cli/recover.h"
 #include "node/cli/serve.h"
 #include "node/cli/shell/shell_tool.h"
 

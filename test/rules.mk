@@ -5,9 +5,9 @@ SUITES := $(sort $(foreach file,$(call find,test,*_test.cc),$(word 2,$(subst /, 
 $(BUILD)/lib/test_support.a: $(call objects,test/support)
 	@mkdir -p $(@D) && rm -f $@ && ar qcST $@ $^
 
-# The linker may take a support object just for a template that it shares with a library. Dropping
-# unused sections keeps that from needing the rooms above the suite's.
-$(BUILD)/test/%_test: $$(call objects,test/$$*) $(BUILD)/lib/test_support.a $$(call libraries,$$*)
+# The support archive comes last. Or else the linker takes one of its objects just for a template
+# that it shares with a library, and then needs the rooms above the suite's.
+$(BUILD)/test/%_test: $$(call objects,test/$$*) $$(call libraries,$$*) $(BUILD)/lib/test_support.a
 	@$(LINK) -Wl,--gc-sections $(LDLIBS) -lgmock -lgtest -lgtest_main
 
 # Test bodies are long and run once, so optimising them costs more time than it saves.

@@ -24,7 +24,8 @@ struct HttpResponseHead {
 
 // One request and its response, which is either given whole with Respond or streamed with Begin,
 // Write and End. A streamed one that is left without End is broken off, so that no client takes it
-// for whole. What has not been read of the body when the response begins is discarded. Event loop only.
+// for whole. What has not been read of the body when the response begins is discarded. Event loop
+// only.
 class HttpExchange {
  public:
   HttpExchange(Clock& clock, Stream& stream, RequestReader& reader, HttpRequest request);

@@ -16,7 +16,8 @@ std::string_view HttpRequest::path() const {
   std::string_view path = std::string_view(target).substr(0, target.find('?'));
   // A request may name its target in full, as it would to a proxy.
   constexpr std::string_view kScheme = "http://";
-  if (path.starts_with(kScheme)) path.remove_prefix(std::min(path.find('/', kScheme.size()), path.size()));
+  if (path.starts_with(kScheme))
+    path.remove_prefix(std::min(path.find('/', kScheme.size()), path.size()));
   return path;
 }
 

@@ -159,7 +159,8 @@ Task<Status> RequestReader::ParseMoreBody() {
   Result<Buffer> bytes = co_await (parser_->chunked ? stream_.ReadSome(limits_.stall)
                                                     : stream_.Read(piece, piece, limits_.stall));
   if (!bytes.ok()) co_return bytes.error().While("reading the request's body");
-  if (bytes->empty()) co_return Error(sqlstate::kProtocolViolation, "the request's body was cut short");
+  if (bytes->empty())
+    co_return Error(sqlstate::kProtocolViolation, "the request's body was cut short");
   co_return Parse(*std::move(bytes));
 }
 
@@ -173,7 +174,8 @@ Task<Result<Buffer>> RequestReader::ReadBody() {
 
 bool RequestReader::SkipBody() {
   while (!failure_ && parser_->stage == Parser::Stage::kBody && stream_.has_input()) {
-    if (const Status parsed = Parse(stream_.TakeInput(SIZE_MAX)); !parsed.ok()) failure_ = parsed.error();
+    if (const Status parsed = Parse(stream_.TakeInput(SIZE_MAX)); !parsed.ok())
+      failure_ = parsed.error();
   }
   parser_->body = {};
   return !failure_ && parser_->stage == Parser::Stage::kDone;

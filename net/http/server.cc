@@ -17,9 +17,9 @@ Task<> HttpServer::Serve(Stream& stream) {
   stream.set_write_patience(limits_.stall);
   RequestReader reader(clock_, stream, limits_);
   if (connections_ >= limits_.connections) {
-    co_return co_await Refuse(stream, reader, 503,
-                              Error(sqlstate::kTooManyConnections,
-                                    "this node already has {} connections", connections_));
+    co_return co_await Refuse(
+        stream, reader, 503,
+        Error(sqlstate::kTooManyConnections, "this node already has {} connections", connections_));
   }
   ++connections_;
   co_await ServeRequests(stream, reader);
@@ -29,7 +29,8 @@ Task<> HttpServer::Serve(Stream& stream) {
 Task<> HttpServer::ServeRequests(Stream& stream, RequestReader& reader) {
   for (;;) {
     Result<std::optional<HttpRequest>> head = co_await reader.ReadHead();
-    if (!head.ok()) co_return co_await Refuse(stream, reader, StatusOfBadHead(head.error()), head.error());
+    if (!head.ok())
+      co_return co_await Refuse(stream, reader, StatusOfBadHead(head.error()), head.error());
     if (!head->has_value()) co_return;
     HttpExchange exchange(clock_, stream, reader, std::move(**head));
     co_await handler_.Handle(exchange);

@@ -24,7 +24,8 @@ void PeerTransport::Link::Write(Buffer bytes) {
 
 bool PeerTransport::Send(const std::string& address, Lane lane, Packet packet) {
   if (packet.header.size() + packet.payload.size() > Packet::kMaxBytes) {
-    LogError("a packet for {} is larger than {} bytes, and was dropped", address, Packet::kMaxBytes);
+    LogError("a packet for {} is larger than {} bytes, and was dropped", address,
+             Packet::kMaxBytes);
     return false;
   }
   auto& [known_address, lanes] = *links_.try_emplace(address).first;

@@ -82,7 +82,9 @@ uv_loop_s* EventLoop::uv() const { return &handles_->loop.uv; }
 
 Instant EventLoop::Now() const { return std::chrono::steady_clock::now(); }
 
-int64_t EventLoop::WallMicros() const { return std::chrono::system_clock::now().time_since_epoch() / 1us; }
+int64_t EventLoop::WallMicros() const {
+  return std::chrono::system_clock::now().time_since_epoch() / 1us;
+}
 
 Clock::TimerId EventLoop::Schedule(Instant when, Job job) {
   const TimerId timer = next_timer_++;
@@ -107,7 +109,8 @@ void EventLoop::SetAlarm(Instant when) {
     const Duration since_boot = std::max<Duration>(when.time_since_epoch(), 1ns);
     setting.it_value = {.tv_sec = since_boot / 1s, .tv_nsec = (since_boot % 1s).count()};
   }
-  CHECK(timerfd_settime(handles_->loop.alarm_descriptor, TFD_TIMER_ABSTIME, &setting, nullptr) == 0);
+  CHECK(timerfd_settime(handles_->loop.alarm_descriptor, TFD_TIMER_ABSTIME, &setting, nullptr) ==
+        0);
 }
 
 void EventLoop::RunDueTimers() {
@@ -132,7 +135,9 @@ void EventLoop::Post(Job job) {
   if (wake) uv_async_send(handles_->wake.get());
 }
 
-void EventLoop::Submit(Pool pool, Job job) { pools_[static_cast<size_t>(pool)].Submit(std::move(job)); }
+void EventLoop::Submit(Pool pool, Job job) {
+  pools_[static_cast<size_t>(pool)].Submit(std::move(job));
+}
 
 bool EventLoop::RunPostedJobs() {
   {

@@ -44,7 +44,8 @@ class ScriptedNode final : public Node {
         sink.WhenNotFull([room] { room.SetFromAnyThread(true); });
         co_await room.Wait();
       }
-      status = co_await Offload(executor_, Pool::kCompute, [&] { return sink.Consume(batch, produced); });
+      status = co_await Offload(executor_, Pool::kCompute,
+                                [&] { return sink.Consume(batch, produced); });
     }
     cancelled = request.options.cancelled->load();
     CO_TRY(status);
@@ -107,9 +108,10 @@ class ApiTest : public testing::Test {
 };
 
 TEST_F(ApiTest, TakesOptionsFromTheBodyAndTheQueryString) {
-  const HttpReply reply = Post("/v1/sql?database=d%20b&consistency=stale&min_version=7",
-                               R"( {"sql": "SELECT \u00e9", "label": "jan", "timeout_ms": 60000, "max_staleness_ms": "5", "format": null} )",
-                               "Content-Type: application/x-www-form-urlencoded\r\n");
+  const HttpReply reply = Post(
+      "/v1/sql?database=d%20b&consistency=stale&min_version=7",
+      R"( {"sql": "SELECT \u00e9", "label": "jan", "timeout_ms": 60000, "max_staleness_ms": "5", "format": null} )",
+      "Content-Type: application/x-www-form-urlencoded\r\n");
   ASSERT_EQ(Outcome(reply), "200") << reply.body;
   EXPECT_EQ(At(reply, "/columns"), R"([{"name":"t","type":"text"}])");
   EXPECT_EQ(At(reply, "/rows"), "[]");
@@ -125,23 +127,33 @@ TEST_F(ApiTest, TakesOptionsFromTheBodyAndTheQueryString) {
 }
 
 TEST_F(ApiTest, KeepsEveryDigitOfAParameter) {
-  ASSERT_EQ(Outcome(Post("/v1/sql", R"({"params": [1, -9007199254740993 , 0.10, 123456789012345678901234567890, true, null,
-                                                   "it's", [1, null, "a\"b"], {"k": [1]} ], "sql": "x"})")), "200");
+  ASSERT_EQ(
+      Outcome(Post(
+          "/v1/sql",
+          R"({"params": [1, -9007199254740993 , 0.10, 123456789012345678901234567890, true, null,
+                                                   "it's", [1, null, "a\"b"], {"k": [1]} ], "sql": "x"})")),
+      "200");
   std::vector<std::string> seen;
-  for (const Value& value : node_.statement.parameters) seen.push_back(TypeName(value.type()) + " " + ToText(value));
+  for (const Value& value : node_.statement.parameters)
+    seen.push_back(TypeName(value.type()) + " " + ToText(value));
   EXPECT_THAT(seen, testing::ElementsAre("integer 1", "bigint -9007199254740993", "numeric 0.10",
-                                         "numeric 123456789012345678901234567890", "boolean t", "unknown NULL", "unknown it's",
+                                         "numeric 123456789012345678901234567890", "boolean t",
+                                         "unknown NULL", "unknown it's",
                                          R"(unknown {"1",NULL,"a\"b"})", R"(unknown {"k": [1]})"));
 }
 
 TEST_F(ApiTest, RefusesMalformedBodies) {
-  for (const char* body : {"{", R"({"sql": "x")", R"({"sql": "x",})", R"({"sql": "x"} y)", R"({"sql": "x"}})", R"({"sql": "x"} {})", R"({sql: "x"})",
-                           R"({"sql": "\q"})", R"({"sql": "x", "params": [01]})", R"({"sql": "x", "params": [tru]})", R"({"sql": "x", "params": nul})",
-                           R"({"sql": "x", "params": [1 2]})", R"({"sql": "x", "params": [{"a" 1}]})", "{\"sql\": \"\xff\"}"}) {
+  for (const char* body :
+       {"{", R"({"sql": "x")", R"({"sql": "x",})", R"({"sql": "x"} y)", R"({"sql": "x"}})",
+        R"({"sql": "x"} {})", R"({sql: "x"})", R"({"sql": "\q"})",
+        R"({"sql": "x", "params": [01]})", R"({"sql": "x", "params": [tru]})",
+        R"({"sql": "x", "params": nul})", R"({"sql": "x", "params": [1 2]})",
+        R"({"sql": "x", "params": [{"a" 1}]})", "{\"sql\": \"\xff\"}"}) {
     EXPECT_EQ(Outcome(Post("/v1/sql", body)), "400 22P02") << body;
   }
-  for (const char* body : {"", " \n", "{}", "[]", R"({"sql": 1})", R"({"sql": "x", "sql": "y"})", R"({"sql": "x", "params": 1})",
-                           R"({"sql": "x", "params": [[[1]]]})", R"({"sql": "x", "lable": "a"})", R"({"sql": "x", "label": {}})"}) {
+  for (const char* body : {"", " \n", "{}", "[]", R"({"sql": 1})", R"({"sql": "x", "sql": "y"})",
+                           R"({"sql": "x", "params": 1})", R"({"sql": "x", "params": [[[1]]]})",
+                           R"({"sql": "x", "lable": "a"})", R"({"sql": "x", "label": {}})"}) {
     EXPECT_EQ(Outcome(Post("/v1/sql", body)), "400 22023") << body;
   }
   EXPECT_EQ(Outcome(Post("/v1/sql", "SELECT '\xff'")), "400 22021");
@@ -149,21 +161,25 @@ TEST_F(ApiTest, RefusesMalformedBodies) {
 }
 
 TEST_F(ApiTest, RefusesBadOptions) {
-  for (const std::string query : {"x=1", "%ff=1", "label=", "label=a&label=b", "label=%00", "timeout_ms=-1", "timeout_ms=1.5",
-                                  "timeout_ms=99999999999999", "consistency=maybe", "format=xml", "bigint_as_string=2"}) {
+  for (const std::string query :
+       {"x=1", "%ff=1", "label=", "label=a&label=b", "label=%00", "timeout_ms=-1", "timeout_ms=1.5",
+        "timeout_ms=99999999999999", "consistency=maybe", "format=xml", "bigint_as_string=2"}) {
     EXPECT_EQ(Outcome(Post("/v1/sql?" + query, "x")), "400 22023") << query;
   }
-  for (const std::string query : {"x=1", "header=maybe", "delimiter=ab", "delimiter=%22", "max_errors=x", "on_conflict=x"}) {
+  for (const std::string query :
+       {"x=1", "header=maybe", "delimiter=ab", "delimiter=%22", "max_errors=x", "on_conflict=x"}) {
     EXPECT_EQ(Outcome(Post("/v1/load/t?" + query, "x")), "400 22023") << query;
   }
   EXPECT_EQ(Outcome(Post("/v1/sql?format=parquet", "x")), "400 0A000");
   EXPECT_EQ(Outcome(Post("/v1/load/t?on_conflict=update", "x")), "400 0A000");
-  EXPECT_EQ(Outcome(Post("/v1/load/t", "x", "Content-Type: multipart/form-data; boundary=a\r\n")), "400 0A000");
+  EXPECT_EQ(Outcome(Post("/v1/load/t", "x", "Content-Type: multipart/form-data; boundary=a\r\n")),
+            "400 0A000");
 }
 
 TEST_F(ApiTest, GivesEachErrorItsStatus) {
-  const std::pair<const char*, int> statuses[] = {{"42P01", 400}, {"23505", 409}, {"40001", 409}, {"54000", 413}, {"53000", 429},
-                                                  {"57P03", 503}, {"53100", 503}, {"40003", 504}, {"XX001", 500}};
+  const std::pair<const char*, int> statuses[] = {{"42P01", 400}, {"23505", 409}, {"40001", 409},
+                                                  {"54000", 413}, {"53000", 429}, {"57P03", 503},
+                                                  {"53100", 503}, {"40003", 504}, {"XX001", 500}};
   for (const auto& [code, status] : statuses) {
     Script(3, Error(SqlState(code), "failed"));
     const HttpReply reply = Post("/v1/sql", "x");
@@ -175,7 +191,8 @@ TEST_F(ApiTest, GivesEachErrorItsStatus) {
 
 TEST_F(ApiTest, CountsAnErrorsPositionInCharacters) {
   Script(0, Error(sqlstate::kSyntaxError, "near \xff").At(9).WithHint("hint"));
-  EXPECT_EQ(At(Post("/v1/sql", "'é€' here"), "/error"), "{\"code\":\"42601\",\"message\":\"near \uFFFD\",\"position\":6,\"hint\":\"hint\"}");
+  EXPECT_EQ(At(Post("/v1/sql", "'é€' here"), "/error"),
+            "{\"code\":\"42601\",\"message\":\"near \uFFFD\",\"position\":6,\"hint\":\"hint\"}");
 }
 
 TEST_F(ApiTest, StreamsALargeResult) {
@@ -218,9 +235,12 @@ TEST_F(ApiTest, ATimeoutEndsAWaitForTheClient) {
 }
 
 TEST_F(ApiTest, PassesALoadOn) {
-  const HttpReply reply = Post("/v1/load/%22My%20T%22?label=jan&header=false&delimiter=tab&null=NA&max_errors=3", "12345");
-  EXPECT_THAT(reply.body, testing::StartsWith(
-      R"({"rows_loaded":5,"rows_rejected":0,"version":43,"label":"jan","duplicate":false,"warnings":["a \"b\"","c"],)"));
+  const HttpReply reply = Post(
+      "/v1/load/%22My%20T%22?label=jan&header=false&delimiter=tab&null=NA&max_errors=3", "12345");
+  EXPECT_THAT(
+      reply.body,
+      testing::StartsWith(
+          R"({"rows_loaded":5,"rows_rejected":0,"version":43,"label":"jan","duplicate":false,"warnings":["a \"b\"","c"],)"));
   EXPECT_EQ(node_.load.table, "\"My T\"");
   EXPECT_EQ(node_.load.file.header, false);
   EXPECT_EQ(node_.load.file.delimiter, '\t');
@@ -229,7 +249,9 @@ TEST_F(ApiTest, PassesALoadOn) {
 }
 
 TEST_F(ApiTest, ReportsStatusHealthAndReadiness) {
-  EXPECT_THAT(Get("/v1/status").body, HasSubstr(R"("node":"a:1","node_id":"00000000000000ff","role":"follower","leader":null)"));
+  EXPECT_THAT(
+      Get("/v1/status").body,
+      HasSubstr(R"("node":"a:1","node_id":"00000000000000ff","role":"follower","leader":null)"));
   EXPECT_EQ(Outcome(Get("/ready")), "200");
   Script(0, Error(sqlstate::kUnavailable, "no leader"));
   EXPECT_EQ(Outcome(Get("/ready")), "503 57P03");
@@ -244,9 +266,10 @@ TEST_F(ApiTest, RefusesOtherSitesPages) {
                           "Host: localhost:7400\r\nOrigin: http://localhost:7400\r\n"}) {
     EXPECT_EQ(Outcome(Post("/v1/sql", "x", own)), "200") << own;
   }
-  for (const char* foreign : {"Host: other.example\r\n", "Host: other.example\r\nOrigin: http://other.example\r\n",
-                              "Origin: http://other.example\r\n", "Origin: null\r\n",
-                              "Host: localhost:7400\r\nOrigin: http://localhost:8000\r\n"}) {
+  for (const char* foreign :
+       {"Host: other.example\r\n", "Host: other.example\r\nOrigin: http://other.example\r\n",
+        "Origin: http://other.example\r\n", "Origin: null\r\n",
+        "Host: localhost:7400\r\nOrigin: http://localhost:8000\r\n"}) {
     EXPECT_EQ(Outcome(Post("/v1/sql", "x", foreign)), "403 42501") << foreign;
   }
 }

@@ -11,9 +11,7 @@
 namespace colonnade::node {
 namespace {
 
-Value Read(Type type, std::string_view text) {
-  return test::Must(ParseValue(text, type));
-}
+Value Read(Type type, std::string_view text) { return test::Must(ParseValue(text, type)); }
 
 std::string Encode(const Value& value, ResultStyle style = {}) {
   std::string out;
@@ -46,8 +44,10 @@ TEST(RowEncoder, WritesEachTypeAsJson) {
 }
 
 TEST(RowEncoder, WritesEachFormat) {
-  const std::vector<Value> texts = {Value::Text("a,\"b\""), Value::Text(""), Value::Null(TypeId::kText)};
-  const Batch batch{{Vector::Constant(Value::Integer(-1), 3), Vector::FromValues(TypeId::kText, texts)}, 3};
+  const std::vector<Value> texts = {Value::Text("a,\"b\""), Value::Text(""),
+                                    Value::Null(TypeId::kText)};
+  const Batch batch{
+      {Vector::Constant(Value::Integer(-1), 3), Vector::FromValues(TypeId::kText, texts)}, 3};
   const auto encode = [&](ResultFormat format) {
     RowEncoder encoder({format}, {{"n", TypeId::kInteger}, {"x,y", TypeId::kText}});
     std::string out = encoder.Preamble();
@@ -55,9 +55,12 @@ TEST(RowEncoder, WritesEachFormat) {
     encoder.AppendRows(batch.Slice(1, 2), out);
     return out;
   };
-  EXPECT_EQ(encode(ResultFormat::kJson),
-            R"({"columns":[{"name":"n","type":"integer"},{"name":"x,y","type":"text"}],"rows":[[-1,"a,\"b\""],[-1,""],[-1,null])");
-  EXPECT_EQ(encode(ResultFormat::kJsonLines), "{\"n\":-1,\"x,y\":\"a,\\\"b\\\"\"}\n{\"n\":-1,\"x,y\":\"\"}\n{\"n\":-1,\"x,y\":null}\n");
+  EXPECT_EQ(
+      encode(ResultFormat::kJson),
+      R"({"columns":[{"name":"n","type":"integer"},{"name":"x,y","type":"text"}],"rows":[[-1,"a,\"b\""],[-1,""],[-1,null])");
+  EXPECT_EQ(
+      encode(ResultFormat::kJsonLines),
+      "{\"n\":-1,\"x,y\":\"a,\\\"b\\\"\"}\n{\"n\":-1,\"x,y\":\"\"}\n{\"n\":-1,\"x,y\":null}\n");
   EXPECT_EQ(encode(ResultFormat::kCsv), "n,\"x,y\"\n-1,\"a,\"\"b\"\"\"\n-1,\"\"\n-1,\n");
   EXPECT_EQ(encode(ResultFormat::kTsv), "n\tx,y\n-1\t\"a,\"\"b\"\"\"\n-1\t\"\"\n-1\t\n");
 }

@@ -24,14 +24,18 @@ TEST(ServeFlags, PlaceTheNode) {
   EXPECT_EQ(Placement({.listen = "127.0.0.2:1", .advertise = "db"}), "db:1 on 127.0.0.2:1");
   EXPECT_EQ(Placement({.join = {"127.0.0.1:1"}}), "127.0.0.1:7400 on 127.0.0.1:7400");
   EXPECT_EQ(Placement({.peers = {"127.0.0.2"}}), "127.0.0.2:7400 on 127.0.0.2:7400");
-  EXPECT_EQ(Placement({.peers = {"localhost:1", "localhost:2"}, .listen = "127.0.0.1:2"}), "localhost:2 on 127.0.0.1:2");
-  EXPECT_EQ(Placement({.peers = {"127.0.0.1:1", "127.0.0.1:2"}, .listen = "0.0.0.0:2", .insecure = true}), "127.0.0.1:2 on 0.0.0.0:2");
+  EXPECT_EQ(Placement({.peers = {"localhost:1", "localhost:2"}, .listen = "127.0.0.1:2"}),
+            "localhost:2 on 127.0.0.1:2");
+  EXPECT_EQ(
+      Placement({.peers = {"127.0.0.1:1", "127.0.0.1:2"}, .listen = "0.0.0.0:2", .insecure = true}),
+      "127.0.0.1:2 on 0.0.0.0:2");
 }
 
 TEST(ServeFlags, SayWhatIsWrong) {
   EXPECT_THAT(Placement({.listen = "0.0.0.0"}), HasSubstr("--insecure"));
   EXPECT_THAT(Placement({.peers = {"127.0.0.1:1", "127.0.0.1:2"}}), HasSubstr("both"));
-  EXPECT_THAT(Placement({.peers = {"127.0.0.1:1"}, .listen = "2"}), HasSubstr("does not include 127.0.0.1:2"));
+  EXPECT_THAT(Placement({.peers = {"127.0.0.1:1"}, .listen = "2"}),
+              HasSubstr("does not include 127.0.0.1:2"));
   EXPECT_THAT(Placement({.peers = {"127.0.0.1", "127.0.0.1:7400"}}), HasSubstr("twice"));
   EXPECT_THAT(Placement({.peers = {"0.0.0.0"}}), HasSubstr("no node can be reached"));
   EXPECT_THAT(Placement({.peers = {"1"}, .join = {"2"}}), HasSubstr("only one"));

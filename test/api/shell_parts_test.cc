@@ -33,14 +33,16 @@ TEST(StatementSplitter, CutsAtSemicolons) {
 }
 
 TEST(StatementSplitter, DoesNotCutInsideQuotesOrComments) {
-  for (const std::string whole : {"a ';\n'';'", "\"a;\"\"\"", "E'\\';''\\';'", "$$;$$", "$x$ $$; $x$", "a /* /* ; */ ; */ b", "a -- ;\nb"}) {
+  for (const std::string whole : {"a ';\n'';'", "\"a;\"\"\"", "E'\\';''\\';'", "$$;$$",
+                                  "$x$ $$; $x$", "a /* /* ; */ ; */ b", "a -- ;\nb"}) {
     EXPECT_THAT(Split(whole + "; z"), ElementsAre(whole, "z"));
   }
   EXPECT_THAT(Split("a 'open; b"), ElementsAre("a 'open; b"));
 }
 
 TEST(Display, AlignsWideCharactersAndDefusesControlCharacters) {
-  EXPECT_EQ(FormatTable(JsonView(R"({"columns": [{"name": "city", "type": "text"}, {"name": "n", "type": "bigint"}],
+  EXPECT_EQ(FormatTable(JsonView(
+                R"({"columns": [{"name": "city", "type": "text"}, {"name": "n", "type": "bigint"}],
                                      "rows": [["東京都", 1], ["a\u001bb", 100], [null, 20]], "row_count": 3})")),
             " city   |   n\n"
             "--------+-----\n"
@@ -51,7 +53,8 @@ TEST(Display, AlignsWideCharactersAndDefusesControlCharacters) {
 }
 
 TEST(Display, PointsAtAnError) {
-  EXPECT_EQ(FormatError(Error(sqlstate::kUndefinedColumn, "no x").At(13).WithHint("try y"), "SELECT\n'東', x\nFROM t"),
+  EXPECT_EQ(FormatError(Error(sqlstate::kUndefinedColumn, "no x").At(13).WithHint("try y"),
+                        "SELECT\n'東', x\nFROM t"),
             "ERROR 42703: no x\n"
             "LINE 2: '東', x\n"
             "              ^\n"
@@ -59,7 +62,8 @@ TEST(Display, PointsAtAnError) {
 }
 
 TEST(ProgressBar, GivesTheRateAndTheTimeLeft) {
-  EXPECT_EQ(DescribeProgress(50'000'000, 200'000'000, 2s), "[######                  ]  25%  50.0 MB  25.0 MB/s  6 s left");
+  EXPECT_EQ(DescribeProgress(50'000'000, 200'000'000, 2s),
+            "[######                  ]  25%  50.0 MB  25.0 MB/s  6 s left");
   EXPECT_EQ(DescribeProgress(50'000'000, std::nullopt, 2s), "50.0 MB  25.0 MB/s");
 }
 

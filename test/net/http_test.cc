@@ -83,8 +83,9 @@ TEST_F(Http, KeepsAConnectionForBodiesOfEverySize) {
 }
 
 TEST_F(Http, AnswersPipelinedRequestsInOrderHoweverTheyAreCut) {
-  const std::string requests = RequestHead("POST", "/", 3) + "one" + "GET / HTTP/1.1\r\nEmpty:\r\n\r\n" +
-                               std::string(kChunkedHead) + "2\r\ntw\r\n1;x=y\r\no\r\n0\r\nTrailer: 1\r\n\r\n" +
+  const std::string requests = RequestHead("POST", "/", 3) + "one" +
+                               "GET / HTTP/1.1\r\nEmpty:\r\n\r\n" + std::string(kChunkedHead) +
+                               "2\r\ntw\r\n1;x=y\r\no\r\n0\r\nTrailer: 1\r\n\r\n" +
                                RequestHead("POST", "/", 5) + "three";
   TcpClient client(Start());
   for (size_t cut = 0; cut < requests.size(); ++cut) {
@@ -156,7 +157,8 @@ TEST_F(Http, AnUploadWaitsForItsReader) {
 
 TEST_F(Http, AnUploadCutShortIsAnError) {
   Start();
-  for (const std::string& request : {RequestHead("POST", "/", 10) + "abc", std::string(kChunkedHead) + "3\r\nabc\r\n"}) {
+  for (const std::string& request :
+       {RequestHead("POST", "/", 10) + "abc", std::string(kChunkedHead) + "3\r\nabc\r\n"}) {
     TcpClient client(port_.number());
     client.Send(request);
     client.EndOutput();
@@ -191,7 +193,8 @@ TEST_F(Http, AClientThatOnlyEndsItsOutputIsAnswered) {
 
 TEST_F(Http, SpeaksToOldClientsAndDeclinesUpgrades) {
   TcpClient client(Start());
-  EXPECT_EQ(client.Request("POST", "/", "hi", "Connection: Upgrade\r\nUpgrade: h2c\r\n").body, "hi");
+  EXPECT_EQ(client.Request("POST", "/", "hi", "Connection: Upgrade\r\nUpgrade: h2c\r\n").body,
+            "hi");
   client.Send(RequestHead("HEAD", "/refuse", 0));
   EXPECT_EQ(client.ReadReplyHead().headers["content-length"], "2");
   client.Send("GET / HTTP/1.0\r\nConnection: keep-alive\r\n\r\n");
@@ -246,7 +249,8 @@ TEST_F(Http, GivesUpOnAStalledClient) {
 }
 
 TEST(QueryString, IsDecoded) {
-  EXPECT_EQ(test::Must(ParseQueryString("a=x+y%2B%26&&b&c=1=2")), (NameValues{{"a", "x y+&"}, {"b", ""}, {"c", "1=2"}}));
+  EXPECT_EQ(test::Must(ParseQueryString("a=x+y%2B%26&&b&c=1=2")),
+            (NameValues{{"a", "x y+&"}, {"b", ""}, {"c", "1=2"}}));
   for (const char* bad : {"a=%", "a=%4", "a=%4g", "%zz=1"}) {
     EXPECT_EQ(test::CodeOf(ParseQueryString(bad)), "08P01") << bad;
   }

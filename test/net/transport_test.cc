@@ -73,7 +73,8 @@ TEST(PeerTransport, DeliversPacketsOfEverySizeInOrder) {
     for (int i = 0; i < 400; ++i) {
       const std::string header = noise.substr(i, random.Below(100));
       const std::string payload = noise.substr(i, random.Below(size_t{1} << random.Below(22)));
-      EXPECT_TRUE(sender.port.transport().Send(receiver.address(), Lane::kBulk, MakePacket(header, payload)));
+      EXPECT_TRUE(sender.port.transport().Send(receiver.address(), Lane::kBulk,
+                                               MakePacket(header, payload)));
       sent.push_back(header + "|" + payload);
     }
   });
@@ -83,7 +84,8 @@ TEST(PeerTransport, DeliversPacketsOfEverySizeInOrder) {
 TEST(PeerTransport, ReachesHostNames) {
   Peer sender;
   Peer receiver;
-  sender.Send(fmt::format("localhost:{}", receiver.port.number()), Lane::kControl, MakePacket("hi"));
+  sender.Send(fmt::format("localhost:{}", receiver.port.number()), Lane::kControl,
+              MakePacket("hi"));
   EXPECT_THAT(receiver.Await(1), ElementsAre("hi|"));
 }
 
@@ -124,7 +126,8 @@ TEST(PeerTransport, AFrozenPeerFillsOneLaneAlone) {
 
 TEST(PeerTransport, RefusesAnOversizedPacket) {
   Peer peer;
-  EXPECT_FALSE(peer.Send(peer.address(), Lane::kBulk, {Buffer::Copy("x"), Buffer::Allocate(Packet::kMaxBytes)}));
+  EXPECT_FALSE(peer.Send(peer.address(), Lane::kBulk,
+                         {Buffer::Copy("x"), Buffer::Allocate(Packet::kMaxBytes)}));
 }
 
 TEST(PeerTransport, NeverDeliversADamagedFrame) {
@@ -143,7 +146,8 @@ TEST(PeerTransport, NeverDeliversADamagedFrame) {
 
 TEST(PeerTransport, ClosesOnANewerFormatOrAnOversizedFrame) {
   Peer receiver;
-  for (FramePrefix prefix : {FramePrefix{.format = kFrameFormat + 1}, FramePrefix{.payload_bytes = ~0U}}) {
+  for (FramePrefix prefix :
+       {FramePrefix{.format = kFrameFormat + 1}, FramePrefix{.payload_bytes = ~0U}}) {
     const std::string_view bytes(reinterpret_cast<const char*>(&prefix), sizeof prefix);
     prefix.prefix_checksum = Crc32c(bytes.substr(0, offsetof(FramePrefix, prefix_checksum)));
     test::TcpClient client(receiver.port.number());

@@ -35,7 +35,8 @@ class Expected {
   std::string Csv() const {
     std::string csv;
     for (const auto& [key, totals] : groups_) {
-      csv += fmt::format("{},{},{},{},{}\n", key, totals.flights, totals.delay, totals.longest, totals.last_date);
+      csv += fmt::format("{},{},{},{},{}\n", key, totals.flights, totals.delay, totals.longest,
+                         totals.last_date);
     }
     return csv;
   }
@@ -56,16 +57,23 @@ TEST(Flights, SentWithCurlToOneNodeGiveTheRightAnswersOnAllThree) {
   std::array<std::string, 5> fields;
   std::getline(file, fields[0]);
   while (file.peek() != EOF) {
-    for (std::string& field : fields) std::getline(file, field, &field == &fields.back() ? '\n' : ',');
+    for (std::string& field : fields)
+      std::getline(file, field, &field == &fields.back() ? '\n' : ',');
     by_origin.Add(fields[3], fields);
-    if (std::stol(fields[1]) > 60) late_by_day_and_destination.Add(fields[0].substr(0, 10) + "," + fields[4], fields);
+    if (std::stol(fields[1]) > 60)
+      late_by_day_and_destination.Add(fields[0].substr(0, 10) + "," + fields[4], fields);
   }
 
   Cluster cluster(3);
-  ASSERT_EQ(Outcome(cluster[0].Sql("CREATE TABLE flights (date timestamp, delay int, distance int, origin text, destination text)")), "200");
+  ASSERT_EQ(Outcome(cluster[0].Sql("CREATE TABLE flights (date timestamp, delay int, distance int, "
+                                   "origin text, destination text)")),
+            "200");
   for (size_t attempt = 0; attempt < 2; ++attempt) {
-    const std::string url = "http://" + cluster[1 + attempt].address() + "/v1/load/flights?label=flights";
-    const HttpReply reply{.body = RunToEnd({"curl", "-sS", "--noproxy", "*", "--data-binary", "@" + path, url}).output};
+    const std::string url =
+        "http://" + cluster[1 + attempt].address() + "/v1/load/flights?label=flights";
+    const HttpReply reply{
+        .body =
+            RunToEnd({"curl", "-sS", "--noproxy", "*", "--data-binary", "@" + path, url}).output};
     ASSERT_EQ(At(reply, "/rows_loaded"), "3000000") << reply.body;
     EXPECT_EQ(At(reply, "/duplicate"), attempt > 0 ? "true" : "false");
   }
@@ -74,9 +82,11 @@ TEST(Flights, SentWithCurlToOneNodeGiveTheRightAnswersOnAllThree) {
     constexpr std::string_view kTarget = "/v1/sql?format=csv&header=false";
     const std::string totals = "count(*), sum(delay), max(distance), max(date) FROM flights";
     for (const NodeProcess& node : cluster) {
-      EXPECT_EQ(node.Post(kTarget, "SELECT origin, " + totals + " GROUP BY 1 ORDER BY 1").body, by_origin.Csv());
-      EXPECT_TRUE(node.Post(kTarget, "SELECT date::date, destination, " + totals + " WHERE delay > 60 GROUP BY 1, 2 ORDER BY 1, 2").body ==
-                  late_by_day_and_destination.Csv());
+      EXPECT_EQ(node.Post(kTarget, "SELECT origin, " + totals + " GROUP BY 1 ORDER BY 1").body,
+                by_origin.Csv());
+      EXPECT_TRUE(node.Post(kTarget, "SELECT date::date, destination, " + totals +
+                                         " WHERE delay > 60 GROUP BY 1, 2 ORDER BY 1, 2")
+                      .body == late_by_day_and_destination.Csv());
     }
   };
   verify();

@@ -11,7 +11,10 @@ using testing::HasSubstr;
 
 class OneNode : public testing::Test {
  protected:
-  OneNode() { EXPECT_EQ(Outcome(node_.Sql("CREATE TABLE t (n int, s text); INSERT INTO t VALUES (1, 'one')")), "200"); }
+  OneNode() {
+    EXPECT_EQ(Outcome(node_.Sql("CREATE TABLE t (n int, s text); INSERT INTO t VALUES (1, 'one')")),
+              "200");
+  }
   void ExpectUnchanged() { EXPECT_EQ(node_.Rows("SELECT * FROM t"), R"([[1,"one"]])"); }
 
   Cluster cluster_{1};
@@ -25,10 +28,14 @@ std::string ManyRows(int count) {
 }
 
 TEST_F(OneNode, AnswersAsTheInterfaceSays) {
-  const HttpReply insert = node_.Sql(R"json({"sql": "INSERT INTO t VALUES ($1, $2), (3, NULL)", "params": [2, "'); --"]})json");
+  const HttpReply insert = node_.Sql(
+      R"json({"sql": "INSERT INTO t VALUES ($1, $2), (3, NULL)", "params": [2, "'); --"]})json");
   EXPECT_EQ(At(insert, "/row_count"), "2") << insert.body;
-  const HttpReply select = node_.Sql(R"({"sql": "SELECT s, count(*) AS c, avg(n)::numeric(5,2) AS a FROM t WHERE n > $1 GROUP BY 1 ORDER BY 1", "params": [1]})");
-  EXPECT_EQ(At(select, "/columns"), R"([{"name":"s","type":"text"},{"name":"c","type":"bigint"},{"name":"a","type":"numeric"}])");
+  const HttpReply select = node_.Sql(
+      R"({"sql": "SELECT s, count(*) AS c, avg(n)::numeric(5,2) AS a FROM t WHERE n > $1 GROUP BY 1 ORDER BY 1", "params": [1]})");
+  EXPECT_EQ(
+      At(select, "/columns"),
+      R"([{"name":"s","type":"text"},{"name":"c","type":"bigint"},{"name":"a","type":"numeric"}])");
   EXPECT_EQ(At(select, "/rows"), R"([["'); --",1,"2.00"],[null,1,"3.00"]])");
   EXPECT_EQ(At(select, "/row_count"), "2");
   EXPECT_GE(std::stoul(At(select, "/version")), std::stoul(At(insert, "/version")));
@@ -36,9 +43,11 @@ TEST_F(OneNode, AnswersAsTheInterfaceSays) {
 }
 
 TEST_F(OneNode, TakesBackAnyFloatThatItReturns) {
-  const std::string sql = R"({"sql": "SELECT $1::float8, $2::float8", "params": [1.5e100, -5e-324]})";
+  const std::string sql =
+      R"({"sql": "SELECT $1::float8, $2::float8", "params": [1.5e100, -5e-324]})";
   EXPECT_THAT(node_.Sql(sql).body, HasSubstr(R"("rows":[[1.5e+100,-5e-324]])"));
-  EXPECT_EQ(Outcome(node_.Sql(R"({"sql": "SELECT $1::numeric", "params": [1.5e100]})")), "400 22003");
+  EXPECT_EQ(Outcome(node_.Sql(R"({"sql": "SELECT $1::numeric", "params": [1.5e100]})")),
+            "400 22003");
 }
 
 TEST_F(OneNode, KeepsDatabasesApart) {
@@ -67,7 +76,9 @@ TEST_F(OneNode, BadSqlGetsACodeAndAPositionAndWritesNothing) {
     EXPECT_EQ(Outcome(reply), outcome) << sql;
     if (position != nullptr) EXPECT_EQ(At(reply, "/error/position"), position) << sql;
   }
-  EXPECT_EQ(Outcome(node_.Sql("SELECT " + std::string(100'000, '(') + "1" + std::string(100'000, ')'))), "413 54001");
+  EXPECT_EQ(
+      Outcome(node_.Sql("SELECT " + std::string(100'000, '(') + "1" + std::string(100'000, ')'))),
+      "413 54001");
   ExpectUnchanged();
 }
 
@@ -75,11 +86,16 @@ TEST_F(OneNode, ABadFileGetsItsLineAndColumnAndWritesNothing) {
   const std::string good = "n,s\n" + ManyRows(300'000);
   const HttpReply wrong_type = node_.Post("/v1/load/t", good + "x,y\n" + ManyRows(300'000));
   EXPECT_EQ(Outcome(wrong_type), "400 22P02");
-  EXPECT_THAT(At(wrong_type, "/error/message"), testing::AllOf(HasSubstr("line 300002"), HasSubstr("column")));
-  const std::pair<const char*, const char*> endings[] = {
-      {"3000000000,y\n", "400 22003"}, {"1,2,3\n", "400 22P04"}, {"1\n", "400 22P04"}, {"1,\"open\n", "400 22P04"}, {"1,\xff\n", "400 22021"}};
+  EXPECT_THAT(At(wrong_type, "/error/message"),
+              testing::AllOf(HasSubstr("line 300002"), HasSubstr("column")));
+  const std::pair<const char*, const char*> endings[] = {{"3000000000,y\n", "400 22003"},
+                                                         {"1,2,3\n", "400 22P04"},
+                                                         {"1\n", "400 22P04"},
+                                                         {"1,\"open\n", "400 22P04"},
+                                                         {"1,\xff\n", "400 22021"}};
   for (const auto& [ending, outcome] : endings) {
-    const HttpReply reply = node_.Post("/v1/load/t?header=true", "n,s\n1,a\n" + std::string(ending));
+    const HttpReply reply =
+        node_.Post("/v1/load/t?header=true", "n,s\n1,a\n" + std::string(ending));
     EXPECT_EQ(Outcome(reply), outcome) << ending;
     EXPECT_THAT(reply.body, HasSubstr("line 3"));
   }
@@ -90,7 +106,9 @@ TEST_F(OneNode, ABadFileGetsItsLineAndColumnAndWritesNothing) {
 TEST_F(OneNode, AnUploadCutShortWritesNothingAndLeavesItsLabelFree) {
   const std::string csv = ManyRows(300'000);
   const std::string sized = RequestHead("POST", "/v1/load/t?label=cut", csv.size() + 1) + csv;
-  const std::string chunked = fmt::format("POST /v1/load/t?label=cut HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n{:x}\r\n{}\r\n", csv.size(), csv);
+  const std::string chunked = fmt::format(
+      "POST /v1/load/t?label=cut HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n{:x}\r\n{}\r\n",
+      csv.size(), csv);
   for (const std::string& request : {sized, chunked}) {
     TcpClient(node_.port()).Send(request);
     TcpClient waiting(node_.port());
@@ -105,7 +123,8 @@ TEST_F(OneNode, AnUploadCutShortWritesNothingAndLeavesItsLabelFree) {
 }
 
 TEST_F(OneNode, MalformedHttpEndsItsConnectionAlone) {
-  for (const char* request : {"garbage\r\n\r\n", "POST /v1/sql HTTP/1.1\r\nContent-Length: x\r\n\r\n"}) {
+  for (const char* request :
+       {"garbage\r\n\r\n", "POST /v1/sql HTTP/1.1\r\nContent-Length: x\r\n\r\n"}) {
     TcpClient client(node_.port());
     client.Send(request);
     EXPECT_EQ(Outcome(client.ReadReply()), "400 08P01");
@@ -115,7 +134,8 @@ TEST_F(OneNode, MalformedHttpEndsItsConnectionAlone) {
 
 TEST_F(OneNode, ALabelTakesEffectOnceOnBothRoutes) {
   const std::tuple<const char*, const char*, const char*, const char*> routes[] = {
-      {"/v1/sql?label=a", "INSERT INTO t VALUES (2, 'b')", "INSERT INTO t VALUES (3, 'c')", "/row_count"},
+      {"/v1/sql?label=a", "INSERT INTO t VALUES (2, 'b')", "INSERT INTO t VALUES (3, 'c')",
+       "/row_count"},
       {"/v1/load/t?label=b", "4,d\n", "5,e\n", "/rows_loaded"}};
   for (const auto& [target, content, other_content, count] : routes) {
     const HttpReply first = node_.Post(target, content);
@@ -131,7 +151,9 @@ TEST_F(OneNode, ALabelTakesEffectOnceOnBothRoutes) {
 
 TEST_F(OneNode, StreamsALargeResultAndForgetsAClientThatLeaves) {
   ASSERT_EQ(Outcome(node_.Post("/v1/load/t", ManyRows(200'000))), "200");
-  EXPECT_TRUE(node_.Post("/v1/sql?format=csv&header=false", "SELECT * FROM t WHERE s <> 'one' ORDER BY n").body == ManyRows(200'000));
+  EXPECT_TRUE(
+      node_.Post("/v1/sql?format=csv&header=false", "SELECT * FROM t WHERE s <> 'one' ORDER BY n")
+          .body == ManyRows(200'000));
   {
     const std::string sql = "SELECT repeat(s, 100) FROM t";
     TcpClient client(node_.port());
@@ -142,8 +164,9 @@ TEST_F(OneNode, StreamsALargeResultAndForgetsAClientThatLeaves) {
 }
 
 TEST_F(OneNode, CurlGetsAnErrorWhileItIsStillUploading) {
-  const Finished curl = RunToEnd({"curl", "-sS", "--noproxy", "*", "-T", "-", "http://" + node_.address() + "/v1/load/t"},
-                                 "1,a\nx,b\n" + ManyRows(3'000'000));
+  const Finished curl = RunToEnd(
+      {"curl", "-sS", "--noproxy", "*", "-T", "-", "http://" + node_.address() + "/v1/load/t"},
+      "1,a\nx,b\n" + ManyRows(3'000'000));
   EXPECT_EQ(curl.exit_code, 0);
   EXPECT_THAT(curl.output, HasSubstr("line 2"));
 }

@@ -23,7 +23,8 @@ std::string NodeBinary() {
   return std::filesystem::absolute(path != nullptr ? path : "build/node");
 }
 
-Process::Process(std::vector<std::string> command, const std::string& output, const std::string& input) {
+Process::Process(std::vector<std::string> command, const std::string& output,
+                 const std::string& input) {
   std::vector<char*> arguments;
   for (std::string& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -62,7 +63,8 @@ int Process::Wait() {
 Finished RunToEnd(std::vector<std::string> command, std::string_view input) {
   const ScratchDirectory scratch;
   WriteFile(scratch.path() + "/input", input);
-  const int exit_code = Process(std::move(command), scratch.path() + "/output", scratch.path() + "/input").Wait();
+  const int exit_code =
+      Process(std::move(command), scratch.path() + "/output", scratch.path() + "/input").Wait();
   return {exit_code, ReadFile(scratch.path() + "/output")};
 }
 
@@ -70,7 +72,9 @@ std::string ReadFile(const std::string& path) {
   return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
 }
 
-void WriteFile(const std::string& path, std::string_view content) { std::ofstream(path) << content; }
+void WriteFile(const std::string& path, std::string_view content) {
+  std::ofstream(path) << content;
+}
 
 NodeProcess::~NodeProcess() {
   if (testing::Test::HasFailure() && std::filesystem::is_regular_file(log_path())) {
@@ -79,7 +83,8 @@ NodeProcess::~NodeProcess() {
 }
 
 void NodeProcess::Start() {
-  std::vector<std::string> command = {NodeBinary(), "--listen", address(), "--data", data(), "--threads", "2"};
+  std::vector<std::string> command = {NodeBinary(), "--listen",  address(), "--data",
+                                      data(),       "--threads", "2"};
   command.insert(command.end(), flags.begin(), flags.end());
   process_.emplace(std::move(command), log_path());
 }
@@ -101,7 +106,9 @@ size_t NodeProcess::PeakMemory() const {
   return std::stoul(status.substr(status.find(kKey) + kKey.size())) << 10;
 }
 
-HttpReply NodeProcess::Get(std::string_view target) const { return TcpClient(port_).Request("GET", target); }
+HttpReply NodeProcess::Get(std::string_view target) const {
+  return TcpClient(port_).Request("GET", target);
+}
 
 HttpReply NodeProcess::Post(std::string_view target, std::string_view body) const {
   return TcpClient(port_).Request("POST", target, body);
@@ -109,7 +116,8 @@ HttpReply NodeProcess::Post(std::string_view target, std::string_view body) cons
 
 std::string NodeProcess::Rows(std::string_view sql) const {
   const HttpReply reply = Sql(sql);
-  return Outcome(reply) == "200" ? At(reply, "/rows") : std::to_string(reply.status) + " " + reply.body;
+  return Outcome(reply) == "200" ? At(reply, "/rows")
+                                 : std::to_string(reply.status) + " " + reply.body;
 }
 
 Cluster::Cluster(size_t size, const std::vector<std::string>& flags) : nodes_(size) {

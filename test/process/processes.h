@@ -23,7 +23,8 @@ std::string NodeBinary();
 class Process {
  public:
   // The command is looked up in PATH. Both standard streams are appended to the file at `output`.
-  Process(std::vector<std::string> command, const std::string& output, const std::string& input = "/dev/null");
+  Process(std::vector<std::string> command, const std::string& output,
+          const std::string& input = "/dev/null");
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

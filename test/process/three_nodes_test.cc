@@ -16,7 +16,10 @@ namespace {
 class Writer {
  public:
   Writer(Cluster& cluster, int id, int batch_rows)
-      : cluster_(cluster), id_(id), batch_rows_(batch_rows), thread_([this](const std::stop_token& stop) {
+      : cluster_(cluster),
+        id_(id),
+        batch_rows_(batch_rows),
+        thread_([this](const std::stop_token& stop) {
           while (!stop.stop_requested() && WriteBatch()) ++acknowledged_;
         }) {}
 
@@ -30,14 +33,18 @@ class Writer {
     const int at_least = acknowledged_;
     HttpReply reply;
     ASSERT_TRUE(Eventually([&] {
-      reply = node.Post("/v1/sql?format=csv&header=false",
-                        fmt::format("SELECT batch, count(*), sum(n) FROM t WHERE writer = {} GROUP BY 1 ORDER BY 1", id_));
+      reply = node.Post(
+          "/v1/sql?format=csv&header=false",
+          fmt::format(
+              "SELECT batch, count(*), sum(n) FROM t WHERE writer = {} GROUP BY 1 ORDER BY 1",
+              id_));
       return reply.status != 503;
     }));
     const int visible = static_cast<int>(std::ranges::count(reply.body, '\n'));
     std::string expected;
     for (int batch = 0; batch < visible; ++batch) {
-      expected += fmt::format("{},{},{}\n", batch, batch_rows_, int64_t{batch_rows_} * (batch_rows_ - 1) / 2);
+      expected += fmt::format("{},{},{}\n", batch, batch_rows_,
+                              int64_t{batch_rows_} * (batch_rows_ - 1) / 2);
     }
     EXPECT_EQ(reply.body, expected) << "writer " << id_ << " on " << node.address();
     EXPECT_GE(visible, at_least);
@@ -53,7 +60,8 @@ class Writer {
       const std::string row = fmt::format("{},{},{}", id_, batch, n);
       body += load ? row + "\n" : fmt::format("{}({})", n > 0 ? "," : "", row);
     }
-    const std::string target = fmt::format("{}?label={}-{}", load ? "/v1/load/t" : "/v1/sql", id_, batch);
+    const std::string target =
+        fmt::format("{}?label={}-{}", load ? "/v1/load/t" : "/v1/sql", id_, batch);
     HttpReply reply;
     Eventually([&] {
       reply = cluster_[attempts_++].Post(target, body);
@@ -73,10 +81,13 @@ class Writer {
 
 class ThreeNodes : public testing::Test {
  protected:
-  ThreeNodes() { EXPECT_EQ(Outcome(cluster_[1].Sql("CREATE TABLE t (writer int, batch int, n int)")), "200"); }
+  ThreeNodes() {
+    EXPECT_EQ(Outcome(cluster_[1].Sql("CREATE TABLE t (writer int, batch int, n int)")), "200");
+  }
 
   void StartWriters() {
-    for (const int batch_rows : {1, 20, 20, 60'000}) writers_.emplace_back(cluster_, writers_.size(), batch_rows);
+    for (const int batch_rows : {1, 20, 20, 60'000})
+      writers_.emplace_back(cluster_, writers_.size(), batch_rows);
     AwaitProgress();
   }
   void AwaitProgress() const {
@@ -100,12 +111,16 @@ TEST_F(ThreeNodes, AgreeOnTheLeaderAndReadEachOthersWrites) {
     EXPECT_EQ(cluster_[i + 1].Rows("SELECT count(*) FROM t"), fmt::format("[[{}]]", i + 1));
   }
   for (const NodeProcess& node : cluster_) {
-    EXPECT_TRUE(Eventually([&] { return At(node.Get("/v1/status"), "/leader") == cluster_.Leader().address(); }));
+    EXPECT_TRUE(Eventually(
+        [&] { return At(node.Get("/v1/status"), "/leader") == cluster_.Leader().address(); }));
     EXPECT_EQ(At(node.Get("/v1/status"), "/node"), node.address());
-    for (const char* sql : {"SELECT count(*) = 3 FROM system.nodes WHERE state = 'alive'",
-                            "SELECT bool_and(health = 'healthy') FROM system.tablets WHERE table_name = 't'",
-                            "SELECT count(DISTINCT node) = 3 AND sum(rows) = 27 FROM system.replicas WHERE table_name = 't'"}) {
-      EXPECT_TRUE(Eventually([&] { return node.Rows(sql) == "[[true]]"; })) << sql << ": " << node.Rows(sql);
+    for (const char* sql :
+         {"SELECT count(*) = 3 FROM system.nodes WHERE state = 'alive'",
+          "SELECT bool_and(health = 'healthy') FROM system.tablets WHERE table_name = 't'",
+          "SELECT count(DISTINCT node) = 3 AND sum(rows) = 27 FROM system.replicas WHERE "
+          "table_name = 't'"}) {
+      EXPECT_TRUE(Eventually([&] { return node.Rows(sql) == "[[true]]"; }))
+          << sql << ": " << node.Rows(sql);
     }
   }
 }
@@ -147,7 +162,9 @@ TEST_F(ThreeNodes, AFrozenLeaderWakesToTheNewState) {
   NodeProcess& frozen = cluster_.Leader();
   NodeProcess& other = &cluster_[0] == &frozen ? cluster_[1] : cluster_[0];
   frozen.process().Signal(SIGSTOP);
-  EXPECT_TRUE(Eventually([&] { return other.Post("/v1/sql?label=a", "INSERT INTO t VALUES (0, 0, 0)").status == 200; }));
+  EXPECT_TRUE(Eventually([&] {
+    return other.Post("/v1/sql?label=a", "INSERT INTO t VALUES (0, 0, 0)").status == 200;
+  }));
   const std::string sql = "SELECT count(*) FROM t";
   TcpClient reader(frozen.port());
   reader.Send(RequestHead("POST", "/v1/sql", sql.size()) + sql);
@@ -164,7 +181,8 @@ TEST_F(ThreeNodes, AMinorityServesOnlyStaleReads) {
   EXPECT_EQ(survivor.Get("/health").status, 200);
   EXPECT_TRUE(Eventually([&] { return survivor.Get("/ready").status == 503; }));
   EXPECT_NE(survivor.Post("/v1/sql?timeout_ms=200", "INSERT INTO t VALUES (0, 0, 0)").status, 200);
-  EXPECT_EQ(At(survivor.Post("/v1/sql?consistency=stale", "SELECT count(*) FROM t"), "/rows"), "[[0]]");
+  EXPECT_EQ(At(survivor.Post("/v1/sql?consistency=stale", "SELECT count(*) FROM t"), "/rows"),
+            "[[0]]");
 }
 
 }  // namespace

@@ -46,7 +46,8 @@ bool TcpClient::Send(std::string_view bytes) {
 }
 
 size_t TcpClient::TrySend(std::string_view bytes) {
-  return std::max<ssize_t>(send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT), 0);
+  return std::max<ssize_t>(send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT),
+                           0);
 }
 
 void TcpClient::EndOutput() { shutdown(socket_, SHUT_WR); }
@@ -118,8 +119,8 @@ HttpReply TcpClient::ReadReply() {
   return reply;
 }
 
-HttpReply TcpClient::Request(std::string_view method, std::string_view target, std::string_view body,
-                             std::string_view extra_headers) {
+HttpReply TcpClient::Request(std::string_view method, std::string_view target,
+                             std::string_view body, std::string_view extra_headers) {
   if (Send(RequestHead(method, target, body.size(), extra_headers))) Send(body);
   return ReadReply();
 }
@@ -141,7 +142,8 @@ uint16_t UnusedPort() {
     const auto port = static_cast<uint16_t>(kFirst + next++ % kCount);
     const sockaddr_in address = Loopback(port);
     const int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    const bool unused = bind(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+    const bool unused =
+        bind(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
     close(probe);
     if (unused) return port;
   }

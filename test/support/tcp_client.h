@@ -10,7 +10,7 @@
 namespace colonnade::test {
 
 struct HttpReply {
-  int status = 0;  // Zero if no response came.
+  int status = 0;                              // Zero if no response came.
   std::map<std::string, std::string> headers;  // Names are in lower case.
   std::string body;
   bool complete = false;  // The transfer ended as its framing said it would.

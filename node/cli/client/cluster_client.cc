@@ -25,19 +25,23 @@ std::string LabelOf(net::NameValues& options) {
   const auto given = std::ranges::find(options, "label", &net::NameValues::value_type::first);
   if (given != options.end()) return given->second;
   std::random_device entropy;
-  return options.emplace_back("label", fmt::format("{:08x}{:08x}{:08x}", entropy(), entropy(), entropy())).second;
+  return options
+      .emplace_back("label", fmt::format("{:08x}{:08x}{:08x}", entropy(), entropy(), entropy()))
+      .second;
 }
 
 std::string TargetOf(const ClientRequest& request) {
   std::string target = request.path;
   for (const auto& [name, value] : request.options) {
-    target += fmt::format("{}{}={}", target == request.path ? '?' : '&', net::PercentEncode(name), net::PercentEncode(value));
+    target += fmt::format("{}{}={}", target == request.path ? '?' : '&', net::PercentEncode(name),
+                          net::PercentEncode(value));
   }
   return target;
 }
 
 Error ErrorOf(const net::HttpAnswer& answer) {
-  return ErrorIn(answer.body).value_or(Error(sqlstate::kProtocolViolation, "the answer has status {}", answer.status));
+  return ErrorIn(answer.body)
+      .value_or(Error(sqlstate::kProtocolViolation, "the answer has status {}", answer.status));
 }
 
 }  // namespace
@@ -46,7 +50,7 @@ std::atomic<bool> interrupted = false;
 
 // Without SA_RESTART, so that a blocked read ends too.
 void CatchInterrupts() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { interrupted = true; };
   sigaction(SIGINT, &action, nullptr);
 }
@@ -78,8 +82,10 @@ Result<net::HttpAnswer> ClusterClient::Send(ClientRequest request) {
 
     const Error error = answer.ok() ? ErrorOf(*answer) : answer.error();
     const bool absent = status == 0 && error.code() == sqlstate::kUnavailable;
-    const bool unknown = status == 504 || (status == 0 && error.code() == sqlstate::kConnectionFailure);
-    if (status == 0 && interrupted) return error.WithHint("A write that was already committing takes effect.");
+    const bool unknown =
+        status == 504 || (status == 0 && error.code() == sqlstate::kConnectionFailure);
+    if (status == 0 && interrupted)
+      return error.WithHint("A write that was already committing takes effect.");
     if (!absent && !unknown && status != 503 && status != 429) return error;
     maybe_written |= unknown;
     absent_nodes = absent ? absent_nodes + 1 : 0;
@@ -104,14 +110,20 @@ Result<net::HttpAnswer> ClusterClient::Sql(std::string_view sql, net::NameValues
       .path = "/v1/sql",
       .options = std::move(options),
       .post = {.size = sql.size(),
-               .read = [&]() -> Result<std::string_view> { return std::exchange(sent, true) ? "" : sql; },
+               .read = [&]() -> Result<std::string_view> {
+                 return std::exchange(sent, true) ? "" : sql;
+               },
                .on_progress =
                    [&](net::HttpAnswer& so_far) {
                      const size_t size = so_far.body.size();
                      if (on_progress) on_progress(so_far);
                      taken |= so_far.body.size() < size;
                    }},
-      .rewind = [&] { sent = false; return !taken; },
+      .rewind =
+          [&] {
+            sent = false;
+            return !taken;
+          },
   });
 }
 
@@ -132,7 +144,8 @@ std::optional<Error> ErrorIn(std::string_view body) {
   const JsonView details = MemberOf(JsonView(body), "error");
   if (details.kind() != JsonView::Kind::kObject) return std::nullopt;
   const JsonView hint = MemberOf(details, "hint");
-  return Error(SqlState(MemberOf(details, "code").Unquoted()), "{}", MemberOf(details, "message").Unquoted())
+  return Error(SqlState(MemberOf(details, "code").Unquoted()), "{}",
+               MemberOf(details, "message").Unquoted())
       .At(std::strtoul(MemberOf(details, "position").Unquoted().c_str(), nullptr, 10))
       .WithHint(hint.kind() == JsonView::Kind::kString ? hint.Unquoted() : "");
 }

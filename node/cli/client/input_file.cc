@@ -18,10 +18,11 @@ Error InputFile::Failure() const {
 
 Status InputFile::Open() {
   descriptor_ = path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  struct stat details {};
+  struct stat details{};
   if (descriptor_ < 0 || fstat(descriptor_, &details) != 0) return Failure();
   // Files such as those of /proc claim to be empty.
-  if (S_ISREG(details.st_mode) && details.st_size > 0) size_ = details.st_size - lseek(descriptor_, 0, SEEK_CUR);
+  if (S_ISREG(details.st_mode) && details.st_size > 0)
+    size_ = details.st_size - lseek(descriptor_, 0, SEEK_CUR);
   return Ok();
 }
 
@@ -37,7 +38,8 @@ Result<std::string_view> InputFile::Read() {
 }
 
 bool InputFile::Rewind() {
-  if (position_ > 0 && lseek(descriptor_, -static_cast<off_t>(position_), SEEK_CUR) < 0) return false;
+  if (position_ > 0 && lseek(descriptor_, -static_cast<off_t>(position_), SEEK_CUR) < 0)
+    return false;
   position_ = 0;
   return true;
 }

@@ -33,11 +33,13 @@ void LoadFlags::Declare(FlagParser& parser) {
   parser.Add("--create", create, "Create the table from the file");
   parser.Add("--label", label, "TEXT", "Makes it safe to run this command again");
   parser.Add("--format", named["format"], "NAME", "Default: detected");
-  parser.Add("--header", named["header"], "BOOL", "Whether the first row has names. Default: detected");
+  parser.Add("--header", named["header"], "BOOL",
+             "Whether the first row has names. Default: detected");
   parser.Add("--delimiter", named["delimiter"], "CHAR", "Default: detected");
   parser.Add("--null", named["null"], "TEXT", "What stands for NULL");
   parser.Add("--max-errors", named["max_errors"], "N", "Bad rows to skip before giving up");
-  parser.Add("-o,--option", others, "KEY=VALUE", "Any other option of /v1/load; repeatable", FlagParser::Commas::kKeep);
+  parser.Add("-o,--option", others, "KEY=VALUE", "Any other option of /v1/load; repeatable",
+             FlagParser::Commas::kKeep);
 }
 
 Result<net::NameValues> LoadFlags::Options() const {
@@ -48,7 +50,8 @@ Result<net::NameValues> LoadFlags::Options() const {
   }
   for (const std::string& option : others) {
     const size_t equals = option.find('=');
-    if (equals == std::string::npos) return Error(sqlstate::kSyntaxError, "--option takes KEY=VALUE, not \"{}\"", option);
+    if (equals == std::string::npos)
+      return Error(sqlstate::kSyntaxError, "--option takes KEY=VALUE, not \"{}\"", option);
     options.emplace_back(option.substr(0, equals), option.substr(equals + 1));
   }
   return options;
@@ -62,7 +65,8 @@ Result<std::vector<std::string>> ExpandPatterns(const std::vector<std::string>& 
       continue;
     }
     glob_t matches{};
-    if (glob(pattern.c_str(), 0, nullptr, &matches) != 0) return Error(sqlstate::kUndefinedFile, "there is no file {}", pattern);
+    if (glob(pattern.c_str(), 0, nullptr, &matches) != 0)
+      return Error(sqlstate::kUndefinedFile, "there is no file {}", pattern);
     paths.insert(paths.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
     globfree(&matches);
   }
@@ -84,7 +88,8 @@ std::string TableFor(std::string_view path) {
   return '"' + name + '"';
 }
 
-Result<net::HttpAnswer> Upload(ClusterClient& client, const std::string& path, const std::string& table, net::NameValues options) {
+Result<net::HttpAnswer> Upload(ClusterClient& client, const std::string& path,
+                               const std::string& table, net::NameValues options) {
   InputFile file(path);
   TRY(file.Open());
   ProgressBar progress(file.size());
@@ -103,17 +108,20 @@ void PrintOutcome(const std::string& path, const std::string& table, const JsonV
   const auto member = [&](std::string_view key) { return MemberOf(answer, key).Unquoted(); };
   std::string line = fmt::format("{}: {} rows into {}", path, member("rows_loaded"), table);
   if (member("rows_rejected") != "0") line += fmt::format(", {} rejected", member("rows_rejected"));
-  std::printf("%s (version %s, label %s)\n", line.c_str(), member("version").c_str(), member("label").c_str());
+  std::printf("%s (version %s, label %s)\n", line.c_str(), member("version").c_str(),
+              member("label").c_str());
   std::fflush(stdout);
 }
 
-Status LoadAll(ClusterClient& client, const LoadFlags& flags, const std::vector<std::string>& paths, const net::NameValues& common) {
+Status LoadAll(ClusterClient& client, const LoadFlags& flags, const std::vector<std::string>& paths,
+               const net::NameValues& common) {
   for (const std::string& path : paths) {
     const std::string table = flags.table.empty() ? TableFor(path) : flags.table;
     net::NameValues options = common;
     // By how the command is written, and not by what a pattern matches today.
     const bool only_file = flags.files.empty() || flags.files == std::vector{path};
-    if (!flags.label.empty()) options.emplace_back("label", only_file ? flags.label : flags.label + ":" + path);
+    if (!flags.label.empty())
+      options.emplace_back("label", only_file ? flags.label : flags.label + ":" + path);
     const Result<net::HttpAnswer> answer = Upload(client, path, table, std::move(options));
     if (!answer.ok()) return answer.error().While(path);
     PrintOutcome(path, table, JsonView(answer->body));
@@ -130,13 +138,15 @@ int RunLoad(Arguments arguments) {
   flags.Declare(parser);
   client.DeclareFlags(parser);
   if (const std::optional<int> exit_code = parser.Parse(arguments)) return *exit_code;
-  if (const Status checked = client.CheckFlags(); !checked.ok()) return ExitWith(kExitUsage, checked.error());
+  if (const Status checked = client.CheckFlags(); !checked.ok())
+    return ExitWith(kExitUsage, checked.error());
   const Result<net::NameValues> options = flags.Options();
   if (!options.ok()) return ExitWith(kExitUsage, options.error());
   const Result<std::vector<std::string>> paths = ExpandPatterns(flags.files);
   if (!paths.ok()) return ExitWith(kExitUsage, paths.error());
   if (flags.table.empty() && std::ranges::count(*paths, "-") > 0) {
-    return ExitWith(kExitUsage, Error(sqlstate::kSyntaxError, "name a file, or a --table for standard input"));
+    return ExitWith(kExitUsage,
+                    Error(sqlstate::kSyntaxError, "name a file, or a --table for standard input"));
   }
 
   const Status loaded = LoadAll(client, flags, *paths, *options);

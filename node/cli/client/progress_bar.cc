@@ -20,12 +20,16 @@ std::string DescribeProgress(uint64_t done, std::optional<uint64_t> total, Durat
   const double rate = std::max<uint64_t>(done, 1) / (std::max<Duration>(elapsed, 1ms) / 1.0s);
   const std::string amount = fmt::format("{:.1f} MB  {:.1f} MB/s", done / 1e6, rate / 1e6);
   if (!total || *total < done || *total == 0) return amount;
-  return fmt::format("[{:<{}}] {:3}%  {}  {:.0f} s left", std::string(done * kBarColumns / *total, '#'), kBarColumns,
+  return fmt::format("[{:<{}}] {:3}%  {}  {:.0f} s left",
+                     std::string(done * kBarColumns / *total, '#'), kBarColumns,
                      done * 100 / *total, amount, (*total - done) / rate);
 }
 
 ProgressBar::ProgressBar(std::optional<uint64_t> total)
-    : total_(total), visible_(isatty(STDERR_FILENO) != 0), start_(std::chrono::steady_clock::now()), shown_(start_) {}
+    : total_(total),
+      visible_(isatty(STDERR_FILENO) != 0),
+      start_(std::chrono::steady_clock::now()),
+      shown_(start_) {}
 
 ProgressBar::~ProgressBar() {
   if (shown_ != start_) Draw("");

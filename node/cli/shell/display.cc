@@ -42,7 +42,8 @@ std::string Printable(std::string_view text) {
 }
 
 bool IsNumber(std::string_view type) {
-  constexpr std::string_view kNumbers[] = {"smallint", "integer", "bigint", "numeric", "real", "double precision"};
+  constexpr std::string_view kNumbers[] = {"smallint", "integer", "bigint",
+                                           "numeric",  "real",    "double precision"};
   return std::ranges::count(kNumbers, type) > 0;
 }
 
@@ -109,7 +110,8 @@ std::string FormatError(const Error& error, std::string_view sql) {
     }
     lead += Printable(before);
     const std::string_view near = after.substr(0, PrefixBytes(after, kErrorContextCharacters));
-    text += fmt::format("{}{}{}\n{}^\n", lead, Printable(near), near == after ? "" : "...", std::string(DisplayWidth(lead), ' '));
+    text += fmt::format("{}{}{}\n{}^\n", lead, Printable(near), near == after ? "" : "...",
+                        std::string(DisplayWidth(lead), ' '));
   }
   return error.hint().empty() ? text : text + "HINT: " + error.hint() + "\n";
 }

@@ -43,7 +43,9 @@ char* LineEditor::NextMatch(const char* prefix, int matches_so_far) {
   std::set<std::string>& matches = editor->matches_;
   if (matches_so_far == 0) {
     matches = editor->words_();
-    std::erase_if(matches, [&](const std::string& word) { return strncasecmp(word.c_str(), prefix, std::strlen(prefix)) != 0; });
+    std::erase_if(matches, [&](const std::string& word) {
+      return strncasecmp(word.c_str(), prefix, std::strlen(prefix)) != 0;
+    });
   }
   return matches.empty() ? nullptr : strdup(matches.extract(matches.begin()).value().c_str());
 }

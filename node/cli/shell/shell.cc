@@ -22,12 +22,15 @@ constexpr std::string_view kHelp = R"(Statements end with a semicolon. Ctrl-C ca
 )";
 
 constexpr std::string_view kKeywords =
-    "alter and between case create database delete distinct drop else end exists explain from group having "
-    "insert into join left like limit not null offset order over partition select system table then union "
+    "alter and between case create database delete distinct drop else end exists explain from "
+    "group having "
+    "insert into join left like limit not null offset order over partition select system table "
+    "then union "
     "update values when where with";
 
 constexpr std::string_view kListTables =
-    "SELECT schema_name, table_name, sum(rows)::bigint AS rows, sum(bytes)::bigint AS bytes FROM system.tablets "
+    "SELECT schema_name, table_name, sum(rows)::bigint AS rows, sum(bytes)::bigint AS bytes FROM "
+    "system.tablets "
     "WHERE database_name = current_database() GROUP BY 1, 2 ORDER BY 1, 2";
 constexpr size_t kMaxTablesToComplete = 100;
 
@@ -56,7 +59,9 @@ std::string Quoted(std::string_view name) {
   return quoted + '"';
 }
 
-std::string QueryForColumns(std::string_view table) { return fmt::format("SELECT * FROM {} LIMIT 0", table); }
+std::string QueryForColumns(std::string_view table) {
+  return fmt::format("SELECT * FROM {} LIMIT 0", table);
+}
 
 // Passes whole lines on as they come. The last is kept, as it holds the error if the result fails.
 class LinePrinter {
@@ -79,7 +84,8 @@ class LinePrinter {
 
 Status Shell::AddLine(std::string_view line) {
   const size_t first = line.find_first_not_of(" \t");
-  if (first != std::string_view::npos && line[first] == '\\' && !splitter_.is_pending()) return RunCommand(line);
+  if (first != std::string_view::npos && line[first] == '\\' && !splitter_.is_pending())
+    return RunCommand(line);
   splitter_.AddLine(line);
   while (const std::optional<std::string> sql = splitter_.Next()) {
     const Status ran = RunStatement(*sql);
@@ -92,7 +98,8 @@ Status Shell::AddLine(std::string_view line) {
 Status Shell::Finish() {
   if (const std::optional<std::string> sql = splitter_.TakeRest()) TRY(RunStatement(*sql));
   if (transaction_.empty()) return Ok();
-  return Complain(Error(sqlstate::kActiveTransaction, "the input ends without a COMMIT, so its transaction was not run"));
+  return Complain(Error(sqlstate::kActiveTransaction,
+                        "the input ends without a COMMIT, so its transaction was not run"));
 }
 
 void Shell::Abandon() {
@@ -101,19 +108,24 @@ void Shell::Abandon() {
 }
 
 std::string Shell::Prompt() const {
-  return fmt::format("{}{}{}> ", client_.database, splitter_.is_pending() ? "-" : "=", transaction_.empty() ? "" : "*");
+  return fmt::format("{}{}{}> ", client_.database, splitter_.is_pending() ? "-" : "=",
+                     transaction_.empty() ? "" : "*");
 }
 
 Status Shell::RunStatement(const std::string& sql) {
   const std::string word = FirstWord(sql);
   if (word == "set" && transaction_.empty()) {
-    return Complain(Error(sqlstate::kFeatureNotSupported, "a setting lasts for one request, so this SET would do nothing")
+    return Complain(Error(sqlstate::kFeatureNotSupported,
+                          "a setting lasts for one request, so this SET would do nothing")
                         .WithHint("Put it after a BEGIN, with the statements that it is for."));
   }
   if (transaction_.empty() && word != "begin" && word != "start") return Send(sql);
   transaction_ += sql + "\n;";
-  if (word == "commit" || word == "end" || word == "rollback" || word == "abort") return Send(std::exchange(transaction_, {}));
-  if (word != "select" && word != "with" && word != "show" && word != "explain" && word != "table" && word != "values") return Ok();
+  if (word == "commit" || word == "end" || word == "rollback" || word == "abort")
+    return Send(std::exchange(transaction_, {}));
+  if (word != "select" && word != "with" && word != "show" && word != "explain" &&
+      word != "table" && word != "values")
+    return Ok();
   Print(stderr, "WARNING: a transaction runs at its COMMIT, and its queries' rows are not shown\n");
   return Ok();
 }
@@ -122,7 +134,9 @@ Status Shell::Send(const std::string& sql) {
   words_.reset();
   const Instant start = std::chrono::steady_clock::now();
   if (const Status printed = PrintAnswer(sql); !printed.ok()) return Complain(printed.error(), sql);
-  if (settings_.timing) Print(stderr, fmt::format("Time: {:.1f} ms\n", (std::chrono::steady_clock::now() - start) / 1.0ms));
+  if (settings_.timing)
+    Print(stderr,
+          fmt::format("Time: {:.1f} ms\n", (std::chrono::steady_clock::now() - start) / 1.0ms));
   return Ok();
 }
 
@@ -131,11 +145,14 @@ Status Shell::PrintAnswer(const std::string& sql) {
   LinePrinter lines;
   std::string broken_json;
   const Result<net::HttpAnswer> answer = client_.Sql(
-      sql, {{"format", table ? "json" : settings_.format}, {"header", settings_.header ? "true" : "false"}},
+      sql,
+      {{"format", table ? "json" : settings_.format},
+       {"header", settings_.header ? "true" : "false"}},
       [&](net::HttpAnswer& so_far) {
         if (so_far.content_type != kJsonType) return lines.Take(so_far.body);
         // A result that fails late says why at its end. Taking that also prevents another attempt.
-        if (so_far.status == 200 && so_far.body.ends_with("}}\n") && ErrorIn(so_far.body)) broken_json = std::exchange(so_far.body, {});
+        if (so_far.status == 200 && so_far.body.ends_with("}}\n") && ErrorIn(so_far.body))
+          broken_json = std::exchange(so_far.body, {});
       });
   if (!answer.ok()) return ErrorIn(lines.held() + broken_json).value_or(answer.error());
 
@@ -171,7 +188,8 @@ Status Shell::RunCommand(std::string_view line) {
       return Complain(answer.error());
     }
   } else {
-    return Complain(Error(sqlstate::kSyntaxError, "cannot run {} here", line).WithHint("\\? lists the commands."));
+    return Complain(Error(sqlstate::kSyntaxError, "cannot run {} here", line)
+                        .WithHint("\\? lists the commands."));
   }
   return Ok();
 }
@@ -203,7 +221,8 @@ std::set<std::string> Shell::Words() {
     const std::string name = cells.at(1).value.Unquoted();
     words.insert(name);
     if (++described > kMaxTablesToComplete) continue;
-    const auto columns = client_.Sql(QueryForColumns(Quoted(cells[0].value.Unquoted()) + "." + Quoted(name)));
+    const auto columns =
+        client_.Sql(QueryForColumns(Quoted(cells[0].value.Unquoted()) + "." + Quoted(name)));
     if (!columns.ok()) continue;
     for (const JsonView::Member& column : MemberOf(JsonView(columns->body), "columns").Members()) {
       words.insert(MemberOf(column.value, "name").Unquoted());

@@ -22,7 +22,8 @@ class Shell {
     bool timing = false;
   };
 
-  Shell(ClusterClient& client, Settings settings) : client_(client), settings_(std::move(settings)) {}
+  Shell(ClusterClient& client, Settings settings)
+      : client_(client), settings_(std::move(settings)) {}
 
   // Both stop at the first error, which they have printed.
   Status AddLine(std::string_view line);

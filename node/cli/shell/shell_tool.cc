@@ -20,15 +20,20 @@ namespace {
 
 int RunScript(Shell& shell, std::istream& script) {
   Status status;
-  for (std::string line; status.ok() && !shell.has_quit() && std::getline(script, line);) status = shell.AddLine(line);
-  if (script.bad()) return ExitWith(kExitFailure, Error(sqlstate::kIoError, "cannot read the script: {}", std::strerror(errno)));
+  for (std::string line; status.ok() && !shell.has_quit() && std::getline(script, line);)
+    status = shell.AddLine(line);
+  if (script.bad())
+    return ExitWith(kExitFailure,
+                    Error(sqlstate::kIoError, "cannot read the script: {}", std::strerror(errno)));
   if (status.ok()) status = shell.Finish();
   return status.ok() ? 0 : ExitCodeOf(status.error());
 }
 
 int Converse(Shell& shell, ClusterClient& client) {
-  if (const auto answer = client.Sql("SELECT 1"); !answer.ok()) return ExitWith(ExitCodeOf(answer.error()), answer.error());
-  std::printf("Colonnade %s. End statements with a semicolon; \\? gives help.\n", std::string(kRelease).c_str());
+  if (const auto answer = client.Sql("SELECT 1"); !answer.ok())
+    return ExitWith(ExitCodeOf(answer.error()), answer.error());
+  std::printf("Colonnade %s. End statements with a semicolon; \\? gives help.\n",
+              std::string(kRelease).c_str());
   CatchInterrupts();
   LineEditor editor([&] { return shell.Words(); });
   std::string entry;  // A statement's lines are one entry of the history.
@@ -65,8 +70,10 @@ int RunShell(Arguments arguments) {
   parser.Add("--timing", settings.timing, "Say how long each statement takes");
   client.DeclareFlags(parser);
   if (const std::optional<int> exit_code = parser.Parse(arguments)) return *exit_code;
-  if (const Status checked = client.CheckFlags(); !checked.ok()) return ExitWith(kExitUsage, checked.error());
-  if (!command.empty() && !file.empty()) return ExitWith(kExitUsage, Error(sqlstate::kSyntaxError, "give only one of -c and -f"));
+  if (const Status checked = client.CheckFlags(); !checked.ok())
+    return ExitWith(kExitUsage, checked.error());
+  if (!command.empty() && !file.empty())
+    return ExitWith(kExitUsage, Error(sqlstate::kSyntaxError, "give only one of -c and -f"));
 
   const bool interactive = command.empty() && file.empty() && isatty(STDIN_FILENO) != 0;
   settings.header = !no_header;
@@ -79,7 +86,9 @@ int RunShell(Arguments arguments) {
   }
   if (file.empty() || file == "-") return RunScript(shell, std::cin);
   std::ifstream script(file);
-  if (!script) return ExitWith(kExitUsage, Error(sqlstate::kIoError, "cannot read {}: {}", file, std::strerror(errno)));
+  if (!script)
+    return ExitWith(kExitUsage,
+                    Error(sqlstate::kIoError, "cannot read {}: {}", file, std::strerror(errno)));
   return RunScript(shell, script);
 }
 

@@ -10,13 +10,16 @@ namespace {
 bool IsWordCharacter(unsigned char c) { return c >= 0x80 || c == '_' || std::isalnum(c) != 0; }
 
 size_t WordLength(std::string_view text, bool with_dollars) {
-  return std::ranges::find_if_not(text, [=](char c) { return IsWordCharacter(c) || (with_dollars && c == '$'); }) - text.begin();
+  return std::ranges::find_if_not(
+             text, [=](char c) { return IsWordCharacter(c) || (with_dollars && c == '$'); }) -
+         text.begin();
 }
 
 }  // namespace
 
 void StatementSplitter::AddLine(std::string_view line) {
-  if (start_ == std::string::npos && comment_depth_ == 0) text_.erase(0, std::exchange(scanned_, 0));
+  if (start_ == std::string::npos && comment_depth_ == 0)
+    text_.erase(0, std::exchange(scanned_, 0));
   text_.append(line).push_back('\n');
 }
 
