@@ -26,3 +26,4 @@ include test/raft/rules.mk
 
 include test/sim/rules.mk
 include test/sql/rules.mk
+include test/oracle/rules.mk

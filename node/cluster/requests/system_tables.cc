@@ -6,6 +6,7 @@
 
 #include "catalog/settings.h"
 #include "node/cluster/requests/rows.h"
+#include "sql/function/listing.h"
 #include "tablet/repair/checker.h"
 
 namespace colonnade::node {
@@ -172,6 +173,16 @@ Task<Rows> Settings(RequestContext&, const Catalog& catalog) {
   co_return rows;
 }
 
+Task<Rows> Functions(RequestContext&, const Catalog&) {
+  Rows rows;
+  for (const sql::ListedFunction& function : sql::ListFunctions()) {
+    rows.push_back({Text(function.name), Text(function.kind), Text(function.arguments),
+                    Text(function.result), Text(function.volatility), Text(function.family),
+                    Text(function.description)});
+  }
+  co_return rows;
+}
+
 struct SystemTable {
   std::string name;
   Task<Rows> (*read)(RequestContext&, const Catalog&);
@@ -200,6 +211,9 @@ const std::vector<SystemTable>& AllSystemTables() {
       {"events", Events,
        {{"event_id", kBigint}, {"time", TypeId::kTimestampTz}, {"kind", kText}, {"subject", kText},
         {"message", kText}}},
+      {"functions", Functions,
+       {{"name", kText}, {"kind", kText}, {"arguments", kText}, {"result", kText},
+        {"volatility", kText}, {"family", kText}, {"description", kText}}},
       {"settings", Settings,
        {{"name", kText}, {"value", kText}, {"default_value", kText}, {"least", kText},
         {"most", kText}, {"meaning", kText}}},

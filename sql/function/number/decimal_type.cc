@@ -53,7 +53,12 @@ Type UnlessRelabeling(const Argument& argument, Type wanted) {
 }
 
 Result<Value> NumberLiteral(std::string_view text) {
-  const Numeric value = TRY(ParseNumeric(text));
+  const Result<Numeric> exact = ParseNumeric(text);
+  // One such as 1e100 is too large for a numeric here, and is hardly ever meant to be exact.
+  if (!exact.ok() && text.find_first_of("eE") != std::string_view::npos) {
+    return ParseValue(text, TypeId::kDouble);
+  }
+  const Numeric value = TRY(exact);
   const Int128 whole = value.coefficient;
   if (text.find_first_of(".eE") == std::string_view::npos) {
     if (whole == static_cast<int32_t>(whole)) return Value::Integer(static_cast<int32_t>(whole));
