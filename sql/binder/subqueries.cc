@@ -94,14 +94,16 @@ Status Subqueries::Filter(const ExprPtr& condition, Plan& plan) {
 
 SymbolSet Subqueries::InputsOf(const Expr& expr) {
   SymbolSet inputs;
-  for (const Symbol symbol : SymbolsOf(expr)) {
+  SymbolSet seen;
+  for (SymbolSet waiting = SymbolsOf(expr); !waiting.empty();) {
+    const Symbol symbol = waiting.extract(waiting.begin()).value();
     const Waiting* subquery = Find(symbol);
     if (subquery == nullptr) {
       inputs.insert(symbol);
-      continue;
+    } else if (seen.insert(symbol).second) {
+      inputs.merge(FreeSymbolsOf(subquery->plan));
+      ForEachExpr(subquery->join, [&](const ExprPtr& part) { CollectSymbols(*part, waiting); });
     }
-    inputs.merge(FreeSymbolsOf(subquery->plan));
-    if (subquery->join.mark_test) inputs.merge(InputsOf(*subquery->join.mark_test));
   }
   return inputs;
 }

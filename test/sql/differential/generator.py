@@ -168,8 +168,10 @@ class Generator:
         order = f"{self.column(INT, scope)} {self.pick(['', 'DESC', 'NULLS FIRST'])}"
         partition = f"PARTITION BY {self.pick(scope.own)[0]} " if self.chance(0.5) else ""
         if kind == INT and self.chance(0.3):
-            return f"({self.pick(['rank', 'dense_rank'])}() OVER ({partition}ORDER BY {order}))::int"
-        return self.aggregate(kind, scope, f"OVER ({partition}ORDER BY {order} {self.pick(FRAMES)})")
+            function = self.pick(["rank", "dense_rank"])
+            return f"({function}() OVER ({partition}ORDER BY {order}))::int"
+        frame = self.pick(FRAMES)
+        return self.aggregate(kind, scope, f"OVER ({partition}ORDER BY {order} {frame})")
 
     def grouped(self, kinds, scope, key_count):
         source, scope = self.source(scope)

@@ -7,6 +7,7 @@ Usage: run.py SQL_TEST_BINARY FIRST_SEED SEEDS
 import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,7 @@ def agrees(binary, seed, environment):
 
 def main():
     binary, first, count = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped.
     with postgresql() as environment:
         failed = sum(not agrees(binary, seed, environment) for seed in range(first, first + count))
     print(f"{count * QUERIES_PER_SEED} queries; {failed} of {count} seeds differ")
