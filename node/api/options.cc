@@ -115,15 +115,12 @@ void ReadCommonOptions(OptionReader& reader, RequestOptions& options) {
 
 std::optional<ResultFormat> ReadResultFormat(OptionReader& reader) {
   using enum ResultFormat;
-  const auto format =
-      reader.Choice<std::optional<ResultFormat>>("format", {{"json", kJson},
-                                                            {"jsonl", kJsonLines},
-                                                            {"ndjson", kJsonLines},
-                                                            {"csv", kCsv},
-                                                            {"tsv", kTsv},
-                                                            {"parquet", std::nullopt}});
-  if (format && !*format) reader.Unsupported("format", "parquet");
-  return format.value_or(std::nullopt);
+  return reader.Choice<ResultFormat>("format", {{"json", kJson},
+                                                {"jsonl", kJsonLines},
+                                                {"ndjson", kJsonLines},
+                                                {"csv", kCsv},
+                                                {"tsv", kTsv},
+                                                {"parquet", kParquet}});
 }
 
 std::optional<char> ReadDelimiter(OptionReader& reader) {

@@ -9,11 +9,13 @@ void ResultStream::Begin(const std::vector<sql::ResultColumn>& columns,
   const Result<TimeZone> zone = TimeZone::FindSetting(session.time_zone);
   if (!zone.ok()) Interrupt(zone.error());
   encoder_.emplace(style_, columns, zone.ok() ? *zone : TimeZone());
+  if (style_.format == ResultFormat::kParquet) parquet_.emplace(columns);
 }
 
 Status ResultStream::Consume(Batch batch, uint64_t) {
   scratch_.clear();
-  encoder_->AppendRows(batch, scratch_);
+  parquet_ ? TRY(parquet_->Append(batch, scratch_)) : encoder_->AppendRows(batch, scratch_);
+  if (scratch_.empty()) return Ok();
   Buffer piece = Buffer::Copy(scratch_);
 
   std::unique_lock lock(mutex_);
@@ -78,7 +80,9 @@ void ResultStream::SendEncoded() {
 void ResultStream::Finish(const JsonObject& summary) {
   if (!encoder_) encoder_.emplace(ResultStyle(), std::vector<sql::ResultColumn>());
   const bool json = encoder_->format() == ResultFormat::kJson;
-  const Buffer ending = Buffer::Copy(json ? "]," + summary.members() + "}\n" : "");
+  scratch_ = json ? "]," + summary.members() + "}\n" : "";
+  if (parquet_) parquet_->Finish(scratch_);
+  const Buffer ending = Buffer::Copy(scratch_);
   if (streaming_) {
     SendEncoded();
     exchange_->Write(ending);

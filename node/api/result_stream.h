@@ -12,6 +12,7 @@
 #include "node/api/responses.h"
 #include "node/api/row_encoder.h"
 #include "node/cluster/request.h"
+#include "sql/load/parquet/file_writer.h"
 
 namespace colonnade::node {
 
@@ -49,8 +50,9 @@ class ResultStream final : public ResultSink, public std::enable_shared_from_thi
   const ResultStyle style_;
   bool streaming_ = false;
 
-  std::optional<RowEncoder> encoder_;  // Absent for a statement that returns no rows.
-  std::string scratch_;                // For Consume, whose calls do not overlap.
+  std::optional<RowEncoder> encoder_;                // Absent for a statement that returns no rows.
+  std::optional<sql::parquet::FileWriter> parquet_;  // It writes the rows, if that is the format.
+  std::string scratch_;                              // For Consume, whose calls do not overlap.
 
   mutable std::mutex mutex_;  // Guards the rest.
   std::vector<Buffer> encoded_;

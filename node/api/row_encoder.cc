@@ -12,6 +12,7 @@
 #include "base/types/text_output.h"
 #include "base/types/type_name.h"
 #include "node/api/responses.h"
+#include "sql/load/parquet/file_writer.h"
 
 namespace colonnade::node {
 namespace {
@@ -182,9 +183,9 @@ RowEncoder::RowEncoder(ResultStyle style, std::vector<sql::ResultColumn> columns
 }
 
 std::string_view RowEncoder::content_type() const {
-  constexpr std::string_view kTypes[] = {kJsonType, "application/x-ndjson",
-                                         "text/csv; charset=utf-8",
-                                         "text/tab-separated-values; charset=utf-8"};
+  constexpr std::string_view kTypes[] = {
+      kJsonType, "application/x-ndjson", "text/csv; charset=utf-8",
+      "text/tab-separated-values; charset=utf-8", "application/vnd.apache.parquet"};
   return kTypes[static_cast<size_t>(style_.format)];
 }
 
@@ -198,6 +199,7 @@ std::string RowEncoder::Preamble() const {
     }
     return R"({"columns":[)" + out + R"(],"rows":[)";
   }
+  if (style_.format == ResultFormat::kParquet) return std::string(sql::parquet::FileWriter::kMagic);
   if (!IsDelimited(style_.format) || !style_.header) return out;
   for (const sql::ResultColumn& column : columns_) {
     if (!out.empty()) out += DelimiterOf(style_.format);

@@ -10,7 +10,6 @@
 namespace colonnade::tablet {
 namespace {
 
-constexpr int kZstdLevel = 6;
 constexpr size_t kSmallestWorthwhile = 128;
 constexpr size_t kTrialBytes = 8192;
 
@@ -29,26 +28,34 @@ bool LooksCompressible(std::string_view bytes) {
          WithLz4(bytes.substr(bytes.size() / 3 * 2, kTrialBytes));
 }
 
-std::optional<Buffer> WithZstd(std::string_view bytes) {
+// Nothing, unless the result fits in `most_bytes`.
+std::optional<Buffer> WithZstd(std::string_view bytes, int level, size_t most_bytes) {
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
                                                                                   &ZSTD_freeCCtx);
-  Buffer out = Buffer::Allocate(bytes.size() - bytes.size() / 50);
+  Buffer out = Buffer::Allocate(most_bytes);
   const size_t size = ZSTD_compressCCtx(context.get(), out.mutable_data(), out.size(), bytes.data(),
-                                        bytes.size(), kZstdLevel);
+                                        bytes.size(), level);
   if (ZSTD_isError(size) != 0) return std::nullopt;
   return out.Slice(0, size);
 }
 
 }  // namespace
 
-Compressed Compress(Codec codec, const Buffer& bytes) {
+Compressed Compress(Effort effort, const Buffer& buffer) {
+  const std::string_view bytes = buffer.view();
   std::optional<Buffer> smaller;
   if (bytes.size() >= kSmallestWorthwhile) {
-    if (codec == Codec::kZstd) smaller = WithZstd(bytes.view());
-    if (codec == Codec::kLz4 && LooksCompressible(bytes.view())) smaller = WithLz4(bytes.view());
+    if (effort == Effort::kDeep) {
+      smaller = WithZstd(bytes, 6, bytes.size() - bytes.size() / 50);
+    } else if (effort == Effort::kText) {
+      smaller = WithZstd(bytes, 1, bytes.size() - bytes.size() / 5);
+    } else if (LooksCompressible(bytes)) {
+      smaller = WithLz4(bytes);
+    }
   }
   // Copied, as the result is held for long and its buffer may have much room to spare.
-  return {smaller ? codec : Codec::kNone, Buffer::Copy(smaller.value_or(bytes).view())};
+  if (!smaller) return {Codec::kNone, Buffer::Copy(bytes)};
+  return {effort == Effort::kQuick ? Codec::kLz4 : Codec::kZstd, Buffer::Copy(smaller->view())};
 }
 
 Result<Buffer> Decompress(const Compressed& compressed, size_t size) {

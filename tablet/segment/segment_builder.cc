@@ -24,7 +24,7 @@ Extent AddPiece(Buffer bytes, EncodedRowGroup& group) {
 // An entropy coder does best with values that fill whole bytes, unless they are nearly random.
 void CompressDeeply(const Vector& values, Compressed& best, ChunkInfo& info) {
   const Buffer bytes = EncodeChunk(values, Packing::kWholeBytes).bytes;
-  Compressed compressed = Compress(Codec::kZstd, bytes);
+  Compressed compressed = Compress(Effort::kDeep, bytes);
   if (compressed.bytes.size() >= best.bytes.size()) return;
   best = std::move(compressed);
   info.uncompressed_size = bytes.size();
@@ -36,8 +36,9 @@ void AddChunk(const Vector& values, bool bloom_filter, bool deep, EncodedRowGrou
   Summary summary = Summarize(values, encoded.dictionary);
   ChunkInfo info = {.uncompressed_size = static_cast<uint32_t>(encoded.bytes.size()),
                     .zone = std::move(summary.zone)};
-  Compressed compressed = Compress(deep ? Codec::kZstd : Codec::kLz4, encoded.bytes);
   const bool is_mostly_text = values.type().physical() == Physical::kString && !encoded.dictionary;
+  const Effort effort = deep ? Effort::kDeep : is_mostly_text ? Effort::kText : Effort::kQuick;
+  Compressed compressed = Compress(effort, encoded.bytes);
   if (deep && !is_mostly_text) CompressDeeply(values, compressed, info);
   info.codec = compressed.codec;
   info.bytes = AddPiece(std::move(compressed.bytes), group);

@@ -170,7 +170,6 @@ TEST_F(ApiTest, RefusesBadOptions) {
        {"x=1", "header=maybe", "delimiter=ab", "delimiter=%22", "max_errors=x", "on_conflict=x"}) {
     EXPECT_EQ(Outcome(Post("/v1/load/t?" + query, "x")), "400 22023") << query;
   }
-  EXPECT_EQ(Outcome(Post("/v1/sql?format=parquet", "x")), "400 0A000");
   EXPECT_EQ(Outcome(Post("/v1/load/t?on_conflict=update", "x")), "400 0A000");
   EXPECT_EQ(Outcome(Post("/v1/load/t", "x", "Content-Type: multipart/form-data; boundary=a\r\n")),
             "400 0A000");

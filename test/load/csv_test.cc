@@ -108,6 +108,7 @@ TEST(Csv, RejectsUpToMaxErrors) {
               ElementsAre(HasSubstr("line 2, column \"a\""),
                           HasSubstr("line 3, column \"a\": null"), HasSubstr("line 4: missing"),
                           HasSubstr("line 5: new row"), HasSubstr("line 6: division by zero")));
+  EXPECT_THAT(load("1,1\n2,\"2\n3,3\n"), StartsWith("22P04: line 2: unterminated"));
   load.options.max_errors = 4;
   EXPECT_THAT(load(file), StartsWith("22P02: more than 4 bad rows, the first at: line 2"));
 }

@@ -33,6 +33,7 @@ TEST(Infer, PicksATypeThatLosesNothing) {
   const std::pair<std::string, std::string> cases[] = {
       {"1\n-2\nNA", "int8, 1;-2;NULL"},
       {"1\n2.5\n1.5e3\nNaN", "float8, 1;2.5;1500;NaN"},
+      {"0.0e-1", "float8, 0"},
       {"0.30000000000000004", "float8, 0.30000000000000004"},
       {"9007199254740993\n0.5", "numeric, 9007199254740993;0.5"},
       {"9223372036854775808", "numeric, 9223372036854775808"},
@@ -71,6 +72,12 @@ TEST(Infer, AsksWhereTheFileIsAmbiguous) {
   EXPECT_THAT(Created("a;b\n1.234;x\n"), StartsWith("22P02: line 2"));
   EXPECT_EQ(Created("a,b\n1.234,x\n"), "a float8, b text, 1.234|x");
   EXPECT_EQ(Created("a;b\n1.234;0,5\n"), "a int8, b float8, 1234|0.5");
+  EXPECT_EQ(Created("a,b\n\"1,2\",0.5\n"), "a text, b float8, 1,2|0.5");
+}
+
+TEST(Infer, WarnsOfAColumnThatIsMostlyNumbers) {
+  EXPECT_THAT(Must(Loader("", {.create = true}).Load("a,b\n1,2\n3,4\nTotal,6\n")).summary.warnings,
+              testing::ElementsAre(StartsWith("column \"a\": made text")));
 }
 
 TEST(Infer, NamesColumnsInSnakeCase) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/random.h"
+#include "sql/load/parquet/file_writer.h"
 #include "test/load/compress.h"
 #include "test/load/loader.h"
 #include "test/support/random_columns.h"
@@ -17,6 +18,16 @@ using testing::HasSubstr;
 using testing::StartsWith;
 
 std::string TypesFile() { return ReadFile("test/load/files/types.parquet").value(); }
+
+std::string Written(const std::vector<ResultColumn>& columns, const Batch& rows) {
+  std::string file(parquet::FileWriter::kMagic);
+  parquet::FileWriter writer(columns);
+  for (size_t first = 0; first < rows.rows; first += kBatchRows) {
+    Must(writer.Append(rows.Slice(first, std::min(kBatchRows, rows.rows - first)), file));
+  }
+  writer.Finish(file);
+  return file;
+}
 
 TEST(Parquet, ReadsEveryType) {
   Loader load("", {.create = true});
@@ -52,6 +63,37 @@ TEST(Parquet, ConvertsToTheTablesTypes) {
   EXPECT_THAT(load("tiny int NOT NULL"), StartsWith("23502: row 2"));
   EXPECT_THAT(load("day int"), StartsWith("42804"));
   EXPECT_THAT(Loader("tiny int")(TypesFile()), StartsWith("42703: column \"u32\""));
+}
+
+TEST(Parquet, WhatIsWrittenReadsBack) {
+  using enum TypeId;
+  std::vector<Type> types = test::StorageTypes();
+  types.push_back(kBytea);
+  Loader load("");
+  load.table = *test::MakeTable(types);
+  std::vector<ResultColumn> columns;
+  for (const catalog::Column& column : load.table.columns)
+    columns.push_back({column.name, column.type});
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    Random random(seed);
+    const Batch rows =
+        test::RandomRows(random, load.table, seed == 0 ? 20'000 : random.Between(1, 300));
+    ASSERT_EQ(test::Difference(Must(load.Load(Written(columns, rows))).rows, rows), "") << seed;
+  }
+  EXPECT_EQ(load(Written(columns, {})), "");
+}
+
+TEST(Parquet, WritesTheTypesThatItReads) {
+  Loader load("", {.create = true});
+  const Loader::Loaded original = Must(load.Load(TypesFile()));
+  std::vector<ResultColumn> columns;
+  for (const catalog::Column& column : load.table.columns)
+    columns.push_back({column.name, column.type});
+  // Enough rows for two row groups.
+  const Batch many = {{Vector::Constant(Value::Integer(7), 140'000)}, 140'000};
+  EXPECT_EQ(Must(load.Load(Written({{"n", TypeId::kInteger}}, many))).rows.rows, many.rows);
+  EXPECT_EQ(load(Written(columns, original.rows)), original.Text());
+  EXPECT_THAT(load.create_table, HasSubstr("utc timestamp with time zone, span text, id uuid"));
 }
 
 // Without checksums a changed value cannot be seen, but nothing may crash.

@@ -37,6 +37,7 @@ TEST(SavedCsv, EachFormGivesTheSameTableAndIsReported) {
       {"1|José, Jr.|1234.5|\n2|€|-0.25|\n", "\"|\""},
       {"sep=!\r\nid!name!price\r\n1!José, Jr.!1.234,50\r\n2!€!-0,25\r\n", "decimal commas"},
       {"id, name, price\n1, \"José, Jr.\", 1234.5\n2, €, -0.25\n", "spaces"},
+      {"id, name, price\n1,\"José, Jr.\", 1234.5\n2, €, -0.25\n", "spaces"},
       {"Prices,,\nMade by,me\n\nid,name,price\n1,\"José, Jr.\",1234.5\n2,€,-0.25\n", "line 4"},
       {"id,name,price,\n1,\"José, Jr.\",1234.5,\n\n  \n2,€,-0.25,\n,,,\n", "3 empty rows"},
       {"1.0,\"José, Jr.\",\"1,234.5\"\n2,€,(0.25)\n", "thousands"},
@@ -50,6 +51,28 @@ TEST(SavedCsv, EachFormGivesTheSameTableAndIsReported) {
     EXPECT_THAT(Must(load.Load(file)).summary.warnings, testing::Contains(HasSubstr(report)))
         << file;
   }
+}
+
+TEST(SavedCsv, TheCommaWinsUnlessTheTypesRuleItOut) {
+  for (const std::string other : {";", "|", "\t"}) {
+    const std::string file = "red" + other + "blue,Ann\ngreen" + other + "red,Bob\n";
+    const std::string expected = "red" + other + "blue|Ann;green" + other + "red|Bob";
+    EXPECT_EQ(Loader("tags text, name text")(file), expected);
+    EXPECT_EQ(Loader("", {.create = true, .header = false})(file), expected);
+  }
+  EXPECT_EQ(Loader("a int, b text")("1;x,y\n"), "1|x,y");
+  EXPECT_EQ(Loader("a text, b int")("x;1,5\n"), "x;1|5");
+  EXPECT_EQ(Loader("", {.create = true})("1,5;2,5\n"), "1.5|2.5");
+  EXPECT_THAT(Loader("a text, b float8")("x;1,5\n"), StartsWith("22P04: both"));
+}
+
+TEST(SavedCsv, NoGuessChangesWhatIsWellFormed) {
+  EXPECT_EQ(Loader("a text, b text")("x, y\nz, w\n"), "x| y;z| w");
+  EXPECT_EQ(Loader("k text, v text, w text")("p,,\nk,v,\n"), "p|NULL|NULL;k|v|NULL");
+  const std::string mixed = "5,1.234\n6,\"12,5\"\n";
+  EXPECT_THAT(Loader("k int, n numeric")(mixed), StartsWith("22P02: line 1"));
+  EXPECT_THAT(Loader("", {.create = true})(mixed), StartsWith("22P02: line 1"));
+  EXPECT_EQ(Loader("k int, n numeric", {.decimal_mark = ','})(mixed), "5|1234;6|12.5");
 }
 
 TEST(SavedCsv, NumbersThatCouldMeanTwoThingsAreRefused) {
@@ -88,7 +111,10 @@ TEST(SavedCsv, DatesFollowTheEvidenceOrAreRefused) {
 }
 
 TEST(SavedCsv, NullMarkers) {
-  EXPECT_EQ(Loader("a int, b text")("NA,NA\n\"\",None\n\\N,x\n"), "NULL|NA;NULL|None;NULL|x");
+  const std::string marked = "1,x\nNA,NA\n\"\",None\n\\N,x\n";
+  EXPECT_EQ(Loader("", {.create = true})(marked), "1|x;NULL|NA;NULL|None;NULL|x");
+  EXPECT_THAT(Loader("a int, b text").Load(marked).error().hint(),
+              HasSubstr("null=NA or null.a=NA"));
   Loader load("a int, b text", {.null = "\\N"});
   EXPECT_EQ(load("\\N,\\N\n1,\"\\N\"\n,x\n2,\n"), "NULL|NULL;1|\\N;NULL|x;2|");
   EXPECT_THAT(load("NA,x\n"), StartsWith("22P02"));
@@ -101,7 +127,8 @@ TEST(SavedCsv, NullMarkers) {
 TEST(SavedCsv, OptionsOverrideGuesses) {
   const char* columns = "a text, b text";
   EXPECT_EQ(Loader(columns, {.keep_empty_rows = true})("x,y\n,\n\n"), "x|y;NULL|NULL;NULL|NULL");
-  EXPECT_EQ(Loader(columns, {.trim = false})("x, y\nz, w\n"), "x| y;z| w");
+  EXPECT_EQ(Loader(columns, {.trim = false})("a, b\nx, y\n"), "x| y");
+  EXPECT_EQ(Loader(columns, {.trim = true})("x , \"y\"\n"), "x|y");
   EXPECT_EQ(Loader(columns, {.quoting = false})("\"x\" y,\"z\n"), "\"x\" y|\"z");
   EXPECT_EQ(Loader(columns, {.skip_lines = 2})("p,q\n\"\nx,y\n"), "x|y");
   EXPECT_EQ(Loader(columns, {.delimiter = ';'})("x,y;z\n"), "x,y|z");

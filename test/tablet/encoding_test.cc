@@ -58,6 +58,13 @@ TEST(BitPacking, RoundTripsEveryWidthAtEveryLevel) {
   }
 }
 
+TEST(PackedInts, AreLaidOutAsTheFormatsPageShows) {
+  const int32_t values[] = {1000, 1060, 1180, 1120};
+  ByteWriter out;
+  PackInts(values, std::size(values), Packing::kTight, out);
+  EXPECT_EQ(out.Finish().view(), std::string_view("\xD0\x0F\x03\x3C\x00\x02\xB4", 7));
+}
+
 TEST(Chunk, RoundTripsAlikeAtEveryLevel) {
   for (uint64_t seed = 0; seed < 60; ++seed) {
     Random random(seed);

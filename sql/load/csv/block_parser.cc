@@ -43,12 +43,7 @@ class BlockParser {
   ParsedRows Parse() {
     uint32_t position = 0;
     for (const Buffer& buffer : block_.texts) {
-      if (block_.ends_unfinished && &buffer == &block_.texts.back()) {
-        rows_.RejectRecord(position,
-                           Error(sqlstate::kBadFileFormat, "unterminated CSV quoted field")
-                               .WithHint("Add quote=none if quotes are ordinary text."));
-        break;
-      }
+      if (block_.ends_unfinished && &buffer == &block_.texts.back()) break;
       for (std::string_view text = buffer.view(); !text.empty();) {
         const size_t used = ParseStrip(text, position);
         text.remove_prefix(used);

@@ -10,7 +10,7 @@ namespace colonnade::sql::load {
 
 size_t MostRowsIn(const TextBlock& block, const CsvLayout& layout);
 
-// The positions are those of TextBlock::Locate.
+// The positions are those of TextBlock::Locate. An unfinished record at the end is left out.
 ParsedRows ParseCsvBlock(const TextBlock& block, const CsvLayout& layout);
 
 }  // namespace colonnade::sql::load

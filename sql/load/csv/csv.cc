@@ -16,7 +16,14 @@ class CsvPiece final : public Piece {
   size_t memory_bytes() const override {
     return block_.bytes + MostRowsIn(block_, layout_) * layout_.fields.size() * sizeof(StringRef);
   }
-  Status Read(const Take& take) const override { return take(ParseCsvBlock(block_, layout_)); }
+  Status Read(const Take& take) const override {
+    TRY(take(ParseCsvBlock(block_, layout_)));
+    if (!block_.ends_unfinished) return Ok();
+    // It is no mere bad row, as it may have swallowed any number of good ones.
+    return Error(sqlstate::kBadFileFormat, "{}: unterminated CSV quoted field",
+                 Locate(block_.bytes - block_.texts.back().size()))
+        .WithHint("Add quote=none if quotes are ordinary text.");
+  }
   std::string Locate(uint32_t position) const override { return block_.Locate(position); }
 
  private:

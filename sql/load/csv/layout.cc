@@ -1,10 +1,15 @@
 #include "sql/load/csv/layout.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>
 
 #include "base/types/ascii.h"
+#include "base/types/text_input.h"
+#include "base/types/type_name.h"
+#include "base/types/utf8.h"
 #include "sql/load/csv/outline.h"
 #include "sql/load/rows/column_names.h"
 
@@ -38,12 +43,17 @@ struct Header {
 
 // The record near the top that names the most columns, if it names enough to be meant so.
 std::optional<Header> FindHeader(const std::vector<Outline>& outlines, const ColumnNames& names,
-                                 const LoadOptions& options) {
+                                 size_t columns, const LoadOptions& options) {
   std::optional<Header> best;
   for (const Outline& outline : outlines) {
     for (size_t index = 0; index < outline.records.size(); ++index) {
       if (index > 0 && (options.skip_lines || !FollowsTitle(outline, index))) continue;
       Header header(outline, index, names);
+      // Lines that could be rows are dropped only for a header that leaves no doubt.
+      const size_t width = header.columns.size();
+      if (index > 0 && outline.records[0].fields.size() == width &&
+          header.matches < std::min(width, columns))
+        continue;
       const bool is_likely = header.matches * 2 > header.record().CountFilled() ||
                              (index == 0 && (header.has_match_in_place() || header.matches > 1 ||
                                              options.header == true));
@@ -53,6 +63,64 @@ std::optional<Header> FindHeader(const std::vector<Outline>& outlines, const Col
   return best;
 }
 
+bool HasFieldPerColumn(const Outline& outline, size_t columns) {
+  if (columns == 1) return outline.dialect.delimiter == ',';
+  const bool has_trailing_delimiter = outline.usual_width == columns + 1 &&
+                                      outline.records.back().FilledWidth() < outline.usual_width;
+  return outline.usual_width == columns || has_trailing_delimiter;
+}
+
+bool MayBe(std::string_view text, Type type) {
+  if (IsUsualNullMarker(text) || !IsValidUtf8(text)) return true;
+  const Result<std::optional<Respelled>> plain = Respell(text, type, {});
+  return !plain.ok() || ParseValue(*plain ? (*plain)->text : text, type).ok();
+}
+
+// How well a file without a header suits a table when it is cut in one way.
+struct Fit {
+  Fit(const Outline& outline, const catalog::Table& table) : outline(&outline) {
+    for (const SampleRecord& record : outline.records) {
+      bool is_good = record.fields.size() == outline.usual_width;
+      for (size_t i = 0; is_good && i < table.columns.size(); ++i) {
+        const Type type = table.columns[i].type;
+        is_good = MayBe(record.fields[i], type);
+        has_commas_in_numbers |= CategoryOf(type) == TypeCategory::kNumber &&
+                                 record.fields[i].find(',') != std::string::npos;
+      }
+      good_records += is_good;
+    }
+  }
+  std::pair<size_t, bool> rank() const { return {good_records, outline->dialect.delimiter == ','}; }
+
+  const Outline* outline;
+  size_t good_records = 0;
+  bool has_commas_in_numbers = false;
+};
+
+// Without names to go by, the delimiter is the one that gives a fitting value for each column. If
+// several do, the file is taken for what RFC 4180 says that it is, unless numbers would differ.
+Result<const Outline*> FitOutline(const std::vector<Outline>& outlines, const catalog::Table& table,
+                                  std::vector<std::string>& notes) {
+  std::vector<const Outline*> candidates;
+  for (const Outline& outline : outlines) {
+    if (HasFieldPerColumn(outline, table.columns.size())) candidates.push_back(&outline);
+  }
+  if (candidates.size() < 2) return candidates.empty() ? outlines.data() : candidates.front();
+  std::vector<Fit> fits;
+  for (const Outline* outline : candidates) fits.emplace_back(*outline, table);
+  std::ranges::stable_sort(fits, std::greater(), &Fit::rank);
+  if (fits[1].good_records < fits[0].good_records || fits[0].good_records == 0)
+    return fits[0].outline;
+  const std::string doubt =
+      fmt::format("both \"{}\" and \"{}\" could be the delimiter",
+                  fits[0].outline->dialect.delimiter, fits[1].outline->dialect.delimiter);
+  if (fits[0].outline->dialect.delimiter != ',' || fits[1].has_commas_in_numbers) {
+    return Error(sqlstate::kBadFileFormat, "{}", doubt).WithHint("Add the option delimiter.");
+  }
+  notes.push_back(doubt + "; took the comma (delimiter= overrides)");
+  return fits[0].outline;
+}
+
 class LayoutBuilder {
  public:
   LayoutBuilder(const Sample& sample, const catalog::Table& table, const LoadOptions& options,
@@ -60,18 +128,27 @@ class LayoutBuilder {
       : sample_(sample), table_(table), options_(options), zone_(zone), names_(table) {}
 
   Result<CsvLayout> Build() {
-    const std::vector<Outline> outlines = TRY(OutlineCsv(sample_, options_));
+    std::vector<Outline> outlines = TRY(OutlineCsv(sample_, options_));
     const std::optional<Header> header =
-        options_.header == false ? std::nullopt : FindHeader(outlines, names_, options_);
+        options_.header == false ? std::nullopt
+                                 : FindHeader(outlines, names_, table_.columns.size(), options_);
+    if (!header && !options_.trim) {
+      // Spaces belong to their field, unless a header has them too.
+      LoadOptions strict = options_;
+      strict.trim = false;
+      outlines = TRY(OutlineCsv(sample_, strict));
+    }
     const bool by_position = !header || (options_.header == true && !header->is_exact() &&
                                          !header->has_match_elsewhere() &&
                                          header->record().FilledWidth() == table_.columns.size());
-    const Outline& outline = header ? *header->outline : FittingOutline(outlines);
+    std::vector<std::string> doubts;
+    const Outline& outline = header ? *header->outline : *TRY(FitOutline(outlines, table_, doubts));
     layout_ = {.dialect = outline.dialect,
                .data_begin = outline.begin,
                .has_header = header || options_.header == true,
                .keeps_empty_rows = options_.keep_empty_rows,
                .notes = outline.notes};
+    layout_.notes.insert(layout_.notes.end(), doubts.begin(), doubts.end());
     size_t first_data = 0;
     if (layout_.has_header && !outline.records.empty()) {
       const size_t index = header ? header->index : 0;
@@ -98,26 +175,12 @@ class LayoutBuilder {
   }
 
  private:
-  // Without names to go by, the delimiter is the one that gives a field for each column.
-  const Outline& FittingOutline(const std::vector<Outline>& outlines) const {
-    for (const Outline& outline : outlines) {
-      const bool has_trailing_delimiter =
-          outline.usual_width == table_.columns.size() + 1 &&
-          outline.records.back().FilledWidth() < outline.usual_width;
-      if (outline.usual_width == table_.columns.size() &&
-          (outline.usual_width > 1 || outline.dialect.delimiter == ',')) {
-        return outline;
-      }
-      if (has_trailing_delimiter && table_.columns.size() > 1) return outline;
-    }
-    return outlines.front();
-  }
-
   void AddField(size_t column) {
     const Spelling spelling = {options_.decimal_mark, options_.date_order,
-                               layout_.dialect.delimiter == ';'};
+                               layout_.dialect.delimiter == ';', !options_.decimal_mark};
+    const bool is_inferred = !options_.names_in_file.empty();
     layout_.fields.push_back(
-        {ColumnFormat{&table_.columns[column], spelling, !options_.null, zone_}});
+        {ColumnFormat{&table_.columns[column], spelling, is_inferred && !options_.null, zone_}});
     layout_.columns.push_back(column);
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "base/types/ascii.h"
@@ -38,9 +39,8 @@ Outline OutlineWith(const PeekableSource::Sample& sample, size_t begin, Dialect 
   outline.dialect.trim = trim.value_or(true);
   outline.records = SplitSample(sample, begin, outline.dialect, kSampleRecords);
   if (!trim) {
-    const auto has_several = [](const SampleRecord& record) { return record.CountFilled() > 1; };
-    if (std::ranges::count_if(outline.records, has_several) > 1 &&
-        std::ranges::all_of(outline.records, &SampleRecord::is_spaced)) {
+    if (std::ranges::count_if(outline.records, &SampleRecord::spaced_fields) > 1 &&
+        std::ranges::none_of(outline.records, &SampleRecord::tight_fields)) {
       outline.notes.push_back("dropped the spaces around fields (trim=false keeps them)");
     } else {
       outline.dialect.trim = false;
@@ -57,11 +57,22 @@ Outline OutlineWith(const PeekableSource::Sample& sample, size_t begin, Dialect 
   return outline;
 }
 
-double Likelihood(const Outline& outline) {
-  if (outline.usual_width < 2) return outline.dialect.delimiter == ',' ? 0.1 : 0;
-  // Commas occur within values more often than the others do, so they lose a tie.
-  return 1.0 * outline.regular_records / outline.records.size() -
-         (outline.dialect.delimiter == ',' ? 0.001 : 0);
+// As decimal commas do.
+bool CutsOnlyBetweenDigits(const Outline& outline) {
+  const auto parts_words = [](const std::string& before, const std::string& after) {
+    return before.empty() || after.empty() || !IsDigit(before.back()) || !IsDigit(after.front());
+  };
+  return std::ranges::all_of(outline.records, [&](const SampleRecord& record) {
+    return std::ranges::adjacent_find(record.fields, parts_words) == record.fields.end();
+  });
+}
+
+// Greater is likelier: regular lines count first, then more fields, and then the usual delimiter.
+std::tuple<double, size_t, bool> Likelihood(const Outline& outline) {
+  const bool is_comma = outline.dialect.delimiter == ',';
+  if (outline.usual_width < 2) return {is_comma ? 0.1 : 0, 0, false};
+  return {1.0 * outline.regular_records / outline.records.size(),
+          is_comma && CutsOnlyBetweenDigits(outline) ? 0 : outline.usual_width, is_comma};
 }
 
 }  // namespace

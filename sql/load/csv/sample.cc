@@ -26,7 +26,9 @@ std::vector<SampleRecord> Split(std::string_view text, bool ends_file, size_t be
     start = std::min(end + 1, text.size());
     const bool is_last = end == text.size() || text[end] != dialect.delimiter;
     if (is_last && raw.ends_with('\r')) raw.remove_suffix(1);
-    if (!record.fields.empty() && !raw.empty()) record.is_spaced &= raw.starts_with(' ');
+    if (!record.fields.empty() && !raw.empty() && !raw.starts_with('"')) {
+      ++(raw.starts_with(' ') ? record.spaced_fields : record.tight_fields);
+    }
     const Result<CsvField> field = Unquote(raw, dialect, heap);
     record.fields.emplace_back(field.ok() ? field->text : raw);
     if (!is_last) continue;

@@ -18,7 +18,8 @@ struct SampleRecord {
   size_t begin = 0;  // Offsets in the sample.
   size_t end = 0;
   std::vector<std::string> fields;  // Without their quotes.
-  bool is_spaced = true;            // A space follows every delimiter that a value follows.
+  size_t spaced_fields = 0;         // After the first field: those that begin with a space,
+  size_t tight_fields = 0;          // and those that begin with anything else but a quote.
 };
 
 // The first records of a file, from `begin` on, without those that are empty.

@@ -178,6 +178,7 @@ Records FindCsvRecords(std::string_view text, const Dialect& dialect) {
     uint64_t lines = 0;
   };
   if (text.ends_with('\r')) text.remove_suffix(1);  // An LF may follow.
+  if (text.find('"') == std::string_view::npos) return FindLines(text);
   const State found = ScanWords<State>(text, dialect, [](State& state, const Word& word) {
     if (word.record_ends != 0) {
       const int after = std::countl_zero(word.record_ends);
@@ -190,19 +191,21 @@ Records FindCsvRecords(std::string_view text, const Dialect& dialect) {
 }
 
 FieldEnds FindFieldEnds(std::string_view text, const Dialect& dialect, uint32_t* offsets) {
-  return ScanWords<FieldEnds>(text, dialect, [offsets](FieldEnds& found, const Word& word) {
-    uint32_t* out = offsets + found.count;
-    uint64_t ends = word.field_ends;
-    found.count += std::popcount(ends);
-    found.records += std::popcount(word.record_ends);
-    found.has_quotes |= word.quotes != 0;
-    found.is_ascii &= word.not_ascii == 0;
-    // Writing too many is cheaper than a loop whose length changes from word to word.
-    do {
+  return ScanWords<FieldEnds>(
+      text, dialect, [offsets](FieldEnds& found, const Word& word) __attribute__((always_inline)) {
+        uint32_t* out = offsets + found.count;
+        uint64_t ends = word.field_ends;
+        found.count += std::popcount(ends);
+        found.records += std::popcount(word.record_ends);
+        found.has_quotes |= word.quotes != 0;
+        found.is_ascii &= word.not_ascii == 0;
+        // Writing too many is cheaper than a loop whose length changes from word to word.
+        do {
 #pragma unroll
-      for (int i = 0; i < 12; ++i, ends &= ends - 1) *out++ = word.offset + std::countr_zero(ends);
-    } while (ends != 0);
-  });
+          for (int i = 0; i < 12; ++i, ends &= ends - 1)
+            *out++ = word.offset + std::countr_zero(ends);
+        } while (ends != 0);
+      });
 }
 
 Result<CsvField> Unquote(std::string_view raw, const Dialect& dialect, StringHeap& heap) {

@@ -38,9 +38,9 @@ bool SurvivesAsDouble(std::string_view number) {
   constexpr size_t kDigitsOfAnyDouble = 15;
   if (number.size() <= kDigitsOfAnyDouble && number.find_first_of("eE") == std::string_view::npos)
     return true;
-  double value = 0;
-  if (!TryParseDouble(number, value)) return false;
   const std::string digits = SignificantDigits(number);
+  double value = 0;
+  if (!digits.empty() && !TryParseDouble(number, value)) return false;
   return digits.empty() ||
          digits == SignificantDigits(fmt::format("{:.{}e}", value, digits.size() - 1));
 }

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <mutex>
 #include <span>
@@ -134,14 +136,35 @@ Result<std::vector<std::string>> ReadHead(const PeekableSource::Sample& sample,
 void ChooseTypes(const std::vector<ColumnProfile>& profiles, InferredTable& table) {
   LoadOptions& options = table.options;
   std::vector<Spelling> spellings;
+  const bool is_mark_given = options.decimal_mark.has_value();
+  const char usual_mark = options.delimiter == ';' ? ',' : '.';
   for (const ColumnProfile& profile : profiles) {
     const Spelling& shown = spellings.emplace_back(profile.evidence());
-    if (!options.decimal_mark) options.decimal_mark = shown.decimal_mark;
+    if (!options.decimal_mark || (!is_mark_given && shown.decimal_mark == usual_mark))
+      options.decimal_mark = shown.decimal_mark;
     if (!options.date_order) options.date_order = shown.date_order;
   }
   for (size_t i = 0; i < profiles.size(); ++i) {
     if (spellings[i].date_order && spellings[i].date_order != options.date_order) continue;
     table.columns[i].type = profiles[i].TypeFor({options.decimal_mark});
+  }
+  // Left as a guess, so that the load asks before it takes a point for a thousands separator.
+  if (!is_mark_given && options.decimal_mark == ',' && usual_mark == '.')
+    options.decimal_mark.reset();
+}
+
+// A row of totals or of units turns columns into text, which the user may not want.
+void WarnOfMixedColumns(const PeekableSource::Sample& sample, InferredTable& table) {
+  const Outline outline = (*OutlineCsv(sample, table.options)).front();
+  const std::span<const SampleRecord> records = outline.records;
+  for (size_t field = 0; field < table.columns.size(); ++field) {
+    if (table.columns[field].type != TypeId::kText) continue;
+    size_t typed = 0;
+    for (size_t i = 0; i < records.size(); ++i) typed += IsTyped(records.subspan(i, 1), field);
+    if (typed * 2 <= records.size()) continue;
+    table.warnings.push_back(
+        fmt::format("column \"{}\": made text, as no other type holds all of its values",
+                    table.columns[field].name));
   }
 }
 
@@ -152,6 +175,7 @@ Task<Status> InferFromCsv(const LoadContext& context, PeekableSource& text, Infe
   const std::vector<std::string> names = CO_TRY(
       co_await Offload(context.executor, Pool::kCompute, [&] { return ReadHead(sample, table); }));
   table.columns = CO_TRY(NameColumns(names));
+  table.options.names_in_file = names;
 
   const catalog::Table texts = {.columns = table.columns};
   std::vector<bool> skips_usual_nulls(names.size(), !table.options.null);
@@ -164,6 +188,7 @@ Task<Status> InferFromCsv(const LoadContext& context, PeekableSource& text, Infe
       CO_TRY(co_await OpenCsv(context, texts, table.options, text, notes));
   CO_TRY(co_await LoadPieces(context, texts, table.options.max_errors, *pieces, profiler));
   ChooseTypes(profiler.profiles(), table);
+  co_await Offload(context.executor, Pool::kCompute, [&] { WarnOfMixedColumns(sample, table); });
   co_return Ok();
 }
 

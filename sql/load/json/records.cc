@@ -37,13 +37,10 @@ size_t FirstLineEnd(std::string_view text) {
 }
 
 Records FindRecords(std::string_view text, JsonFraming framing) {
+  if (text.ends_with('\r')) text.remove_suffix(1);  // An LF may follow.
+  if (framing == JsonFraming::kLines) return FindLines(text);
   size_t bytes = 0;
-  if (framing == JsonFraming::kLines) {
-    if (text.ends_with('\r')) text.remove_suffix(1);  // An LF may follow.
-    bytes = text.find_last_of("\r\n") + 1;
-  } else {
-    while (const size_t size = FirstObjectEnd(text.substr(bytes))) bytes += size;
-  }
+  while (const size_t size = FirstObjectEnd(text.substr(bytes))) bytes += size;
   return {bytes, CountLineEnds(text.substr(0, bytes))};
 }
 

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <optional>
 #include <span>
 
 #include "base/ids.h"
+#include "base/types/binary_text.h"
 #include "base/types/calendar.h"
+#include "base/types/json.h"
 #include "base/types/numeric.h"
-#include "base/types/text_input.h"
 #include "base/types/type_name.h"
 #include "base/types/utf8.h"
 #include "tablet/encoding/bytes.h"
@@ -99,14 +99,11 @@ Result<Vector> ToText(const Vector& stored, Type type) {
   return stored.WithType(type);
 }
 
-// For types whose text base/ knows how to turn into a value.
-template <typename Spell>
-Result<Vector> ByWayOfText(const Vector& stored, Type type, Spell spell) {
-  Vector result = Vector::Allocate(type, stored.size());
-  for (size_t i = 0; i < stored.size(); ++i) {
-    TRY(ParseInto(spell(stored.values<StringRef>()[i].view()), result, i));
+Result<Vector> ToJson(const Vector& stored) {
+  for (const StringRef& text : std::span(stored.values<StringRef>(), stored.size())) {
+    TRY(ValidateJson(text.view()));
   }
-  return result;
+  return stored.WithType(TypeId::kJson);
 }
 
 // Nothing if the meaning does not suit the way the values are stored.
@@ -174,10 +171,11 @@ Result<Vector> Interpret(const Field& leaf, const Vector& stored) {
     case Meaning::kText:
       return ToText(stored, type);
     case Meaning::kJson:
-      return ByWayOfText(TRY(ToText(stored, TypeId::kText)), type, std::identity());
+      return ToJson(TRY(ToText(stored, type)));
     case Meaning::kUuid:
-      return ByWayOfText(stored, type, [](std::string_view bytes) {
-        return fmt::format("{:032x}", static_cast<UInt128>(*FromBigEndian(bytes)));
+      return Map<StringRef, Int128>(stored, type, [](const StringRef& bytes, Int128& out) {
+        out = UuidFromBits(*FromBigEndian(bytes.view()));
+        return true;
       });
     case Meaning::kDecimal:
       return type.physical() == Physical::kInt64 ? ToDecimals<int64_t>(stored, type)

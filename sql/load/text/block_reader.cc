@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tablet/encoding/simd.h"
+
 namespace colonnade::sql::load {
 namespace {
 
@@ -20,13 +22,28 @@ Buffer After(const Buffer& bytes, size_t offset) {
 }  // namespace
 
 uint64_t CountLineEnds(std::string_view text) {
-  uint64_t count = 0;
-  char previous = '\0';
-  for (const char byte : text) {
-    count += byte == '\r' || (byte == '\n' && previous != '\r');
-    previous = byte;
-  }
-  return count;
+  if (text.empty()) return 0;
+  return tablet::Vectorized([=] {
+    constexpr size_t kStep = 128;  // Few enough to count in a byte, which makes the most of SIMD.
+    const char* bytes = text.data();
+    const auto ends_line = [=](size_t at) -> uint8_t {
+      return (bytes[at] == '\r') | ((bytes[at] == '\n') & (bytes[at - 1] != '\r'));
+    };
+    uint64_t count = bytes[0] == '\r' || bytes[0] == '\n';
+    size_t at = 1;
+    for (; at + kStep <= text.size(); at += kStep) {
+      uint8_t in_step = 0;
+      for (size_t i = 0; i < kStep; ++i) in_step += ends_line(at + i);
+      count += in_step;
+    }
+    for (; at < text.size(); ++at) count += ends_line(at);
+    return count;
+  });
+}
+
+Records FindLines(std::string_view text) {
+  const size_t bytes = text.find_last_of("\r\n") + 1;
+  return {bytes, CountLineEnds(text.substr(0, bytes))};
 }
 
 std::string TextBlock::Locate(uint32_t position) const {

@@ -24,6 +24,9 @@ struct Records {
   uint64_t lines = 0;
 };
 
+// The whole lines. A CR that is the last byte counts as a line end.
+Records FindLines(std::string_view text);
+
 // Whole records of a text file, in the buffers that they arrived in.
 struct TextBlock {
   // `position` counts bytes through all the texts.

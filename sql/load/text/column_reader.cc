@@ -172,10 +172,14 @@ Status ColumnReader::Parse(std::string_view text, size_t row, ParsedRows& rows) 
   Status parsed = ParseInto(plain ? plain->text : text, values_, row, format_->zone);
   if (parsed.ok()) {
     if (plain) NoteGuess(plain->guess, rows);
-  } else if (format_->reads_usual_nulls && IsUsualNullMarker(text)) {
+  } else if (text.empty() || (format_->reads_usual_nulls && IsUsualNullMarker(text))) {
     if (!text.empty()) NoteGuess("markers such as NA and NULL as NULL (null= overrides)", rows);
     values_.SetNull(row);
     return Ok();
+  } else if (IsUsualNullMarker(text)) {
+    return parsed.error().WithHint(
+        fmt::format("If it stands for NULL in a CSV file, add null={0} or null.{1}={0}.", text,
+                    format_->column->name));
   }
   return parsed;
 }

@@ -86,6 +86,10 @@ std::optional<WrittenNumber> WrittenNumber::Read(std::string_view text) {
 
 // The mark to read a number with, or nothing if either would do and they differ.
 std::optional<char> MarkFor(const WrittenNumber& number, Type type, const Spelling& spelling) {
+  if (spelling.decimal_mark == ',' && spelling.is_mark_guessed && !spelling.doubts_points &&
+      number.marks == "." && number.Fits(',')) {
+    return std::nullopt;
+  }
   if (spelling.decimal_mark) return spelling.decimal_mark;
   if (!number.has_mark() || !number.Fits(',')) return '.';
   if (!number.Fits('.')) return ',';

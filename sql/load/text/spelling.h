@@ -24,6 +24,7 @@ struct Spelling {
   std::optional<DateOrder> date_order;
   // Whether 1.234 may be a whole number while the mark is unknown, as among semicolons.
   bool doubts_points = false;
+  bool is_mark_guessed = false;  // A guess is not enough to make 1.234 a thousand times as much.
 };
 
 struct Respelled {
