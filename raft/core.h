@@ -188,6 +188,7 @@ class Core {
   Millis now_{};
   Millis election_at_{};
   Millis patience_{};  // The least wait before standing again.
+  bool refused_a_worse_log_ = false;
 
   Ballot written_ballot_;
   Index written_;  // Entries up to here have been handed out in a write,

@@ -1,6 +1,7 @@
 // Choosing a leader. A node first asks whether it would win, and one that has a live leader says
 // no, so a node that is cut off or removed disturbs nobody.
 #include <algorithm>
+#include <utility>
 
 #include "raft/core.h"
 
@@ -37,12 +38,10 @@ void Core::OnUnreachable(NodeId node) {
   Hurry(ahead * options_.first_retry);
 }
 
-// A node whose demotion may not be committed still stands, though its own vote no longer counts:
-// it may have the longest log, if the leader that demoted it lost the entry.
+// While a change of voters is uncommitted, a candidate may need the vote of a node that has a better
+// log and does not think itself a voter. That node stands too, without its own vote, and hands over.
 void Core::OnElectionTimeout() {
-  const Index before_change = std::max(commit_ + 1, log_.configuration_index()) - 1;
-  if (configuration().IsVoter(options_.self) ||
-      log_.ConfigurationAt(before_change).IsVoter(options_.self)) {
+  if (std::exchange(refused_a_worse_log_, false) || configuration().IsVoter(options_.self)) {
     Stand(/*pre_vote=*/true);
   } else {
     BecomeFollower(term());
@@ -94,6 +93,7 @@ void Core::CountVote(bool pre_vote, NodeId voter) {
 // Whether this node is a voter is for the candidate to know: its own configuration may be old.
 void Core::Handle(const Message& message, VoteRequest& request) {
   if (request.pre_vote) {
+    refused_a_worse_log_ |= !HasLiveLeader() && request.last < log_.last();
     const bool granted = message.term > term() && !HasLiveLeader() && IsUpToDate(request.last);
     Send(message.from, granted ? message.term : term(), VoteReply{true, granted});
     if (auto* leader = std::get_if<Leader>(&role_)) {

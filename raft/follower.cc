@@ -12,6 +12,7 @@ Follower& Core::Follow(NodeId leader) {
   if (follower.leader != leader) asked_read_ = granted_read_;
   follower.leader = leader;
   follower.heard_at = now_;
+  refused_a_worse_log_ = false;
   WaitForLeader();
   return follower;
 }

@@ -31,11 +31,6 @@ LogPosition Log::LastWithin(LogPosition bound) const {
   return PositionAt(std::max(base_.index, std::min(bound.index, end_of_term)));
 }
 
-const Configuration& Log::ConfigurationAt(Index index) const {
-  return *std::prev(std::ranges::upper_bound(configurations_, index, {}, &Change::index))
-              ->configuration;
-}
-
 size_t Log::BytesAfter(Index index) const {
   CHECK(index + 1 >= first_cached());
   return index >= last_index_ ? 0 : total_bytes_ - cache_[index + 1 - first_cached()].bytes_before;

@@ -35,8 +35,6 @@ class Log {
 
   const ConfigurationPtr& configuration() const { return configurations_.back().configuration; }
   Index configuration_index() const { return configurations_.back().index; }
-  // The index is committed or later.
-  const Configuration& ConfigurationAt(Index index) const;
 
   Index first_cached() const { return last_index_ + 1 - cache_.size(); }
   // These take an index whose successors are all cached.

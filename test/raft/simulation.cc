@@ -26,9 +26,9 @@ struct Weather {
     duplication = perhaps(0.1);
     straggling = perhaps(0.1);
     slow_sync = perhaps(0.1);
-    ambush = perhaps(0.9);
+    ambush = random.Chance(0.3) ? 0.95 : perhaps(0.7);
     images = perhaps(0.15);
-    changes = perhaps(0.4);
+    changes = perhaps(1);
     transfers = perhaps(0.03);
     damage = random.Chance(0.3) ? 0.5 : 0;
     fault_interval = random.Between(kElectionTimeout / 2, 5 * kElectionTimeout);
@@ -258,7 +258,7 @@ class Simulation {
       Count("proposals held off by a leader", !taken && member.core().is_leader());
     }
     if (Chance(weather_.images)) member.TakeImage();
-    if (Chance(weather_.changes / 4)) ChangeMembers(member);
+    if (Chance(weather_.changes / 8)) ChangeMembers(member);
     if (Chance(weather_.transfers)) (void)member.core().TransferLeadership(AnyMember().id());
     StepSoon(member);
   }
@@ -281,13 +281,17 @@ class Simulation {
     if (random_.Chance(0.3)) Ambush(leader);
   }
 
+  // Its first messages reach only some, and then the others are quick to replace it.
   void Ambush(Member& leader) {
     if (!Chance(weather_.ambush)) return;
-    On(leader, random_.Below(12), [this, &leader] {
+    for (Machine& machine : machines_) machine.cut_from[Raw(leader.id())] = random_.Chance(0.5);
+    On(leader, random_.Below(15), [this, &leader] {
       if (!faulty_) return;
+      Heal();
+      ReportUnreachable(leader);
       if (random_.Chance(0.5)) return Crash(leader);
       Isolate(leader);
-      After(random_.Below(4 * kElectionTimeout), [this] { Heal(); });
+      After(random_.Below(kElectionTimeout), [this] { Heal(); });
     });
   }
 
@@ -302,7 +306,7 @@ class Simulation {
       Count("logs damaged");
     }
     if (random_.Chance(0.5)) ReportUnreachable(member);
-    After(random_.Below(random_.Chance(0.4) ? 10 : 5 * kElectionTimeout), [this, &member] {
+    After(random_.Below(random_.Chance(0.6) ? 30 : 5 * kElectionTimeout), [this, &member] {
       member.Start();
       MachineOf(member).ticked_at = now_;
       Tick(member);
@@ -369,7 +373,9 @@ class Simulation {
     const int64_t limit = now_ + kRecoveryLimit;
     RunUntil(limit, [&] { return std::ranges::all_of(group_.members(), &Member::is_up); });
     if (!group_.violation().empty()) return false;
-    for (Member& member : group_.members()) group_.RequestRead(member);
+    for (Member& member : group_.members()) {
+      if (member.reads.empty()) group_.RequestRead(member);
+    }
     const Index before = group_.committed().size();
     ProposeNowAndThen();
     const bool recovered = RunUntil(limit, [&] {
