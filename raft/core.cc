@@ -111,7 +111,9 @@ void Core::OnDurable(WriteId id) {
        pending_writes_.pop_front()) {
     durable_ = std::max(durable_, pending_writes_.front().last);
   }
-  if (id >= promise_write_) promise_write_ = 0;
+  if (promise_write_ == 0 || id < promise_write_) return;
+  promise_write_ = 0;
+  if (IsUpToDate(log_.last())) CountVote(/*pre_vote=*/false, options_.self);
 }
 
 ReadId Core::RequestRead() { return ++requested_read_; }

@@ -63,7 +63,8 @@ void Core::Stand(bool pre_vote) {
   for (const NodeId voter : configuration().voters) {
     if (voter != options_.self) Send(voter, wanted, VoteRequest{pre_vote, log_.last()});
   }
-  if (IsUpToDate(log_.last())) CountVote(pre_vote, options_.self);
+  // Its real vote, like any other, counts only once it is durable.
+  if (pre_vote && IsUpToDate(log_.last())) CountVote(pre_vote, options_.self);
 }
 
 bool Core::HasLiveLeader() const {
