@@ -19,7 +19,9 @@ TEST(RaftSimulation, KeepsItsPromisesAndRecovers) {
   const uint64_t seeds = FromEnvironment("SEEDS", kQuickSeeds);
   Counters counters;
   for (uint64_t seed = first; seed < first + seeds; ++seed) {
-    ASSERT_EQ(Simulate(seed, counters).violation, "") << "seed " << seed;
+    const std::string violation = Simulate(seed, counters).violation;
+    if (!violation.empty()) fmt::print(stderr, "seed {}: {}\n", seed, violation);
+    ASSERT_TRUE(violation.empty());
   }
   if (seeds > kQuickSeeds) {
     for (const auto& [path, count] : counters) fmt::print("{:>12}  {}\n", count, path);

@@ -1,8 +1,8 @@
 #!/usr/bin/python3
-"""Shows that the simulation can fail: plants each bug of bugs.txt, and requires that it is caught.
+"""Shows that the simulation can fail: plants each bug of a suite's bugs.txt, to see it caught.
 
 A bug is a replacement in a scratch copy of one source file, whose object is linked in place of the
-real one. Usage: plant_bugs.py BUILD_DIRECTORY MOST_SEEDS [NAME...]
+real one. Usage: plant_bugs.py sim|raft BUILD_DIRECTORY MOST_SEEDS [NAME...]
 """
 
 import os
@@ -11,6 +11,8 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+CAMPAIGNS = {"sim": "*.DISABLED_Campaign", "raft": "RaftSimulation.Keeps*"}
 
 
 @dataclass
@@ -21,8 +23,8 @@ class Bug:
     new: str
 
 
-def read_bugs():
-    text = Path(__file__).with_name("bugs.txt").read_text()
+def read_bugs(suite):
+    text = Path("test", suite, "bugs.txt").read_text()
     for block in text.split("\n\n"):
         lines = [line for line in block.splitlines() if not line.startswith("#")]
         if not lines:
@@ -41,17 +43,17 @@ def with_bug(bug):
     return text
 
 
-def hunt(bug, build, seeds):
+def hunt(bug, suite, build, seeds):
     """The first failure that the simulation reports, or None."""
     copy = build / "bugs" / f"{bug.name}.cc"
     copy.parent.mkdir(exist_ok=True)
     text = with_bug(bug)
     if not copy.exists() or copy.read_text() != text:
         copy.write_text(text)
-    program = copy.with_suffix(".sim")
+    program = copy.with_suffix(f".{suite}")
     subprocess.run(["make", program], check=True, stdout=subprocess.DEVNULL, close_fds=False)
     run = subprocess.run(
-        [program, "--gtest_also_run_disabled_tests", "--gtest_filter=*.DISABLED_Campaign"],
+        [program, "--gtest_also_run_disabled_tests", f"--gtest_filter={CAMPAIGNS[suite]}"],
         env=os.environ | {"SEEDS": seeds, "FAILURES": "1"}, capture_output=True, text=True)
     program.unlink()
     failure = re.search(r"^seed \d+: .*", run.stderr, re.MULTILINE)
@@ -59,11 +61,11 @@ def hunt(bug, build, seeds):
 
 
 def main():
-    build, seeds, *names = sys.argv[1:]
-    bugs = [bug for bug in read_bugs() if not names or bug.name in names]
+    suite, build, seeds, *names = sys.argv[1:]
+    bugs = [bug for bug in read_bugs(suite) if not names or bug.name in names]
     missed = 0
     for bug in bugs:
-        failure = hunt(bug, Path(build), seeds)
+        failure = hunt(bug, suite, Path(build), seeds)
         print(f"{bug.name:<34}{failure or 'NOT CAUGHT'}", flush=True)
         missed += not failure
     print(f"{len(bugs) - missed} of {len(bugs)} bugs were caught")

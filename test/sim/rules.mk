@@ -9,7 +9,7 @@ sim: $(BUILD)/test/sim_test
 	  --gtest_filter='*.DISABLED_Campaign'
 
 sim-bugs: $(BUILD)/test/sim_test
-	+@JOBS=$(JOBS) test/sim/plant_bugs.py $(BUILD) $(or $(SEEDS),5000) $(BUGS)
+	+@JOBS=$(JOBS) test/sim/plant_bugs.py sim $(BUILD) $(or $(SEEDS),5000) $(BUGS)
 
 $(BUILD)/bugs/%.o: $(BUILD)/bugs/%.cc $(BUILD)/test/sim_test $(PCH)/product.pch
 	@$(COMPILE) -w
