@@ -1,7 +1,7 @@
 .PHONY: lint lint-cpp lint-scripts format
 
 # FILES narrows `make lint` and `make format` to some files.
-FILES ?= $(wildcard $(shell git ls-files --cached --others --exclude-standard))
+FILES ?= $(wildcard $(shell git ls-files --cached --others --exclude-standard 2>/dev/null))
 CPP_FILES = $(filter %.cc %.h,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 SHELL_FILES = $(filter %.sh .ci/run,$(FILES))

@@ -27,11 +27,11 @@ int CompareBytes(Type type, std::string_view a, std::string_view b);
 
 template <std::floating_point T>
 bool FloatLess(T a, T b) {
-  return (a < b) | ((a == a) & (b != b));
+  return (a < b) | ((a == a) & (b != b));  // NOLINT(misc-redundant-expression): NaN.
 }
 template <std::floating_point T>
 bool FloatEqual(T a, T b) {
-  return (a == b) | ((a != a) & (b != b));
+  return (a == b) | ((a != a) & (b != b));  // NOLINT(misc-redundant-expression): NaN.
 }
 
 inline int CompareStrings(const StringRef& a, const StringRef& b) {
