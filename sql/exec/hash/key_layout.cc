@@ -1,6 +1,7 @@
 #include "sql/exec/hash/key_layout.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -25,7 +26,7 @@ const StringRef& StringAt(const uint64_t* key, size_t index) {
 template <typename T>
 T Canonical(T value) {
   if constexpr (std::is_floating_point_v<T>) {
-    return value == value ? value + T{0} : std::numeric_limits<T>::quiet_NaN();
+    return std::isnan(value) ? std::numeric_limits<T>::quiet_NaN() : value + T{0};
   } else {
     return value;
   }
