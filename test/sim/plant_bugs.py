@@ -66,7 +66,7 @@ def main():
     missed = 0
     for bug in bugs:
         failure = hunt(bug, suite, Path(build), seeds)
-        print(f"{bug.name:<34}{failure or 'NOT CAUGHT'}", flush=True)
+        print(f"{bug.name:<40} {failure or 'NOT CAUGHT'}", flush=True)
         missed += not failure
     print(f"{len(bugs) - missed} of {len(bugs)} bugs were caught")
     return 1 if missed or not bugs else 0
