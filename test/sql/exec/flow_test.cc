@@ -123,8 +123,7 @@ TEST(Flow, WhatOutgrowsItsMemoryFailsAndGivesItBack) {
            "SELECT array_agg(n) FROM system.t",
            "SELECT count(*) FROM system.t a JOIN system.t b USING (n)",
            "SELECT sum(n) OVER () FROM system.t",
-           "WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r, system.t) SELECT count(*) "
-           "FROM r",
+           "WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r, system.t) SELECT * FROM r",
        }) {
     EXPECT_EQ(engine.Lines(query), Lines{"ERROR 53200"}) << query;
     EXPECT_EQ(engine.memory().used(), 0U);
