@@ -30,7 +30,8 @@ class DuckDb(SqlEngine):
 
     def load(self, table: str, csv: Path) -> float:
         path = str(csv).replace("'", "''")
-        return self.query(f"COPY {table} FROM '{path}' (HEADER)").seconds
+        options = "HEADER, ALLOW_QUOTED_NULLS false"
+        return self.query(f"COPY {table} FROM '{path}' ({options})").seconds
 
     def bytes_on_disk(self) -> int:
         self.query("CHECKPOINT")

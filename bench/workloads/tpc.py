@@ -34,9 +34,12 @@ def data_set(session: Session, suite: str) -> DataSet:
         script = Path(__file__).with_name("tpc_export.py")
         subprocess.run([generator(session), script, suite, str(session.scale), partial], check=True)
         partial.rename(folder)
+    # DuckDB reserves a word that one query uses as an alias.
+    queries = {sql.stem: sql.read_text().replace(") AT,", ') "at",')
+               for sql in sorted(folder.glob("q*.sql"))}
     return DataSet(schema=(folder / "schema.sql").read_text(),
                    tables={csv.stem: csv for csv in sorted(folder.glob("*.csv"))},
-                   queries={sql.stem: sql.read_text() for sql in sorted(folder.glob("q*.sql"))},
+                   queries=queries,
                    has_ties=True)
 
 
