@@ -38,8 +38,9 @@ void Core::OnUnreachable(NodeId node) {
   Hurry(ahead * options_.first_retry);
 }
 
-// While a change of voters is uncommitted, a candidate may need the vote of a node that has a better
-// log and does not think itself a voter. That node stands too, without its own vote, and hands over.
+// While a change of voters is uncommitted, a candidate may need the vote of a node that has a
+// better log and does not think itself a voter. That node stands too, without its own vote, and
+// hands over.
 void Core::OnElectionTimeout() {
   if (std::exchange(refused_a_worse_log_, false) || configuration().IsVoter(options_.self)) {
     Stand(/*pre_vote=*/true);
