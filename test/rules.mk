@@ -22,8 +22,5 @@ test: $(SUITES:%=$(BUILD)/test/%_test) $(BUILD)/node
 test-process: $(BUILD)/node
 test-%: $(BUILD)/test/%_test
 	@COLONNADE_TEST_BINARY=$(BUILD)/node $< --gtest_brief=1 --gtest_filter='$(or $(FILTER),*)'
-include test/raft/rules.mk
 
-include test/sim/rules.mk
-include test/sql/rules.mk
-include test/oracle/rules.mk
+include test/oracle/rules.mk test/raft/rules.mk test/sim/rules.mk

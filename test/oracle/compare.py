@@ -13,7 +13,8 @@ from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
-from generator import Generator
+import shapes
+from generator import Generator, Query
 
 POSTGRES = Path("/usr/lib/postgresql/15/bin")
 FILL_IN_ANSWERS = Path(__file__).parent.parent / "sql" / "oracle.py"
@@ -84,10 +85,19 @@ def verdict(query, ours, theirs):
     return "different"
 
 
-def compare_seed(seed, options, script, postgres_environment):
+def generate(seed):
+    """Most seeds vary types and functions. Every fifth varies how queries nest, and none of its
+    expressions can fail, so nothing excuses a difference."""
+    if seed % 5 == 0:
+        nested = shapes.Generator(seed)
+        setup = list(nested.setup())
+        return setup, [Query(nested.statement(), True) for _ in range(QUERIES_PER_SEED)]
     generator = Generator(seed)
-    setup = list(generator.setup())
-    queries = [generator.query() for _ in range(QUERIES_PER_SEED)]
+    return list(generator.setup()), [generator.query() for _ in range(QUERIES_PER_SEED)]
+
+
+def compare_seed(seed, options, script, postgres_environment):
+    setup, queries = generate(seed)
     statements = setup + [query.sql for query in queries]
     theirs = answers(script, statements, [sys.executable, FILL_IN_ANSWERS, script],
                      postgres_environment)
@@ -107,7 +117,7 @@ def compare_seed(seed, options, script, postgres_environment):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", help="the built sql_test")
-    parser.add_argument("--seeds", type=int, default=4, help=f"each of {QUERIES_PER_SEED} queries")
+    parser.add_argument("--seeds", type=int, default=5, help=f"each of {QUERIES_PER_SEED} queries")
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--show", action="append", default=["different"], metavar="VERDICT",
                         help="also print the queries with this verdict")

@@ -1,4 +1,4 @@
-# make test-oracle                    2,000 random queries beside a private PostgreSQL
+# make test-oracle                    2,500 random queries beside a private PostgreSQL
 # make oracle SEEDS=n FIRST_SEED=m    500 for each seed; 100,000 by default
 .PHONY: test-oracle oracle
 test: test-oracle
