@@ -130,7 +130,7 @@ def restart(session: Session, report: Report) -> None:
             node.query(f"CREATE TABLE t{table} (n int) DISTRIBUTED BY (n) WITH (tablets = 100)")
             node.query(f"INSERT INTO t{table} VALUES " + ",".join(f"({n})" for n in range(500)))
         while (commits := node.highest("version")) < session.commits:
-            write_burst(node, 2, 5000)
+            write_burst(node, 64, 6400)
         kept = node.writes_kept()
         measure = report.measure(f"restart after {commits:,} commits", "ms")
         for _ in range(session.runs):

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/settings.h"
+#include "tablet/repair/alerts.h"
 #include "tablet/repair/balancer.h"
 #include "tablet/repair/checker.h"
 #include "tablet/repair/placement.h"
@@ -59,6 +60,19 @@ std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& findi
   return move;
 }
 
+// A drain that lost the nodes that it counted on would otherwise wait for ever, and silently.
+void CancelImpossibleDrain(const catalog::Catalog& catalog, const ClusterView& view,
+                           Schedule& schedule) {
+  for (const auto& [node, since] : catalog.draining) {
+    const Status possible = CheckCanDrain(catalog, view, node);
+    if (possible.ok()) continue;
+    schedule.changes.emplace_back().mutable_set_draining()->set_node(Raw(node));
+    schedule.changes.push_back(EventChange(
+        "decommission_cancelled", catalog.members.at(node).address, possible.error().message()));
+    return;
+  }
+}
+
 }  // namespace
 
 Schedule MakeSchedule(const catalog::Catalog& catalog, const ClusterView& view,
@@ -91,6 +105,7 @@ Schedule MakeSchedule(const catalog::Catalog& catalog, const ClusterView& view,
   for (const Move& move : moves)
     schedule.changes.push_back(MoveChange(*move.tablet, move.replicas, move.reason));
 
+  if (schedule.changes.empty()) CancelImpossibleDrain(catalog, view, schedule);
   for (const Placer::Node& node : placer.nodes()) {
     if (node.draining && !checkup.holds_any[node.place]) schedule.drained.push_back(node.id);
   }

@@ -146,6 +146,28 @@ TEST_F(Healing, TwoOfFiveNodesDrainWhileTablesAreDroppedAndTheLeaderDies) {
   ExpectEveryRow();
 }
 
+TEST_F(Healing, ADrainThatBecomesImpossibleIsCancelledWithTheReason) {
+  Found(5, "replicas = 4");
+  cluster().host(4).End(Crash::kKill);
+  Run("ALTER SYSTEM DECOMMISSION NODE 'n3:7400'");
+  Run("ALTER SYSTEM DROP NODE 'n4:7400'");
+  ASSERT_TRUE(Becomes(cluster(), 0, "SELECT DISTINCT state FROM system.nodes", "alive"));
+  EXPECT_THAT(Query("SELECT message FROM system.events WHERE kind = 'decommission_cancelled'"),
+              HasSubstr("only 3 nodes would be left"));
+  EXPECT_TRUE(BecomesHealthy(cluster(), 0));
+}
+
+TEST_F(Healing, ANodeThatJoinsThroughOneJustRemovedDoesNotTakeThatVerdictForItsOwn) {
+  Found(4);
+  const size_t leader = *cluster().Leader();
+  const std::string removed = cluster().host((leader + 1) % 4).address();
+  Run(fmt::format("ALTER SYSTEM DROP NODE '{}'", removed), leader);
+  const size_t added = cluster().AddMachine();
+  cluster().options(added).join = {removed};
+  Must(cluster().Start(added));
+  EXPECT_TRUE(Becomes(cluster(), added, "SELECT count(*) FROM system.nodes", "4"));
+}
+
 TEST_F(Healing, ALeaderDrainsItself) {
   Found(4);
   const size_t leader = *cluster().Leader();

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "test/cluster/cluster_fixture.h"
 
 namespace colonnade::node {
@@ -54,6 +56,56 @@ TEST_F(Replication, AFrozenReplicaDelaysNoWriteForLong) {
     cluster.world().RunFor(10s);
   }
   EXPECT_EQ(Totals(2), TotalsOf(3 * kBulk));
+}
+
+TEST_F(Replication, ASlowFollowerAddsNothingToAWrite) {
+  const size_t leader = *cluster.Leader();
+  const auto time_writes = [&](int64_t first) {
+    const Duration start = cluster.world().now();
+    InsertEach(first, 200, leader);
+    return cluster.world().now() - start;
+  };
+  const Duration usual = time_writes(0);
+  cluster.world().network().Slow(cluster.host(leader), cluster.host((leader + 1) % 3), 500ms);
+  EXPECT_LT(time_writes(200), 2 * usual);
+}
+
+TEST_F(Replication, AWriterPausedAtAnyPointAndFencedAcknowledgesOnlyWhatIsThere) {
+  Run("ALTER SYSTEM SET replace_dead_after = '2s'");
+  Run("ALTER SYSTEM SET retired_part_grace = '0ms'");
+  const auto insert = [](sim::Cluster& on, int id, std::string& code) -> Task<> {
+    code = CodeOf(co_await on.Send(0, SqlRequest{fmt::format("INSERT INTO t VALUES ({})", id)}));
+  };
+  std::set<std::string> codes;
+  for (int id = 0; id < 30; ++id) {
+    Must(cluster.WaitUntilReady());
+    std::string code;
+    cluster.clients().Spawn(insert(cluster, id, code));
+    cluster.world().RunFor(id * 100us);
+    cluster.host(0).Pause(10s);
+    cluster.world().RunFor(10s);
+    ASSERT_TRUE(cluster.world().RunUntil([&] { return !code.empty(); }));
+    const std::string count =
+        cluster.Query(1, fmt::format("SELECT count(id) FROM t WHERE id = {}", id));
+    if (code == "40003") {
+      EXPECT_THAT(count, testing::AnyOf("0", "1"));
+    } else {
+      EXPECT_EQ(count, code == "ok" ? "1" : "0") << code;
+    }
+    codes.insert(code);
+  }
+  EXPECT_TRUE(codes.contains("ok") && codes.size() > 1) << "the pauses missed the write";
+}
+
+TEST_F(Replication, ReplicasAgreeOnValuesThatAreComputedAnewEachTime) {
+  Run("CREATE TABLE u (a float8 DEFAULT random(), b timestamptz DEFAULT now())");
+  for (size_t round = 0; round < 6; ++round) {
+    Run("INSERT INTO u DEFAULT VALUES", round % 3);
+    Must(cluster.Restart((round + 1) % 3));
+  }
+  const std::string rows = Must(cluster.Sql(0, "SELECT * FROM u ORDER BY a")).Text();
+  for (const size_t node : {1, 2})
+    EXPECT_EQ(cluster.Query(node, "SELECT * FROM u ORDER BY a"), rows);
 }
 
 TEST_F(Replication, AReplicaThatWasDownFetchesWhatItMissed) {

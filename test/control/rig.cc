@@ -1,5 +1,7 @@
 #include "test/control/rig.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>

@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::string_literals;
 using test::Must;
-using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::StartsWith;

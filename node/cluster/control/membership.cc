@@ -96,8 +96,11 @@ Task<Result<Message>> Membership::AnswerAnnounce(Message message) {
     CO_TRY(Admit(FromProto(request.seat())));
   } else if (driver_.leader() != raft::kNobody && !request.forwarded()) {
     request.set_forwarded(true);
-    co_return co_await router_.Call(driver_.leader(), kAnnounce, Lane::kControl, Pack(request),
-                                    runtime_.clock.Now() + kForwardTimeout);
+    Result<Message> answer =
+        co_await router_.Call(driver_.leader(), kAnnounce, Lane::kControl, Pack(request),
+                              runtime_.clock.Now() + kForwardTimeout);
+    // That verdict may be about this node. Given the contacts, the announcer asks for its own.
+    if (answer.ok() || answer.error().code() != kShutOut) co_return answer;
   }
   // Even with no leader, nodes that have all moved find each other this way.
   pb::AnnounceReply reply;

@@ -83,7 +83,7 @@ struct Over {
   template <typename T>
   T operator()(T a, T b, Fault& fault) const {
     if constexpr (std::is_floating_point_v<T>) {
-      fault |= (b == 0 && a == a) || (IsInfinite(a / b) && !IsInfinite(a)) ||
+      fault |= (b == 0 && !std::isnan(a)) || (IsInfinite(a / b) && !IsInfinite(a)) ||
                (a / b == 0 && a != 0 && !IsInfinite(b));
       return a / b;
     } else {

@@ -1,5 +1,7 @@
 // extract and date_part. A part is computed as a numeric(p,s), and converted if the call wants
 // another type.
+#include <cmath>
+
 #include "base/types/numeric.h"
 #include "sql/function/builtins.h"
 #include "sql/function/cast/convert.h"
