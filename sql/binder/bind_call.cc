@@ -183,9 +183,16 @@ Result<op::AggregateCall> Binder::BindAggregateParts(const ast::Expr& expr, cons
   const Clause window_arguments{"the arguments of a window function",
                                 scope.block.clause.aggregates};
   const InClause in_clause(scope.block, is_window ? window_arguments : kAggregateArguments);
-  op::AggregateCall bound{.arguments = TRY(BindArguments(expr, scope)), .distinct = call.distinct};
+  op::AggregateCall bound{.distinct = call.distinct};
+  if (call.filter != nullptr) {
+    const InClause in_filter(scope.block, {"FILTER"});
+    bound.filter = TRY(BindBoolean(*call.filter, scope, "FILTER"));
+  }
+  size_t first_filtered = subqueries_.count();
+  bound.arguments = TRY(BindArguments(expr, scope));
+  if (call.within_group) first_filtered = subqueries_.count();  // Those belong to no row.
   bound.order = TRY(BindSortKeys(call.order_by, scope));
-  if (call.filter != nullptr) bound.filter = TRY(BindCondition(*call.filter, scope, {"FILTER"}));
+  if (bound.filter != nullptr) subqueries_.Guard(first_filtered, bound.filter);
   for (const SortKey& key : bound.order) {
     const auto is_key = [&](const ExprPtr& argument) { return Same(*argument, *key.value); };
     if (call.distinct && std::ranges::none_of(bound.arguments, is_key)) {

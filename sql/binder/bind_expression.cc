@@ -172,7 +172,21 @@ Result<ExprPtr> Binder::BindBoolean(const ast::Expr& expr, const Scope& scope,
 
 Result<ExprPtr> Binder::BindCondition(const ast::Expr& expr, const Scope& scope, Clause clause) {
   const InClause in_clause(scope.block, clause);
-  return BindBoolean(expr, scope, clause.name);
+  if (!expr.is(Kind::kAnd)) return BindBoolean(expr, scope, clause.name);
+  // These terms become filters and joins in any order, so they do not guard one another.
+  Exprs terms;
+  for (std::vector<const ast::Expr*> waiting = {&expr}; !waiting.empty();) {
+    const ast::Expr& term = *waiting.back();
+    waiting.pop_back();
+    if (term.is(Kind::kAnd)) {
+      waiting.insert(waiting.end(), term.args.rbegin(), term.args.rend());
+    } else {
+      terms.push_back(TRY(BindBoolean(term, scope, "AND")));
+    }
+  }
+  ExprPtr all = MakeAnd(std::move(terms));
+  if (const Status size = CheckSize(*all); !size.ok()) return size.error().At(expr.position);
+  return all;
 }
 
 Result<ExprPtr> Binder::BindCast(const ast::Expr& expr, const Scope& scope) {

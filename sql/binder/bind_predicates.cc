@@ -4,6 +4,7 @@
 #include "base/types/composite.h"
 #include "base/types/type_name.h"
 #include "sql/binder/binder.h"
+#include "sql/optimizer/unnest/shapes.h"
 
 namespace colonnade::sql {
 namespace {
@@ -44,6 +45,24 @@ ExprPtr Opposite(const ExprPtr& test) {
   return MakeAnd(std::move(terms));
 }
 
+bool YieldsOneRow(const Plan& plan) {
+  if (plan.as<op::Project>()) return YieldsOneRow(plan.inputs[0]);
+  const auto* aggregate = plan.as<op::Aggregate>();
+  return aggregate != nullptr && aggregate->keys.empty() && !aggregate->set_number;
+}
+
+bool HasSubqueryThatMayFail(const Expr& expr, Subqueries& subqueries) {
+  return std::ranges::any_of(SymbolsOf(expr), [&](Symbol symbol) {
+    const Subqueries::Waiting* subquery = subqueries.Find(symbol);
+    if (subquery == nullptr) return false;
+    if (PlanMayFail(subquery->plan)) return true;
+    if (!subquery->join.mark) return !YieldsOneRow(subquery->plan);
+    const ExprPtr& test = subquery->join.mark_test;
+    return test != nullptr &&
+           (OperationMayFail(op::Filter{test}) || HasSubqueryThatMayFail(*test, subqueries));
+  });
+}
+
 }  // namespace
 
 Result<ExprPtr> Binder::BindConnective(const ast::Expr& expr, const Scope& scope) {
@@ -53,10 +72,11 @@ Result<ExprPtr> Binder::BindConnective(const ast::Expr& expr, const Scope& scope
   for (const ast::Expr* term : expr.args) {
     const size_t first = subqueries_.count();
     ExprPtr bound = TRY(BindBoolean(*term, scope, is_and ? "AND" : "OR"));
-    // EXISTS and IN rarely fail, and join faster without a guard.
-    const bool compares_subquery = term->is(Kind::kOperator) && first != subqueries_.count();
-    if (!is_and && compares_subquery && !terms.empty() && terms.size() <= kMaxPlanDepth) {
-      subqueries_.Guard(first, MakeNot(MakeIsTrue(MakeOr(terms))));
+    // A subquery that cannot fail joins faster without a guard.
+    if (first != subqueries_.count() && !terms.empty() && terms.size() <= kMaxPlanDepth &&
+        ((!is_and && term->is(Kind::kOperator)) || HasSubqueryThatMayFail(*bound, subqueries_))) {
+      const ExprPtr is_decided = MakeIsTrue(is_and ? MakeNot(MakeAnd(terms)) : MakeOr(terms));
+      subqueries_.Guard(first, MakeNot(is_decided));
     }
     terms.push_back(std::move(bound));
   }

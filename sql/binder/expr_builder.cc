@@ -100,6 +100,8 @@ Status ExprBuilder::CastArguments(const BoundFunction& function, Exprs& argument
 }
 
 Result<BoundFunction> ExprBuilder::Resolve(std::string_view function, Exprs& arguments) {
+  if (function == "array_agg" && arguments.size() == 1 && arguments[0]->type.array)
+    return Error(sqlstate::kFeatureNotSupported, "arrays of arrays are not supported");
   BoundFunction bound = TRY(ResolveFunction(function, Describe(arguments)));
   TRY(CastArguments(bound, arguments));
   return bound;

@@ -66,6 +66,12 @@ Status Change(std::string_view name, ast::List<std::string_view> values, Session
     return Error(SqlState{"55P02"}, "parameter \"{}\" holds for the whole cluster", name)
         .WithHint("use ALTER SYSTEM SET");
   }
+  if (EqualsIgnoringCase(name, "work_mem")) return Ok();  // It can change no result.
+  if (EqualsIgnoringCase(name, "statement_timeout")) {
+    if (values.empty()) return Ok();
+    return Error(sqlstate::kFeatureNotSupported, "statement_timeout is not supported")
+        .WithHint("give the request a timeout_ms");
+  }
   const Setting& setting = *TRY(Find(name));
   const std::string value = fmt::format("{}", fmt::join(values, ", "));
   if (setting.name == kSearchPath) {

@@ -4,9 +4,37 @@
 #include <utility>
 
 #include "sql/binder/plan_building.h"
+#include "sql/optimizer/unnest/shapes.h"
 #include "sql/plan/walk.h"
 
 namespace colonnade::sql {
+namespace {
+
+// Makes the operands of a mark's test that come from the outer row, and may fail, NULL unless the
+// condition holds. They may become hash keys, which are computed for every row.
+ExprPtr GuardOperands(const ExprPtr& test, const SymbolSet& inner, const ExprPtr& condition) {
+  if (!OperationMayFail(op::Filter{test})) return test;
+  if (!UsesAny(*test, inner))
+    return MakeCase(test->type, {condition, test, MakeConstant(Value::Null(test->type))});
+  std::vector<ExprPtr> arguments = test->arguments;
+  for (ExprPtr& argument : arguments) argument = GuardOperands(argument, inner, condition);
+  return WithArguments(*test, std::move(arguments));
+}
+
+// What the guards and tests of the expression's subqueries read.
+void CollectJoinInputs(const Expr& expr, Subqueries& subqueries, SymbolSet& inputs) {
+  for (SymbolSet waiting = SymbolsOf(expr); !waiting.empty();) {
+    const Subqueries::Waiting* subquery = subqueries.Find(waiting.extract(waiting.begin()).value());
+    if (subquery == nullptr) continue;
+    ForEachExpr(subquery->join, [&](const ExprPtr& part) {
+      for (const Symbol symbol : SymbolsOf(*part)) {
+        if (inputs.insert(symbol).second) waiting.insert(symbol);
+      }
+    });
+  }
+}
+
+}  // namespace
 
 void Subqueries::Add(Waiting subquery, const Symbols& results) {
   subquery.join.dependent = true;  // Unnesting finds out whether it really is.
@@ -32,8 +60,10 @@ void Subqueries::Guard(size_t first, const ExprPtr& condition) {
     if (!subqueries_[i] || subqueries_[i]->is_sealed) continue;
     op::Join& join = subqueries_[i]->join;
     const Plan& plan = subqueries_[i]->plan;
-    const bool can_fail_by_row = join.kind == op::JoinKind::kSingle || !FreeSymbolsOf(plan).empty();
-    if (can_fail_by_row) join.condition = MakeAnd({condition, join.condition});
+    if (join.kind == op::JoinKind::kSingle || !FreeSymbolsOf(plan).empty() || PlanMayFail(plan))
+      join.condition = MakeAnd({condition, join.condition});
+    if (join.mark_test != nullptr)
+      join.mark_test = GuardOperands(join.mark_test, OutputSetOf(plan), condition);
   }
 }
 
@@ -76,11 +106,14 @@ Status Subqueries::Filter(const ExprPtr& condition, Plan& plan) {
     (AnyIn(*term) ? with_subqueries : plain).push_back(term);
   if (!plain.empty()) TRY(Stack(op::Filter{MakeAnd(std::move(plain))}, plan));
 
+  SymbolSet still_needed;  // A semi or anti join leaves no mark for a guard to read.
+  for (const ExprPtr& term : with_subqueries) CollectJoinInputs(*term, *this, still_needed);
   for (const ExprPtr& term : with_subqueries) {
     const bool negated = term->is(Expr::Kind::kNot);
     const Expr& tested = negated ? *term->arguments[0] : *term;
     Waiting* subquery = tested.is(Expr::Kind::kColumn) ? Find(tested.symbol) : nullptr;
-    if (subquery == nullptr || !subquery->join.mark || (negated && subquery->join.mark_test)) {
+    if (subquery == nullptr || !subquery->join.mark || (negated && subquery->join.mark_test) ||
+        still_needed.contains(tested.symbol)) {
       TRY(Stack(op::Filter{term}, plan));
       continue;
     }

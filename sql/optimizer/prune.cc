@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/overloaded.h"
 #include "sql/optimizer/passes.h"
@@ -29,9 +30,11 @@ class Pruner {
   explicit Pruner(const Symbols& outputs) : used_(outputs.begin(), outputs.end()) {}
 
   void Prune(Plan& plan) {
+    while (IsUnusedSubquery(plan)) ReplaceByInput(plan);
     if (auto* with = plan.as<op::With>()) {
       read_[with->cte].resize(with->symbols.size());
       Prune(plan.inputs[1]);
+      if (!scanned_.contains(with->cte)) return ReplaceByInput(plan, 1);
       NarrowCteScans(plan.inputs[1], with->cte, read_[with->cte]);
       KeepFlagged(with->symbols, read_[with->cte]);
       used_.insert(with->symbols.begin(), with->symbols.end());
@@ -53,6 +56,16 @@ class Pruner {
   }
 
  private:
+  // Single and mark joins yield each left row once, so they matter only for the columns they add.
+  bool IsUnusedSubquery(const Plan& plan) const {
+    const auto* join = plan.as<op::Join>();
+    if (join == nullptr) return false;
+    if (join->kind == op::JoinKind::kMark) return !used_.contains(*join->mark);
+    return join->kind == op::JoinKind::kSingle &&
+           std::ranges::none_of(OutputsOf(plan.inputs[1]),
+                                [&](Symbol symbol) { return used_.contains(symbol); });
+  }
+
   std::vector<bool> AreUsed(const Symbols& symbols) const {
     std::vector<bool> used;
     for (const Symbol symbol : symbols) used.push_back(used_.contains(symbol));
@@ -71,6 +84,7 @@ class Pruner {
                      for (Symbols& symbols : all.input_symbols) KeepFlagged(symbols, used);
                    },
                    [&](op::CteScan& scan) {
+                     scanned_.insert(scan.cte);
                      std::vector<bool>& read = read_[scan.cte];
                      for (size_t i = 0; i < read.size(); ++i) {
                        if (used_.contains(scan.symbols[i])) read[i] = true;
@@ -82,6 +96,7 @@ class Pruner {
   }
 
   SymbolSet used_;
+  std::set<uint32_t> scanned_;
   std::map<uint32_t, std::vector<bool>> read_;  // The columns of each With that some scan needs.
 };
 

@@ -2,11 +2,16 @@
 
 #include "base/types/ascii.h"
 #include "sql/function/text/strings.h"
+#include "sql/function/text/word_edges.h"
 
 namespace colonnade::sql {
 namespace {
 
 using Text = std::string_view;
+
+// RE2 takes quadratic time to read some patterns.
+constexpr size_t kMaxPatternBytes = 100'000;
+constexpr int kMaxNesting = 1000;
 
 bool ConsumePrefix(Text& text, Text prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -22,16 +27,27 @@ Error Unsupported(Text what) {
   return {sqlstate::kFeatureNotSupported, "{} in regular expressions are not supported", what};
 }
 
+// Of the quantifier at the start, or 0.
+size_t QuantifierLength(Text text) {
+  if (text.find_first_of("*+?") == 0) return 1;
+  if (text.size() < 3 || text[0] != '{' || !IsDigit(text[1])) return 0;
+  const size_t end = text.find_first_not_of("0123456789,", 1);
+  return end != Text::npos && text[end] == '}' ? end + 1 : 0;
+}
+
 class Translator {
  public:
   explicit Translator(Text pattern) : rest_(pattern) {}
 
   Result<TranslatedRegex> Translate(Text flags) {
+    if (rest_.size() > kMaxPatternBytes)
+      return Invalid(fmt::format("longer than {} bytes", kMaxPatternBytes));
     TRY(ApplyFlags(flags));
     if (!literal_) TRY(ReadPrefix());
     out_.pattern = fmt::format("(?{}{}{}:", ignore_case_ ? "i" : "", line_anchors_ ? "m" : "",
                                dot_stops_at_line_ ? "" : "s");
     int depth = 0;
+    WordEdges edges;
     while (!rest_.empty()) {
       if (literal_) {
         AppendLiteral(FirstCodePoint(ConsumeCharacter(rest_)));
@@ -39,8 +55,18 @@ class Translator {
       }
       depth += (rest_[0] == '(') - (rest_[0] == ')');
       if (depth < 0) return Invalid("parentheses () not balanced");
+      if (depth > kMaxNesting) return Invalid(fmt::format("nested more than {} deep", kMaxNesting));
+      if (expanded_ && (IsSpace(rest_[0]) || rest_[0] == '#')) {
+        ConsumeWhile(rest_, rest_[0] == '#' ? +[](char c) { return c != '\n'; } : IsSpace);
+        continue;
+      }
+      const Text from = rest_;
       TRY(ReadItem());
+      edges.Add(from.substr(0, from.size() - rest_.size()));
     }
+    if (depth > 0) return Invalid("parentheses () not balanced");
+    if (!edges.AreExact())
+      return Unsupported("\\m and \\M without a word character on their inner side");
     out_.pattern += ')';
     return out_;
   }
@@ -77,7 +103,6 @@ class Translator {
   }
 
   Status ReadItem() {
-    const bool after_quantifier = std::exchange(after_quantifier_, false);
     if (Consume(rest_, '\\')) return ReadEscape(false);
     if (ConsumePrefix(rest_, "[[:<:]]") || ConsumePrefix(rest_, "[[:>:]]")) {
       out_.pattern += "\\b";
@@ -88,11 +113,14 @@ class Translator {
         return Unsupported("lookahead, lookbehind and comments");
       if (!Consume(rest_, ':')) return Invalid("quantifier operand invalid");
       out_.pattern += "(?:";
-    } else if (expanded_ && (IsSpace(rest_[0]) || rest_[0] == '#')) {
-      ConsumeWhile(rest_, rest_[0] == '#' ? +[](char c) { return c != '\n'; } : IsSpace);
+    } else if (const size_t length = QuantifierLength(rest_); length > 0) {
+      out_.pattern += rest_.substr(0, length);
+      rest_.remove_prefix(length);
+      if (Consume(rest_, '?')) {
+        out_.pattern += '?';
+        out_.prefers_longest = false;
+      }
     } else {
-      if (after_quantifier && rest_[0] == '?') out_.prefers_longest = false;
-      after_quantifier_ = rest_.find_first_of("*+?}") == 0;
       out_.pattern += ConsumeCharacter(rest_);
     }
     return Ok();
@@ -129,7 +157,10 @@ class Translator {
       AppendLiteral(FirstCodePoint(character));
     } else if (const size_t control = kControls.find(c); control != Text::npos) {
       AppendLiteral("\a\b\\\x1B\f\n\r\t\v"[control]);
-    } else if (Text("dDsSwW").find(c) != Text::npos) {
+    } else if (c == 's' || c == 'S') {  // RE2's own leaves out the vertical tab.
+      const Text spaces = c == 's' ? "[:space:]" : "[:^space:]";
+      out_.pattern += in_bracket ? std::string(spaces) : fmt::format("[{}]", spaces);
+    } else if (Text("dDwW").find(c) != Text::npos) {
       out_.pattern += {'\\', c};
     } else if (const size_t anchor = kAnchors.find(c); anchor != Text::npos && !in_bracket) {
       out_.pattern += {'\\', "AzbbbB"[anchor]};
@@ -160,7 +191,6 @@ class Translator {
   bool literal_ = false;
   bool dot_stops_at_line_ = false;
   bool line_anchors_ = false;
-  bool after_quantifier_ = false;
 };
 
 }  // namespace

@@ -76,8 +76,10 @@ class DomainPusher {
       widened_.insert(recursion->cte);
       return PushIntoAll(plan, recursion->symbols, recursion->input_symbols);
     }
+    const bool filters_table = plan.as<op::Filter>() && plan.inputs[0].as<op::Scan>();
     const Symbols domain = TRY(Push(plan.inputs[0]));
     Redirect(plan.operation, domain);
+    if (guards_failures_ && filters_table) KeepAboveDomain(*plan.as<op::Filter>(), domain[0]);
     if (plan.as<op::Aggregate>()) return GroupByDomain(plan, domain);
     if (auto* window = plan.as<op::Window>()) {
       for (const Symbol column : domain) window->partition.push_back(MakeColumn(column));
@@ -92,6 +94,17 @@ class DomainPusher {
     return OperationUses(plan.operation, outer_set_) ||
            (guards_failures_ && OperationMayFail(plan.operation)) ||
            std::ranges::any_of(plan.inputs, [this](const Plan& input) { return Depends(input); });
+  }
+
+  // Ties the terms that may fail to the domain's one column, which is true. Otherwise they would
+  // sink into the scan, and run even if the domain is empty.
+  static void KeepAboveDomain(op::Filter& filter, Symbol wanted) {
+    std::vector<ExprPtr> terms = ConjunctsOf(filter.condition);
+    for (ExprPtr& term : terms) {
+      if (!OperationMayFail(op::Filter{term})) continue;
+      term = MakeCase(term->type, {MakeColumn(wanted), term, MakeConstant(Value::Boolean(false))});
+    }
+    filter.condition = MakeAnd(std::move(terms));
   }
 
   Symbols Fresh(Symbols like) {
@@ -276,7 +289,10 @@ Status JoinThroughDomain(Plan& plan, const SymbolSet& used, uint32_t cte, Symbol
   const Symbols domain =
       TRY(DomainPusher(cte, left_columns, outer, MakeAnd(std::move(wanted)), used.empty(), symbols)
               .Push(right));
-  join.condition = AndAlike(join.condition, {outer.begin(), outer.end()}, domain);
+  // Nothing reads the mark of an unwanted row, and without a condition IN can hash on its test.
+  join.condition = used.empty() && join.kind == JoinKind::kMark
+                       ? nullptr
+                       : AndAlike(join.condition, {outer.begin(), outer.end()}, domain);
 
   // What lies above knows the left side's symbols, so those go to the scan that stands in for it.
   Substitution renamed;

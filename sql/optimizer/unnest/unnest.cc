@@ -54,10 +54,12 @@ Status UnnestAll(Plan& plan, SymbolTable& symbols, uint32_t& next_cte) {
   const SymbolSet left = outer.empty() ? SymbolSet() : OutputSetOf(plan.inputs[0]);
   std::erase_if(outer, [&](Symbol symbol) { return !left.contains(symbol); });
   // In a branch of CASE even an uncorrelated subquery must not fail unless a row takes the branch.
-  const bool is_guarded = join->kind == op::JoinKind::kSingle && join->condition != nullptr;
-  if (outer.empty() ? !is_guarded || !PlanMayFail(plan.inputs[1])
-                    : PullUpCorrelation(plan, outer, symbols))
-    return Ok();
+  // The domain holds only such rows, while a condition that is pulled up sees them all.
+  const bool is_guarded =
+      (join->kind == op::JoinKind::kSingle || join->kind == op::JoinKind::kMark) &&
+      join->condition != nullptr;
+  const bool needs_domain = is_guarded && PlanMayFail(plan.inputs[1]);
+  if (!needs_domain && (outer.empty() || PullUpCorrelation(plan, outer, symbols))) return Ok();
   if (symbols.size() > kMaxSymbols)
     return Error(sqlstate::kStatementTooComplex, "the query has too many correlated subqueries");
   return JoinThroughDomain(plan, outer, next_cte++, symbols);
