@@ -1,5 +1,6 @@
 #include "test/raft/simulation.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>

@@ -1,5 +1,6 @@
 #include "tablet/repair/scheduler.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
