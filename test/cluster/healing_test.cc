@@ -266,6 +266,21 @@ TEST_F(Healing, LostDataFailsQueriesUntilTheOperatorAcceptsIt) {
   EXPECT_TRUE(BecomesHealthy(cluster(), 0));
 }
 
+TEST_F(Healing, ANodeThatSleptThroughAMoveDoesNotTakeThePartForLost) {
+  tags_ = {"n0", "n1", "n2"};
+  Found(3, "replicas = 1, tablets = 3");
+  Run("ALTER SYSTEM SET retired_part_grace = '0ms'");
+  const size_t leader = *cluster().Leader();
+  const size_t behind = (leader + 1) % 3;
+  cluster().world().RunFor(1s);
+  cluster().world().network().Block(cluster().host(leader), cluster().host(behind));
+  Run(fmt::format("ALTER DATABASE main SET tag = 'n{}'", leader), leader);
+  cluster().world().RunFor(3s);
+  cluster().world().network().Heal();
+  EXPECT_EQ(cluster().Query(behind, "SELECT count(id) FROM t", {.stale = true}),
+            std::to_string(rows_));
+}
+
 TEST_F(Healing, ALivingNodeWithTheOnlyCopyCannotBeDropped) {
   Found(3, "replicas = 1");
   EXPECT_THAT(Query("ALTER SYSTEM DROP NODE 'n2:7400'"), StartsWith("ERROR 55006"));

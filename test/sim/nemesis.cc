@@ -368,6 +368,11 @@ Task<> Nemesis::TransferLeader() {
 Task<> Nemesis::ChangeAddress() {
   const size_t node = SomeNode();
   if (cluster_.node(node) == nullptr || cluster_.node(node)->catalog()->members.empty()) co_return;
+  // A node that is still joining may know of no address but this one, and be known to nobody.
+  for (const size_t other : stage_.Machines()) {
+    if (cluster_.node(other) != nullptr && cluster_.node(other)->catalog()->members.empty())
+      co_return;
+  }
   End(node, Crash::kKill);
   const std::string old_address = cluster_.host(node).address();
   const std::string address = fmt::format("n{}:{}", node, 7401 + addresses_used_++);

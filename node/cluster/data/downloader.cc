@@ -64,11 +64,13 @@ Task<Status> Downloader::Download(const catalog::Tablet& tablet, Parts parts,
 
   for (const Instant deadline = patience.For();; co_await Sleep(runtime_.clock, 100ms)) {
     race->all_answered = true;
+    const catalog::CatalogPtr asked_at = consensus_.catalog();
     co_await AskInTurn(race, Sources(tablet, parts), patience);
     found = race->found;
     if (race->is_won()) co_return Ok();
     const Part& absent = *parts[std::ranges::find_if(found, &Buffer::empty) - found.begin()];
-    const Error error = co_await ExplainAbsence(tablet.id, absent, race->all_answered, patience);
+    const Error error = co_await ExplainAbsence(tablet.id, absent,
+                                                race->all_answered ? asked_at : nullptr, patience);
     if (error.code() != sqlstate::kUnavailable || runtime_.clock.Now() >= deadline) co_return error;
   }
 }
@@ -166,15 +168,19 @@ Task<Status> Downloader::Ask(Race& race, NodeId source, Instant deadline) {
   co_return Ok();
 }
 
-Task<Error> Downloader::ExplainAbsence(TabletId tablet, const Part& part, bool all_answered,
-                                       Patience patience) {
+Task<Error> Downloader::ExplainAbsence(TabletId tablet, const Part& part,
+                                       catalog::CatalogPtr all_answered_at, Patience patience) {
   const Result<catalog::CatalogPtr> latest = co_await consensus_.ReadStrict(patience.For(1s));
   if (latest.ok()) {
     if (!catalog::IsListed(**latest, tablet, part)) {
       co_return Error(sqlstate::kSerializationFailure,
                       "tablet {} was merged or dropped while the request ran", Raw(tablet));
     }
-    if (all_answered) {
+    // If it has moved, or finished moving, the part may be on a node that was not asked in time.
+    const catalog::Tablet* then =
+        all_answered_at == nullptr ? nullptr : all_answered_at->FindTablet(tablet);
+    const catalog::Tablet& now = *(*latest)->tablets.at(tablet);
+    if (then != nullptr && then->epoch == now.epoch && then->move == now.move) {
       co_return Error(sqlstate::kDataCorrupted, "no node has a good copy of part {} of tablet {}",
                       part.id.ToString(), Raw(tablet));
     }

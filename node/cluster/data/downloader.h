@@ -37,8 +37,9 @@ class Downloader {
   Task<> AskInTurn(std::shared_ptr<Race> race, std::vector<NodeId> sources, Patience patience);
   Task<> Enter(std::shared_ptr<Race> race, NodeId source, Instant deadline);
   Task<Status> Ask(Race& race, NodeId source, Instant deadline);
-  Task<Error> ExplainAbsence(TabletId tablet, const catalog::Part& part, bool all_answered,
-                             Patience patience);
+  // `all_answered_at` is the catalog that the sources were taken from, or null if one was silent.
+  Task<Error> ExplainAbsence(TabletId tablet, const catalog::Part& part,
+                             catalog::CatalogPtr all_answered_at, Patience patience);
   Task<Result<Message>> Serve(Message request);
 
   Runtime runtime_;
