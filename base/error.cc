@@ -5,6 +5,7 @@ namespace colonnade {
 struct Error::Details {
   SqlState code;
   std::string message;
+  std::string detail;
   std::string hint;
   size_t position = 0;
 };
@@ -20,12 +21,19 @@ void Error::Release() { delete details_; }
 
 SqlState Error::code() const { return details_->code; }
 const std::string& Error::message() const { return details_->message; }
+const std::string& Error::detail() const { return details_->detail; }
 const std::string& Error::hint() const { return details_->hint; }
 size_t Error::position() const { return details_->position; }
 
 Error Error::At(size_t position) const {
   Error copy = *this;
   if (copy.details_->position == 0) copy.details_->position = position;
+  return copy;
+}
+
+Error Error::WithDetail(std::string detail) const {
+  Error copy = *this;
+  copy.details_->detail = std::move(detail);
   return copy;
 }
 

@@ -31,12 +31,14 @@ class [[nodiscard]] Error {
 
   SqlState code() const;
   const std::string& message() const;
+  const std::string& detail() const;
   const std::string& hint() const;
   // One more than the byte offset in the SQL text, or 0 if the error has no place there.
   size_t position() const;
 
   // Each of these returns a changed copy.
   Error At(size_t position) const;  // Keeps a position that is already set: the innermost wins.
+  Error WithDetail(std::string detail) const;
   Error WithHint(std::string hint) const;
   Error While(std::string_view activity) const;  // "activity: message".
 

@@ -6,6 +6,7 @@
 #include "base/types/ascii.h"
 #include "base/types/datetime.h"
 #include "base/types/numeric.h"
+#include "base/types/reg.h"
 #include "base/types/text_output.h"
 #include "base/types/type_name.h"
 #include "base/types/utf8.h"
@@ -192,7 +193,8 @@ void AppendScalarAsJson(Type type, std::string_view bytes, std::string& out, con
   if (type.id == TypeId::kBoolean) {
     out += text == "t" ? "true" : "false";
   } else if (type.id == TypeId::kJson || type.id == TypeId::kJsonb ||
-             (CategoryOf(type) == TypeCategory::kNumber && IsDigit(text.back()))) {
+             (CategoryOf(type) == TypeCategory::kNumber && !IsOidOrReg(type) &&
+              IsDigit(text.back()))) {
     out += text;
   } else {
     AppendJsonString(text, out);

@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "base/types/ascii.h"
@@ -12,6 +13,7 @@
 #include "base/types/interval.h"
 #include "base/types/json.h"
 #include "base/types/numeric.h"
+#include "base/types/reg.h"
 #include "base/types/type_name.h"
 #include "base/types/utf8.h"
 
@@ -143,6 +145,21 @@ Result<std::string> ParseArray(std::string_view text, Type type, const TimeZone&
   return array.Finish();
 }
 
+Result<std::string> ParseVector(std::string_view text, Type type) {
+  ArrayBuilder vector;
+  while (!(text = TrimSpace(text)).empty()) {
+    vector.Add(TRY(ParseValue(ConsumeWhile(text, std::not_fn(IsSpace)), type.element())).bytes());
+  }
+  return vector.Finish();
+}
+
+// A negative number stands for the one with the same 32 bits.
+Result<int64_t> ParseOid(std::string_view text) {
+  const int64_t value = TRY(ParseInteger<int64_t>(text, TypeId::kOid));
+  if (value < INT32_MIN || value > UINT32_MAX) return OutOfRange(TypeId::kOid, text);
+  return static_cast<uint32_t>(value);
+}
+
 Status ParseNumericInto(std::string_view text, Type type, char* slot) {
   const Numeric value = TRY(ParseNumeric(text));
   if (!type.is_decimal()) {
@@ -169,6 +186,8 @@ Status ParseFixed(std::string_view text, Type type, const TimeZone& zone, char* 
       return store(TRY(ParseInteger<int32_t>(text, type)));
     case TypeId::kBigint:
       return store(TRY(ParseInteger<int64_t>(text, type)));
+    case TypeId::kOid:
+      return store(TRY(ParseOid(text)));
     case TypeId::kReal:
       return store(TRY(ParseFloat<float>(text, type)));
     case TypeId::kDouble:
@@ -204,7 +223,10 @@ Status ParseFixed(std::string_view text, Type type, const TimeZone& zone, char* 
 Result<std::string_view> ParseBytes(std::string_view text, Type type, const TimeZone& zone,
                                     std::string& scratch) {
   TRY(CheckValueSize(text.size()));
+  if (type.is_vector()) return scratch = TRY(ParseVector(text, type));
   if (type.array) return scratch = TRY(ParseArray(text, type, zone));
+  // Without the catalog only a number can be read.
+  if (IsReg(type)) return scratch = MakeReg(TRY(ParseOid(text)));
   switch (type.id) {
     case TypeId::kBytea:
       return scratch = TRY(ParseBytea(text));
@@ -213,6 +235,13 @@ Result<std::string_view> ParseBytes(std::string_view text, Type type, const Time
     case TypeId::kJson:
       TRY(ValidateJson(text));
       return text;
+    case TypeId::kVoid:
+      return std::string_view();
+    case TypeId::kSingleChar:
+      if (!text.empty() && CharacterBytes(text[0]) > 1) {
+        return Error(sqlstate::kFeatureNotSupported, "a \"char\" beyond ASCII is not supported");
+      }
+      return text.substr(0, 1);
     case TypeId::kRecord:
       return Error(sqlstate::kFeatureNotSupported,
                    "input of anonymous composite types is not implemented");
@@ -224,6 +253,11 @@ Result<std::string_view> ParseBytes(std::string_view text, Type type, const Time
 }  // namespace
 
 Result<std::string_view> FitString(std::string_view text, Type type, bool truncate) {
+  if (type.id == TypeId::kName && text.size() > kMaxNameTypeBytes) {
+    size_t kept = kMaxNameTypeBytes;
+    while (IsContinuationByte(text[kept])) --kept;
+    return text.substr(0, kept);
+  }
   if (type.precision < 0) return text;
   const size_t kept = PrefixBytes(text, type.precision);
   if (!truncate && TrimPadding(text).size() > kept) {

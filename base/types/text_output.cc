@@ -13,6 +13,7 @@
 #include "base/types/datetime.h"
 #include "base/types/interval.h"
 #include "base/types/numeric.h"
+#include "base/types/reg.h"
 #include "base/types/utf8.h"
 
 namespace colonnade {
@@ -98,6 +99,11 @@ void AppendArray(Type element, const ArrayView& array, std::string& out, const T
   out += '}';
 }
 
+void AppendVector(Type element, const ArrayView& vector, std::string& out) {
+  for (size_t i = 0; i < vector.size(); ++i)
+    AppendText(element, *vector[i], i > 0 ? out += ' ' : out);
+}
+
 void AppendRecord(const std::vector<Field>& fields, std::string& out, const TimeZone& zone) {
   out += '(';
   for (const Field& field : fields) {
@@ -117,7 +123,8 @@ void AppendDouble(double value, std::string& out) { AppendFloat(value, out); }
 void AppendReal(float value, std::string& out) { AppendFloat(value, out); }
 
 void AppendText(Type type, std::string_view bytes, std::string& out, const TimeZone& zone) {
-  if (type.array) return AppendArray(type.element(), ArrayView(bytes), out, zone);
+  if (type.array && !type.is_vector())
+    return AppendArray(type.element(), ArrayView(bytes), out, zone);
   switch (type.id) {
     case TypeId::kBoolean:
       return out.push_back(bytes[0] != 0 ? 't' : 'f');
@@ -126,6 +133,7 @@ void AppendText(Type type, std::string_view bytes, std::string& out, const TimeZ
     case TypeId::kInteger:
       return AppendInteger(FromBytes<int32_t>(bytes), out);
     case TypeId::kBigint:
+    case TypeId::kOid:
       return AppendInteger(FromBytes<int64_t>(bytes), out);
     case TypeId::kReal:
       return AppendReal(FromBytes<float>(bytes), out);
@@ -154,6 +162,19 @@ void AppendText(Type type, std::string_view bytes, std::string& out, const TimeZ
       out.append(
           std::max<int64_t>(type.precision - static_cast<int64_t>(CountCharacters(bytes)), 0), ' ');
       return;
+    case TypeId::kInt2Vector:
+    case TypeId::kOidVector:
+      return AppendVector(type.element(), ArrayView(bytes), out);
+    case TypeId::kRegproc:
+    case TypeId::kRegclass:
+    case TypeId::kRegtype:
+    case TypeId::kRegnamespace:
+    case TypeId::kRegrole:
+      out += RegName(bytes);
+      return;
+    case TypeId::kSingleChar:
+    case TypeId::kName:
+    case TypeId::kVoid:
     case TypeId::kText:
     case TypeId::kVarchar:
     case TypeId::kUnknown:

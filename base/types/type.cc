@@ -15,6 +15,7 @@ Physical Type::physical() const {
     case TypeId::kDate:
       return Physical::kInt32;
     case TypeId::kBigint:
+    case TypeId::kOid:
     case TypeId::kTime:
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
@@ -38,6 +39,16 @@ Physical Type::physical() const {
     case TypeId::kVarchar:
     case TypeId::kRecord:
     case TypeId::kJsonb:
+    case TypeId::kSingleChar:
+    case TypeId::kName:
+    case TypeId::kInt2Vector:
+    case TypeId::kOidVector:
+    case TypeId::kRegproc:
+    case TypeId::kRegclass:
+    case TypeId::kRegtype:
+    case TypeId::kRegnamespace:
+    case TypeId::kRegrole:
+    case TypeId::kVoid:
       return Physical::kString;
   }
   UNREACHABLE();

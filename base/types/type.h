@@ -9,10 +9,16 @@ namespace colonnade {
 enum class TypeId : uint16_t {
   kBoolean = 16,
   kBytea = 17,
+  kSingleChar = 18,  // "char", with its quotes: a string of at most one byte.
+  kName = 19,        // Text of at most 63 bytes.
   kBigint = 20,
   kSmallint = 21,
+  kInt2Vector = 22,  // Like kOidVector, always an array: of smallints, counted from 0.
   kInteger = 23,
+  kRegproc = 24,  // base/types/reg.h describes this and the other kReg types.
   kText = 25,
+  kOid = 26,  // 32 bits without a sign, held in 64.
+  kOidVector = 30,
   kJson = 114,
   kReal = 700,
   kDouble = 701,
@@ -25,9 +31,14 @@ enum class TypeId : uint16_t {
   kTimestampTz = 1184,  // The same, in UTC.
   kInterval = 1186,
   kNumeric = 1700,
+  kRegclass = 2205,
+  kRegtype = 2206,
   kRecord = 2249,
+  kVoid = 2278,  // An empty string.
   kUuid = 2950,
   kJsonb = 3802,
+  kRegnamespace = 4089,
+  kRegrole = 4096,
 };
 
 // How a vector holds the values of a type; base/types/physical.h has the C++ type of each. Arrays,
@@ -63,7 +74,11 @@ struct Type {
 
   constexpr bool is(TypeId type_id) const { return id == type_id && !array; }
   constexpr bool is_decimal() const { return is(TypeId::kNumeric) && precision >= 0; }
-  constexpr Type element() const { return WithArray(false); }
+  constexpr bool is_vector() const { return id == TypeId::kInt2Vector || id == TypeId::kOidVector; }
+  constexpr Type element() const {
+    if (is_vector()) return id == TypeId::kInt2Vector ? TypeId::kSmallint : TypeId::kOid;
+    return WithArray(false);
+  }
   constexpr Type WithArray(bool is_array = true) const {
     Type type = *this;
     type.array = is_array;

@@ -23,7 +23,8 @@ std::string NameOf(const TypePattern& pattern) {
   if (pattern.kind != TypePattern::Kind::kExact) {
     return std::string(kPolymorphicNames[static_cast<size_t>(pattern.kind)]);
   }
-  return fmt::format("{}{}", ShortTypeName(pattern.type), pattern.type.array ? "[]" : "");
+  return fmt::format("{}{}", ShortTypeName(pattern.type),
+                     pattern.type.array && !pattern.type.is_vector() ? "[]" : "");
 }
 
 void AppendItem(std::string& list, std::string_view separator, std::string_view item) {

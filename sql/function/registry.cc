@@ -22,7 +22,8 @@ TypePattern ParsePattern(std::string_view name) {
   }
   const bool array = name.ends_with("[]");
   if (array) name.remove_suffix(2);
-  return {.type = WithoutModifiers(*FindType(name)).WithArray(array)};
+  const Type type = WithoutModifiers(*FindType(name));
+  return {.type = array ? type.WithArray() : type};
 }
 
 }  // namespace

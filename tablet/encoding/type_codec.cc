@@ -17,7 +17,8 @@ bool IsKnown(TypeId id) {
     case kBoolean: case kBytea: case kBigint: case kSmallint: case kInteger: case kText: case kJson:
     case kReal: case kDouble: case kUnknown: case kChar: case kVarchar: case kDate: case kTime:
     case kTimestamp: case kTimestampTz: case kInterval: case kNumeric: case kRecord: case kUuid:
-    case kJsonb:
+    case kJsonb: case kSingleChar: case kName: case kOid: case kInt2Vector: case kOidVector:
+    case kRegproc: case kRegclass: case kRegtype: case kRegnamespace: case kRegrole: case kVoid:
       return true;
   }
   // clang-format on

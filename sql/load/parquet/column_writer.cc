@@ -12,6 +12,7 @@
 #include "base/types/binary_text.h"
 #include "base/types/calendar.h"
 #include "base/types/composite.h"
+#include "base/types/reg.h"
 #include "base/types/text_output.h"
 #include "sql/load/parquet/thrift_writer.h"
 
@@ -28,7 +29,7 @@ constexpr size_t kPageBytes = size_t{256} << 10;
 bool IsSpelledOut(Type type) {
   if (type.is_decimal()) return type.scale < 0 || type.scale > type.precision;
   return type.is(TypeId::kNumeric) || type.is(TypeId::kInterval) || type.is(TypeId::kRecord) ||
-         type.is(TypeId::kChar);
+         type.is(TypeId::kChar) || IsReg(type);
 }
 
 Storage StorageOf(Type type) {
