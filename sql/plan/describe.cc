@@ -90,8 +90,14 @@ class Describer {
 
   std::string operator()(const op::Values&) const { return "Values"; }
   std::string operator()(const op::Scan& scan) const {
-    return fmt::format("Scan {} [{}]{}", scan.name, List(scan.symbols),
+    return fmt::format("Scan {}{} [{}]{}", scan.name,
+                       scan.as_of == 0 ? "" : fmt::format(" at version {}", scan.as_of),
+                       List(scan.symbols),
                        scan.filters.empty() ? "" : " where " + List(scan.filters, " AND "));
+  }
+  std::string operator()(const op::Receive& receive) const {
+    return fmt::format("Receive [{}]{}", List(receive.symbols),
+                       Clause(" merging by ", receive.merge));
   }
   std::string operator()(const op::SystemScan& scan) const { return "Scan system." + scan.name; }
   std::string operator()(const op::Filter& filter) const {
@@ -102,7 +108,13 @@ class Describer {
   }
   std::string operator()(const op::Aggregate& aggregate) const {
     const size_t sets = aggregate.grouping_sets.size();
-    return "Aggregate" + Clause(" ", aggregate.calls) + Clause(" by ", aggregate.keys) +
+    if (aggregate.phase == op::Aggregate::Phase::kFinal) {
+      Symbols results;
+      for (const op::AggregateCall& call : aggregate.calls) results.push_back(call.symbol);
+      return "Final aggregate" + Clause(" ", results) + Clause(" by ", aggregate.keys);
+    }
+    return (aggregate.phase == op::Aggregate::Phase::kWhole ? "Aggregate" : "Partial aggregate") +
+           Clause(" ", aggregate.calls) + Clause(" by ", aggregate.keys) +
            (sets == 0 ? "" : fmt::format(" in {} grouping sets", sets));
   }
   std::string operator()(const op::Sort& sort) const {

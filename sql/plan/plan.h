@@ -35,9 +35,20 @@ namespace op {
 struct Scan {
   ObjectId table{};
   std::string name;
-  std::vector<ColumnId> columns;  // One for each symbol.
+  std::vector<ColumnId> columns;  // One for each symbol. Hidden ones may be among them.
   Symbols symbols;
   std::vector<ExprPtr> filters;  // The optimiser moves conditions here.
+  Version as_of = 0;             // A past version to read, or zero for the query's own.
+  // In a plan that was cut into fragments: which of its context's shares it reads.
+  std::optional<uint32_t> share;
+};
+
+// No input. The rows that another fragment of the query sends to this node.
+struct Receive {
+  uint32_t fragment = 0;
+  Symbols symbols;
+  std::vector<SortKey> merge;  // If each sender's rows are sorted: by these columns.
+  bool is_gathered = false;    // Each sender's rows stay in their order.
 };
 
 // No input.
@@ -70,15 +81,21 @@ struct AggregateCall {
   bool distinct = false;
   ExprPtr filter;              // May be null.
   std::vector<SortKey> order;  // ORDER BY inside the call, or WITHIN GROUP.
+  Symbols state;               // Unless the phase is kWhole: the columns of its partial state.
 };
 
 // Yields only the keys, the calls and the set number. Keys without calls make SELECT DISTINCT.
 struct Aggregate {
+  // Across nodes, one that is kPartial yields each call's state in the place of its symbol, and may
+  // yield a group more than once. One that is kFinal merges those, and its calls have no arguments.
+  enum class Phase : uint8_t { kWhole, kPartial, kFinal };
+
   std::vector<Assignment> keys;
   std::vector<AggregateCall> calls;
   // Positions in `keys`; empty for plain grouping. A key is NULL in the sets that lack it.
   std::vector<std::vector<size_t>> grouping_sets;
   std::optional<Symbol> set_number;  // An integer from 0. Present if there are grouping sets.
+  Phase phase = Phase::kWhole;
 };
 
 // The order lasts through the filters, projections, limits and expansions above it.
@@ -227,7 +244,7 @@ struct Check {
 using Operation =
     std::variant<op::Values, op::Scan, op::SystemScan, op::Filter, op::Project, op::Aggregate,
                  op::Sort, op::Limit, op::Join, op::Window, op::SetOperation, op::With,
-                 op::Recursive, op::CteScan, op::Expand, op::Sample, op::Check>;
+                 op::Recursive, op::CteScan, op::Expand, op::Sample, op::Check, op::Receive>;
 
 struct Plan {
   // Null if the operation is another.
@@ -256,6 +273,7 @@ struct Query {
   Symbols outputs;  // Any of the plan's columns, in any order, even twice.
   SymbolTable symbols;
   Explain explain = Explain::kNo;
+  bool explains_as_json = false;  // The column is then of type json, and has one row.
 };
 
 Plan MakePlan(Operation operation);

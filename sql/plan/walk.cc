@@ -135,7 +135,13 @@ void ForEachDefinition(Operation& operation, const std::function<void(Symbol&)>&
                  [&](op::Project& project) { named(project.columns); },
                  [&](op::Aggregate& aggregate) {
                    named(aggregate.keys);
-                   named(aggregate.calls);
+                   for (op::AggregateCall& call : aggregate.calls) {
+                     if (aggregate.phase != op::Aggregate::Phase::kPartial) {
+                       visit(call.symbol);
+                       continue;
+                     }
+                     for (Symbol& symbol : call.state) visit(symbol);
+                   }
                    optional(aggregate.set_number);
                  },
                  [&](op::Join& join) { optional(join.mark); },
@@ -160,6 +166,12 @@ void ForEachInputSymbol(Operation& operation, const std::function<void(Symbol&)>
   std::visit(Overloaded{
                  [&](op::With& with) {
                    for (Symbol& symbol : with.symbols) visit(symbol);
+                 },
+                 [&](op::Aggregate& aggregate) {
+                   if (aggregate.phase != op::Aggregate::Phase::kFinal) return;
+                   for (op::AggregateCall& call : aggregate.calls) {
+                     for (Symbol& symbol : call.state) visit(symbol);
+                   }
                  },
                  [&](auto& other) {
                    if constexpr (requires { other.input_symbols; }) {

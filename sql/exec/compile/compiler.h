@@ -7,7 +7,7 @@
 #include "sql/exec/flow/output.h"
 #include "sql/exec/flow/pipeline.h"
 #include "sql/exec/rows/row_store.h"
-#include "sql/exec/scan/table_source.h"
+#include "sql/exec/scan/filterable.h"
 #include "sql/plan/plan.h"
 
 namespace colonnade::sql::exec {
@@ -34,7 +34,7 @@ class Compiler {
     // Columns that come straight from a table. Rows that a join above would drop for their value
     // may be dropped there already.
     struct Origin {
-      std::weak_ptr<TableSource> source;
+      std::weak_ptr<Filterable> source;
       Symbol symbol;
       bool may_be_padded = false;  // An outer join could put a NULL in the place of a dropped row.
     };
@@ -55,6 +55,7 @@ class Compiler {
   Result<Stream> Compile(const op::Values& values, Node node);
   Result<Stream> Compile(const op::Scan& scan, Node node);
   Result<Stream> Compile(const op::SystemScan& scan, Node node);
+  Result<Stream> Compile(const op::Receive& receive, Node node);
   Result<Stream> Compile(const op::Filter& filter, Node node);
   Result<Stream> Compile(const op::Project& project, Node node);
   Result<Stream> Compile(const op::Aggregate& aggregate, Node node);

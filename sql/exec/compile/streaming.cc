@@ -2,6 +2,7 @@
 #include "sql/exec/compile/compiler.h"
 #include "sql/exec/flow/operators.h"
 #include "sql/exec/flow/stored.h"
+#include "sql/exec/scan/table_source.h"
 
 // The operations that start a pipeline from nothing, or add a link to their input's.
 namespace colonnade::sql::exec {

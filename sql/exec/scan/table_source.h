@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sql/exec/flow/pipeline.h"
-#include "sql/exec/join/key_bitmap.h"
+#include "sql/exec/scan/filterable.h"
 #include "sql/plan/plan.h"
 #include "tablet/scan/table_scan.h"
 
@@ -14,15 +14,15 @@ namespace colonnade::sql::exec {
 
 // Reads a table. Conditions on single columns go to the storage, which tests encoded values and
 // skips row groups; the others are applied here.
-class TableSource final : public Source {
+class TableSource final : public Source, public Filterable {
  public:
   // It yields at least the `needed` symbols of the scan.
   TableSource(const op::Scan& scan, const SymbolSet& needed, Environment& environment);
 
   const Symbols& layout() const { return layout_; }
-  // Before Begin, from a join: only rows with these values are of use. The bitmap may be null.
-  void KeepOnly(Symbol symbol, IntegerRange range, std::shared_ptr<const KeyBitmap> bitmap);
-  void KeepNone() { wanted_ = false; }
+  void KeepOnly(Symbol symbol, IntegerRange range,
+                std::shared_ptr<const KeyBitmap> bitmap) override;
+  void KeepNone() override { wanted_ = false; }
 
   Result<size_t> Begin() override;
   Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) override;
