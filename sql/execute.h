@@ -5,6 +5,8 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "base/callback.h"
 #include "base/memory_account.h"
@@ -18,6 +20,7 @@
 namespace colonnade::sql {
 
 struct Query;
+struct Workspace;
 
 // Everything that a running query reaches. It outlives the query.
 struct QueryContext {
@@ -29,6 +32,9 @@ struct QueryContext {
   // An entry for each of the statement's tables_read and system_tables_read.
   std::map<ObjectId, tablet::TableSnapshot> tables;
   std::map<std::string, Batch> system_tables;
+  std::map<std::pair<ObjectId, Version>, tablet::TableSnapshot> past_tables;
+  std::vector<tablet::TableSnapshot> shares;
+  Workspace* workspace = nullptr;  // Without one, nothing spills.
 };
 
 // Optimises the query and runs it on the compute pool, never blocking a thread. The calling thread

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "base/callback.h"
 
@@ -25,6 +26,8 @@ class Executor {
   virtual void Post(Job job) = 0;
   // Runs the job on a thread of the pool, in any order. Safe from any thread.
   virtual void Submit(Pool pool, Job job) = 0;
+  // On the compute pool, for work that has had much time already: other jobs mostly go first.
+  virtual void SubmitBehind(Job job) { Submit(Pool::kCompute, std::move(job)); }
 
   virtual size_t compute_threads() const = 0;
 };

@@ -135,6 +135,10 @@ void EventLoop::Post(Job job) {
   if (wake) uv_async_send(handles_->wake.get());
 }
 
+void EventLoop::SubmitBehind(Job job) {
+  pools_[static_cast<size_t>(Pool::kCompute)].Submit(std::move(job), /*behind=*/true);
+}
+
 void EventLoop::Submit(Pool pool, Job job) {
   pools_[static_cast<size_t>(pool)].Submit(std::move(job));
 }

@@ -34,6 +34,7 @@ class EventLoop final : public Clock, public Executor {
 
   void Post(Job job) override;
   void Submit(Pool pool, Job job) override;
+  void SubmitBehind(Job job) override;
   size_t compute_threads() const override { return compute_threads_; }
 
   // Returns after the turn in which Stop is called. It may then be called again.

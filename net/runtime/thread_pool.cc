@@ -30,9 +30,9 @@ ThreadPool::~ThreadPool() {
   DropJobs();
 }
 
-void ThreadPool::Submit(Job job) {
+void ThreadPool::Submit(Job job, bool behind) {
   std::unique_lock lock(mutex_);
-  jobs_.push_back(std::move(job));
+  (behind ? jobs_behind_ : jobs_).push_back(std::move(job));
   if (sleeping_.empty()) return;
   Worker* worker = sleeping_.back();
   sleeping_.pop_back();
@@ -53,7 +53,10 @@ void ThreadPool::Stop() {
 
 void ThreadPool::DropJobs() {
   // A job's destructor may submit another.
-  while (!jobs_.empty()) std::exchange(jobs_, {}).clear();
+  while (!jobs_.empty() || !jobs_behind_.empty()) {
+    std::exchange(jobs_, {}).clear();
+    std::exchange(jobs_behind_, {}).clear();
+  }
 }
 
 void ThreadPool::Sleep(Worker& worker, std::unique_lock<std::mutex>& lock) {
@@ -68,15 +71,24 @@ void ThreadPool::Sleep(Worker& worker, std::unique_lock<std::mutex>& lock) {
   worker.wake.wait(lock, woken);
 }
 
+Job ThreadPool::TakeJob() {
+  constexpr size_t kMostOvertakes = 8;
+  const bool behind = !jobs_behind_.empty() && (jobs_.empty() || ++overtakes_ > kMostOvertakes);
+  if (behind) overtakes_ = 0;
+  std::deque<Job>& queue = behind ? jobs_behind_ : jobs_;
+  Job job = std::move(queue.front());
+  queue.pop_front();
+  return job;
+}
+
 void ThreadPool::Work(Worker& worker) {
   std::unique_lock lock(mutex_);
   while (!stopped_) {
-    if (jobs_.empty()) {
+    if (jobs_.empty() && jobs_behind_.empty()) {
       Sleep(worker, lock);
       continue;
     }
-    Job job = std::move(jobs_.front());
-    jobs_.pop_front();
+    Job job = TakeJob();
     lock.unlock();
     job();
     job = {};

@@ -17,8 +17,8 @@ class ThreadPool {
   ThreadPool(std::string_view name, size_t threads);
   ~ThreadPool();
 
-  // Safe from any thread.
-  void Submit(Job job);
+  // Safe from any thread. Jobs that are `behind` get one turn in a few while others wait.
+  void Submit(Job job, bool behind = false);
   // Waits for the running jobs. The others, and any submitted later, never run.
   void Stop();
   // Destroys the jobs that never ran. Only after Stop.
@@ -27,10 +27,13 @@ class ThreadPool {
  private:
   struct Worker;
   void Work(Worker& worker);
+  Job TakeJob();
   void Sleep(Worker& worker, std::unique_lock<std::mutex>& lock);
 
-  std::mutex mutex_;  // Guards the next three.
+  std::mutex mutex_;  // Guards the next five.
   std::deque<Job> jobs_;
+  std::deque<Job> jobs_behind_;
+  size_t overtakes_ = 0;           // Since a job from behind was last taken.
   std::vector<Worker*> sleeping_;  // The last to fall asleep wakes first: its cache is warmest.
   bool stopped_ = false;
   std::vector<std::unique_ptr<Worker>> workers_;

@@ -17,6 +17,10 @@
 #include "sql/session.h"
 
 // What a function is, once the binder has picked it. Operators and casts are functions too.
+namespace colonnade {
+class MemoryAccount;
+}
+
 namespace colonnade::sql {
 
 class RegexCache;
@@ -32,12 +36,16 @@ class FunctionContext {
   const TimeZone& zone() const { return zone_; }
   Random& random() { return random_; }
   std::shared_ptr<RegexCache>& regexes() { return regexes_; }
+  // What large results are charged to, if anything.
+  MemoryAccount* memory() const { return memory_; }
+  void set_memory(MemoryAccount& memory) { memory_ = &memory; }
 
  private:
   const Session* session_;
   TimeZone zone_;
   Random random_;
   std::shared_ptr<RegexCache> regexes_;
+  MemoryAccount* memory_ = nullptr;
 };
 
 // A kernel's input. Each argument is flat or constant, and there is at least one row.

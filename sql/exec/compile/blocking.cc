@@ -83,7 +83,7 @@ Result<Compiler::Stream> Compiler::Compile(const op::Limit& limit, Node node) {
   Stream input = TRY(Compile(node.plan.inputs[0], node.above));
   const Symbols layout = Among(input.layout, node.above);
   Arrange(input, layout);
-  const auto store = std::make_shared<RowStore>(environment_.memory());
+  const auto store = std::make_shared<RowStore>(environment_);
   Drain(std::move(input), std::make_shared<OutputSink>(*store, range, environment_.memory()));
   stages_.push_back(Then([store] {
     store->Seal();

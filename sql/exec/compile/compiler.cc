@@ -107,7 +107,7 @@ void Compiler::Drain(Stream stream, std::shared_ptr<Sink> sink) {
 Result<std::shared_ptr<RowStore>> Compiler::Store(const Plan& plan, const Symbols& symbols) {
   Stream stream = TRY(Compile(plan, {symbols.begin(), symbols.end()}));
   Arrange(stream, symbols);
-  const auto sink = std::make_shared<StoringSink>(environment_.memory());
+  const auto sink = std::make_shared<StoringSink>(environment_);
   Drain(std::move(stream), sink);
   return sink->store();
 }

@@ -80,8 +80,7 @@ Result<Compiler::Stream> Compiler::Compile(const op::Join& join, Node node) {
   const Symbols build_tested = Among(build.layout, tested);
   spec.output.build = stored.FindOrAdd(build_output);
   spec.tested.build = stored.FindOrAdd(build_tested);
-  spec.table =
-      std::make_shared<JoinTable>(stored.types(), std::move(table_keys), environment_.memory());
+  spec.table = std::make_shared<JoinTable>(stored.types(), std::move(table_keys), environment_);
   Stream::Origins build_origins = std::move(build.origins);
   Compute(build, std::move(stored.exprs));
   Drain(std::move(build), spec.table);

@@ -37,7 +37,9 @@ class Compiler::Recursion final : public Source {
   std::unique_ptr<Stage> Absorb(std::shared_ptr<RowStore> round) {
     return Then([this, round = std::move(round)]() -> Result<Stages> {
       added_ = NewStore();
-      for (Batch& batch : round->batches()) {
+      for (const StoredBatch& stored : round->batches()) {
+        TRY(compiler_.environment_.CheckCancelled());
+        Batch batch = TRY(stored.Load());
         if (seen_) batch = TRY(Unseen(batch));
         if (batch.rows == 0) continue;
         TRY(unread_->Consume(batch, 0));
@@ -50,7 +52,7 @@ class Compiler::Recursion final : public Source {
 
  private:
   std::shared_ptr<RowStore> NewStore() const {
-    return std::make_shared<RowStore>(charge_.account());
+    return std::make_shared<RowStore>(compiler_.environment_);
   }
 
   Result<Stages> NextRound() {

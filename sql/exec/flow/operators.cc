@@ -50,6 +50,7 @@ struct RowCounter final : Operator {
   explicit RowCounter(Profile& its_profile) : profile(its_profile) {}
   Result<Batch> Process(Batch input) override {
     profile.rows += input.rows;
+    profile.bytes += input.EstimateBytes();
     return input;
   }
   Profile& profile;
@@ -85,6 +86,9 @@ class SampledSource final : public Source {
       : source_(std::move(source)), share_(share), whole_(whole), seed_(seed) {}
 
   Result<size_t> Begin() override { return source_->Begin(); }
+  bool IsStarved(size_t morsel) override { return source_->IsStarved(morsel); }
+  void WhenFed(size_t morsel, Job resume) override { source_->WhenFed(morsel, std::move(resume)); }
+  void Abort() override { source_->Abort(); }
   Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) override {
     return std::make_unique<SampledReader>(TRY(source_->Open(morsel, functions)), share_, whole_,
                                            CombineHashes(seed_, HashInteger(morsel)));

@@ -56,7 +56,7 @@ void OutputSink::Abort() {
 }
 
 bool OutputSink::MustWait(uint64_t morsel) const {
-  const size_t bound = std::min(kMaxEarlyBytes, charge_.account().limit() / 8);
+  const size_t bound = std::min(kMaxEarlyBytes, charge_.account().LeastLimit() / 64);
   return !closed_ && early_bytes_ > bound && (draining_ || morsel != due_morsel_);
 }
 

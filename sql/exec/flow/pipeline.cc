@@ -10,16 +10,22 @@ struct Pipeline final : Stage {
       : feed(std::move(its_feed)),
         sink(std::move(its_sink)),
         sink_profile(profile),
-        environment(shared) {}
+        environment(shared) {
+    environment.workspace().pipelines += Workspace::kWholePipeline;
+  }
 
   Result<size_t> Begin() override {
     if (sink->wants_no_more()) return 0;
     morsels = TRY(feed.source->Begin());
+    if (morsels == 0) environment.workspace().pipelines -= Workspace::kWholePipeline;
     first_morsel = sink->NumberMorsels(morsels);
     return sink->wants_one_worker() ? std::min<size_t>(morsels, 1) : morsels;
   }
   std::unique_ptr<Worker> NewWorker() override;
-  void Abort() override { sink->Abort(); }
+  void Abort() override {
+    sink->Abort();
+    feed.source->Abort();
+  }
   Result<Stages> End() override {
     Stages stages = sink->wants_no_more() ? Stages() : TRY(feed.source->Refill());
     if (!stages.empty()) stages.push_back(MakePipeline(feed, sink, sink_profile, environment));
@@ -45,6 +51,7 @@ class PipelineWorker final : public Worker {
   }
 
   Result<Progress> Step() override {
+    starved_ = false;
     if (pipeline_.sink->wants_no_more()) return Finish();
     if (reader_ == nullptr) return OpenMorsel();
     if (pipeline_.sink->IsBlocked(morsel_)) return Progress::kBlocked;
@@ -55,15 +62,24 @@ class PipelineWorker final : public Worker {
       if (!busy.has_more()) continue;
       return Push(TRY(Timed(ProfileOf(next - 1), [&] { return busy.Continue(); })), next);
     }
+    starved_ = pipeline_.feed.source->IsStarved(morsel_ - pipeline_.first_morsel);
+    if (starved_) return Progress::kBlocked;
     std::optional<Batch> batch =
         TRY(Timed(pipeline_.feed.source_profile, [&] { return reader_->Next(); }));
-    if (batch) return Push(std::move(*batch), 0);
+    Workspace& workspace = pipeline_.environment.workspace();
+    if (batch) {
+      workspace.rows_processed.fetch_add(batch->rows, std::memory_order_relaxed);
+      return Push(std::move(*batch), 0);
+    }
+    workspace.pipelines_done += Workspace::kWholePipeline / pipeline_.morsels;
     reader_.reset();
     TRY(sink_->EndMorsel(morsel_));
     return Progress::kSome;
   }
 
   void WhenUnblocked(Job resume) override {
+    if (starved_)
+      return pipeline_.feed.source->WhenFed(morsel_ - pipeline_.first_morsel, std::move(resume));
     pipeline_.sink->WhenUnblocked(morsel_, std::move(resume));
   }
 
@@ -101,6 +117,7 @@ class PipelineWorker final : public Worker {
   }
 
   Result<Progress> Finish() {
+    if (pipeline_.sink->wants_no_more()) pipeline_.feed.source->Abort();
     TRY(Timed(pipeline_.sink_profile, [&] { return sink_->Finish(); }));
     return Progress::kDone;
   }
@@ -111,6 +128,7 @@ class PipelineWorker final : public Worker {
   std::unique_ptr<Sink::Local> sink_;
   std::unique_ptr<MorselReader> reader_;
   uint64_t morsel_ = 0;
+  bool starved_ = false;
 };
 
 std::unique_ptr<Worker> Pipeline::NewWorker() { return std::make_unique<PipelineWorker>(*this); }

@@ -27,6 +27,12 @@ class Source {
   virtual Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) = 0;
   // After the last morsel, if the sink wants more: stages after which the source can begin again.
   virtual Result<Stages> Refill() { return Stages(); }
+
+  // Whether the reader of this morsel must wait for rows, which it does without a thread.
+  virtual bool IsStarved(size_t /*morsel*/) { return false; }
+  virtual void WhenFed(size_t /*morsel*/, Job resume) { resume(); }
+  // No more rows are wanted: resumes those who wait.
+  virtual void Abort() {}
 };
 
 // A call does a bounded amount of work and gives at most kBatchRows rows, perhaps none.
@@ -75,6 +81,7 @@ class Sink {
 // What EXPLAIN ANALYZE tells of one operation of the plan.
 struct Profile {
   std::atomic<uint64_t> rows = 0;
+  std::atomic<uint64_t> bytes = 0;
   std::atomic<int64_t> nanoseconds = 0;
 };
 

@@ -9,6 +9,8 @@ namespace {
 // A job gives up its thread after this much, a few milliseconds' work, so that queries interleave.
 constexpr int kStepsPerJob = 256;
 constexpr int kStepsInMuch = 32;
+// A query that has used up this many jobs is a long one, and lets the others go first.
+constexpr int kJobsOfShortQuery = 16;
 
 class ForEachStage final : public Stage {
  public:
@@ -72,15 +74,22 @@ class Runner : public std::enable_shared_from_this<Runner> {
         if (!Leave()) return;
       }
     }
+    if (!is_long()) ++full_jobs_;
     Submit(std::move(worker));
   }
 
  private:
+  bool is_long() const { return full_jobs_ >= kJobsOfShortQuery; }
+
+  void Queue(Job job) {
+    if (is_long()) return executor_.SubmitBehind(std::move(job));
+    executor_.Submit(Pool::kCompute, std::move(job));
+  }
+
   void Submit(std::unique_ptr<Worker> worker) {
-    executor_.Submit(Pool::kCompute,
-                     [self = shared_from_this(), worker = std::move(worker)]() mutable {
-                       self->Run(std::move(worker));
-                     });
+    Queue([self = shared_from_this(), worker = std::move(worker)]() mutable {
+      self->Run(std::move(worker));
+    });
   }
 
   void Park(std::unique_ptr<Worker> worker) {
@@ -151,8 +160,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
       open_ = true;
     }
     for (size_t helper = 1; helper < wanted; ++helper) {
-      executor_.Submit(Pool::kCompute,
-                       [self = shared_from_this(), number = stage_number_] { self->Help(number); });
+      Queue([self = shared_from_this(), number = stage_number_] { self->Help(number); });
     }
     worker = stage_->NewWorker();
     return true;
@@ -165,6 +173,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
   std::unique_ptr<Stage> stage_;
   std::atomic<bool> failed_ = false;
   Status failure_;
+  std::atomic<int> full_jobs_ = 0;
 
   std::mutex mutex_;  // Guards the rest.
   uint64_t stage_number_ = 0;
@@ -177,6 +186,35 @@ class Runner : public std::enable_shared_from_this<Runner> {
 Status Environment::CheckCancelled() const {
   if (!context_.cancelled.load(std::memory_order_relaxed)) return Ok();
   return Error(sqlstate::kQueryCanceled, "the query was canceled");
+}
+
+FunctionContext Environment::NewFunctionContext() {
+  FunctionContext functions(context_.session, ++streams_);
+  functions.set_memory(memory());
+  return functions;
+}
+
+size_t Environment::Allowance() const {
+  if (!can_spill()) return MemoryAccount::kUnlimited;
+  if (workspace().forced_spill_bytes > 0) return workspace().forced_spill_bytes;
+  constexpr size_t kAlwaysAllowed = size_t{4} << 20;
+  const size_t spare = memory().Spare();
+  if (spare >= kAlwaysAllowed) return spare;
+  return std::max(spare, std::min(kAlwaysAllowed, memory().LeastLimit() / 32));
+}
+
+size_t Environment::WorkBytes() const {
+  // More would make steps long, and gain little.
+  constexpr size_t kMostBytes = size_t{16} << 20;
+  constexpr size_t kLeastBytes = size_t{256} << 10;
+  constexpr size_t kCopies = 4;
+  const size_t allowance = Allowance();
+  return std::clamp(allowance / (kCopies * threads()), std::min(kLeastBytes, allowance / kCopies),
+                    kMostBytes);
+}
+
+bool Environment::ShouldSpill(size_t bytes) const {
+  return can_spill() && (workspace().forced_spill_bytes > 0 || bytes > Allowance());
 }
 
 std::unique_ptr<Stage> ForEach(size_t count, Callback<Status(size_t)> task) {

@@ -10,6 +10,7 @@
 #include "base/result.h"
 #include "sql/execute.h"
 #include "sql/function/function.h"
+#include "sql/workspace.h"
 
 // A query runs as a list of stages, one after another. Each is spread over the threads.
 namespace colonnade::sql::exec {
@@ -22,13 +23,24 @@ class Environment {
   const QueryContext& context() const { return context_; }
   MemoryAccount& memory() const { return context_.memory; }
   size_t threads() const { return context_.executor.compute_threads(); }
-  FunctionContext NewFunctionContext() { return FunctionContext(context_.session, ++streams_); }
+  Workspace& workspace() const { return context_.workspace ? *context_.workspace : own_workspace_; }
+  FunctionContext NewFunctionContext();
   // For loops inside one step that may be long.
   Status CheckCancelled() const;
+
+  // The most that an operator should hold if it can spill: what is spare now, but enough to work.
+  // As what it holds is not spare, no operator gets more than half of what the others leave.
+  size_t Allowance() const;
+  // One thread's part of it, for rows that are copied a few times while they are worked on.
+  size_t WorkBytes() const;
+  // Whether an operator with this much to keep should put it on disk.
+  bool ShouldSpill(size_t bytes) const;
+  bool can_spill() const { return workspace().spill != nullptr; }
 
  private:
   const QueryContext& context_;
   std::atomic<uint64_t> streams_ = 0;
+  mutable Workspace own_workspace_;
 };
 
 enum class Progress : uint8_t {

@@ -38,20 +38,23 @@ class BatchSource final : public Source {
 // Joins small batches, as a selective filter leaves them, into full ones.
 class ChunkReader final : public MorselReader {
  public:
-  explicit ChunkReader(std::span<const Batch> batches) : batches_(batches) {}
+  explicit ChunkReader(std::span<const StoredBatch> batches) : batches_(batches) {}
 
   Result<std::optional<Batch>> Next() override {
+    constexpr size_t kMostBytesToJoin = size_t{1} << 20;
     if (batches_.empty()) return std::nullopt;
     size_t count = 1;
-    for (size_t rows = batches_[0].rows; count < batches_.size(); ++count) {
-      rows += batches_[count].rows;
-      if (rows > kBatchRows) break;
+    size_t bytes = batches_[0].bytes();
+    for (size_t rows = batches_[0].rows(); count < batches_.size(); ++count) {
+      rows += batches_[count].rows();
+      bytes += batches_[count].bytes();
+      if (rows > kBatchRows || bytes > kMostBytesToJoin) break;
     }
-    return Concatenate(std::exchange(batches_, batches_.subspan(count)).first(count));
+    return TRY(LoadTogether(std::exchange(batches_, batches_.subspan(count)).first(count)));
   }
 
  private:
-  std::span<const Batch> batches_;
+  std::span<const StoredBatch> batches_;
 };
 
 class StoreSource final : public Source {
@@ -59,7 +62,7 @@ class StoreSource final : public Source {
   explicit StoreSource(std::shared_ptr<RowStore> store) : store_(std::move(store)) {}
 
   Result<size_t> Begin() override {
-    chunks_ = store_->Chunks(kMorselRows);
+    chunks_ = ChunksOf(store_->batches(), kMorselRows, MemoryAccount::kUnlimited);
     return chunks_.size();
   }
   Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext&) override {
@@ -68,7 +71,7 @@ class StoreSource final : public Source {
 
  private:
   const std::shared_ptr<RowStore> store_;
-  std::vector<std::span<Batch>> chunks_;
+  std::vector<std::span<StoredBatch>> chunks_;
 };
 
 class StoreWriter final : public Sink::Local {

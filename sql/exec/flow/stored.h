@@ -5,7 +5,7 @@
 #include "sql/exec/flow/pipeline.h"
 #include "sql/exec/rows/row_store.h"
 
-// Rows that are already in memory, at either end of a pipeline.
+// Rows that are already stored, at either end of a pipeline.
 namespace colonnade::sql::exec {
 
 // Enough that taking a morsel costs nothing beside working on it.
@@ -24,7 +24,8 @@ std::shared_ptr<Source> MakeStoreSource(std::shared_ptr<RowStore> store);
 // The base of sinks that need all their rows before they can do anything.
 class StoringSink : public Sink {
  public:
-  explicit StoringSink(MemoryAccount& memory) : store_(std::make_shared<RowStore>(memory)) {}
+  explicit StoringSink(Environment& environment, size_t extra_row_bytes = 0)
+      : store_(std::make_shared<RowStore>(environment, extra_row_bytes)) {}
 
   std::unique_ptr<Local> NewLocal() override;
   Result<Stages> Finalize() override;

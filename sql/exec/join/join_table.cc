@@ -15,12 +15,12 @@ uint64_t BloomBits(uint64_t hash) {
 
 }  // namespace
 
-JoinTable::JoinTable(std::vector<Type> types, std::vector<Key> keys, MemoryAccount& memory)
-    : StoringSink(memory),
+JoinTable::JoinTable(std::vector<Type> types, std::vector<Key> keys, Environment& environment)
+    : StoringSink(environment),
       types_(std::move(types)),
       keys_(std::move(keys)),
       layout_(std::span(types_).first(keys_.size()), std::ranges::any_of(keys_, &Key::null_safe)),
-      charge_(memory),
+      charge_(environment.memory()),
       columns_(types_.size()) {}
 
 Result<Stages> JoinTable::Finalize() {
@@ -39,7 +39,8 @@ Result<Stages> JoinTable::Finalize() {
 
 Status JoinTable::AssembleColumn(size_t position) {
   std::vector<Vector> pieces;
-  for (Batch& batch : store()->batches()) pieces.push_back(std::move(batch.columns[position]));
+  for (StoredBatch& batch : store()->batches())
+    pieces.push_back(std::move(batch.in_memory().columns[position]));
   columns_[position] = std::make_shared<const Vector>(Concatenate(types_[position], pieces));
   if (position >= keys_.size() || !IsIntegerLike(types_[position])) return Ok();
   Key& key = keys_[position];

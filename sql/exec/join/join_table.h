@@ -53,7 +53,7 @@ class JoinTable final : public StoringSink {
     size_t next_ = 0;
   };
 
-  JoinTable(std::vector<Type> types, std::vector<Key> keys, MemoryAccount& memory);
+  JoinTable(std::vector<Type> types, std::vector<Key> keys, Environment& environment);
   Result<Stages> Finalize() override;
 
   size_t rows() const { return rows_; }

@@ -1,6 +1,7 @@
 #include "sql/exec/join/key_bitmap.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace colonnade::sql::exec {
 
@@ -22,6 +23,12 @@ KeyBitmap::KeyBitmap(const Vector& flat, IntegerRange range)
       word |= uint64_t{1} << bit % 64;
     }
   });
+}
+
+KeyBitmap::KeyBitmap(IntegerRange range, std::vector<uint64_t> words)
+    : range_(range), words_(std::move(words)) {
+  words_.resize((range.span() + 1) / 64 + 1);
+  for (const uint64_t word : words_) distinct_ += std::popcount(word);
 }
 
 void KeyBitmap::Run(const Vector& values, uint8_t* __restrict passes) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "sql/exec/hash/integers.h"
@@ -15,9 +16,13 @@ class KeyBitmap final : public tablet::ValueTest {
   // Whether the bits would be few enough for so many rows.
   static bool Suits(IntegerRange range, size_t rows);
   KeyBitmap(const Vector& flat, IntegerRange range);
+  // From the words of another.
+  KeyBitmap(IntegerRange range, std::vector<uint64_t> words);
 
   void Run(const Vector& values, uint8_t* passes) const override;
   uint64_t distinct() const { return distinct_; }
+  IntegerRange range() const { return range_; }
+  std::span<const uint64_t> words() const { return words_; }
 
  private:
   IntegerRange range_;

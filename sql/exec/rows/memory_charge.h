@@ -11,7 +11,7 @@ namespace colonnade::sql::exec {
 class MemoryCharge {
  public:
   explicit MemoryCharge(MemoryAccount& account) : account_(account) {}
-  ~MemoryCharge() { Shrink(bytes_); }
+  ~MemoryCharge() { Clear(); }
 
   // These two are safe from any thread.
   Status Grow(size_t bytes) {
@@ -31,6 +31,9 @@ class MemoryCharge {
     return Ok();
   }
 
+  void Clear() { Shrink(bytes_); }
+
+  size_t bytes() const { return bytes_; }
   MemoryAccount& account() const { return account_; }
 
  private:

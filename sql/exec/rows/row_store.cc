@@ -41,35 +41,50 @@ Status CheckRowCount(uint64_t rows) {
 }
 
 Status RowStore::Consume(Batch batch, uint64_t order) {
-  const size_t overhead = sizeof(Batch) + batch.columns.size() * 2 * sizeof(Vector);
+  const size_t overhead = sizeof(StoredBatch) + batch.columns.size() * 2 * sizeof(Vector);
   const size_t bytes = batch.EstimateBytes() + overhead;
-  TRY(charge_.Grow(bytes));
-  batch = Compact(batch);
-  const std::lock_guard lock(mutex_);
-  rows_ += batch.rows;
-  bytes_ += bytes;
-  arrivals_.emplace_back(order, std::move(batch));
+  const size_t needed = (bytes_ += bytes) + (rows_ += batch.rows) * extra_row_bytes_;
+  bool stays = !is_spilled_ && !environment_.ShouldSpill(needed);
+  if (stays) {
+    const Status charged = charge_.Grow(bytes);
+    if (!environment_.can_spill()) TRY(charged);
+    stays = charged.ok();
+  }
+  if (!stays) is_spilled_ = true;
+  StoredBatch stored = stays ? StoredBatch(Compact(batch), bytes) : TRY(spiller_.Write(batch));
+  {
+    const std::lock_guard lock(mutex_);
+    arrivals_.emplace_back(order, std::move(stored));
+  }
+  // The earlier rows follow a few at a time, so that no step is long.
+  constexpr int kSpilledWithEach = 8;
+  for (int i = 0; !stays && i < kSpilledWithEach; ++i) TRY(SpillOldest());
+  return Ok();
+}
+
+Status RowStore::SpillOldest() {
+  std::unique_lock lock(mutex_);
+  if (next_to_spill_ == arrivals_.size()) return Ok();
+  const size_t position = next_to_spill_++;
+  if (arrivals_[position].second.is_spilled()) return Ok();
+  StoredBatch oldest = std::exchange(arrivals_[position].second, {});
+  lock.unlock();
+  StoredBatch spilled = TRY(spiller_.Write(oldest.in_memory()));
+  charge_.Shrink(oldest.bytes());
+  lock.lock();
+  arrivals_[position].second = std::move(spilled);
   return Ok();
 }
 
 void RowStore::Seal() {
   std::ranges::stable_sort(arrivals_, {}, [](const auto& arrival) { return arrival.first; });
-  for (auto& [order, batch] : arrivals_) batches_.push_back(std::move(batch));
-  arrivals_.clear();
+  for (auto& [order, batch] : std::exchange(arrivals_, {})) batches_.push_back(std::move(batch));
+  spiller_.LetGo();
 }
 
-std::vector<std::span<Batch>> RowStore::Chunks(size_t chunk_rows) {
-  std::vector<std::span<Batch>> chunks;
-  size_t first = 0;
-  size_t rows = 0;
-  for (size_t i = 0; i < batches_.size(); ++i) {
-    rows += batches_[i].rows;
-    if (rows < chunk_rows && i + 1 < batches_.size()) continue;
-    chunks.push_back(std::span(batches_).subspan(first, i + 1 - first));
-    first = i + 1;
-    rows = 0;
-  }
-  return chunks;
+void RowStore::Clear() {
+  batches_ = {};
+  charge_.Clear();
 }
 
 }  // namespace colonnade::sql::exec

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <span>
@@ -7,6 +8,7 @@
 
 #include "base/vector/batch.h"
 #include "sql/exec/rows/memory_charge.h"
+#include "sql/exec/spill/stored_batch.h"
 #include "sql/row_sink.h"
 
 namespace colonnade::sql::exec {
@@ -20,10 +22,16 @@ Batch EmptyBatch(std::span<const Type> types);
 // Rows are numbered in 32 bits wherever they are sorted or hashed together.
 Status CheckRowCount(uint64_t rows);
 
-// Rows that a query keeps for a later stage, charged to its account.
+// Rows that a query keeps for a later stage, charged to its account. Once they are too many, they
+// move to the disk.
 class RowStore final : public RowSink {
  public:
-  explicit RowStore(MemoryAccount& account) : charge_(account) {}
+  // Whoever takes the rows will need so many more bytes for each.
+  explicit RowStore(Environment& environment, size_t extra_row_bytes = 0)
+      : environment_(environment),
+        extra_row_bytes_(extra_row_bytes),
+        charge_(environment.memory()),
+        spiller_(environment) {}
 
   bool needs_order() const override { return false; }
   Status Consume(Batch batch, uint64_t order) override;
@@ -32,19 +40,29 @@ class RowStore final : public RowSink {
 
   // The rest is for when all rows have come. Seal puts them in order.
   void Seal();
-  std::vector<Batch>& batches() { return batches_; }
+  // If not, all the batches are in memory.
+  bool is_spilled() const { return is_spilled_; }
+  StoredBatches& batches() { return batches_; }
   uint64_t rows() const { return rows_; }
   size_t bytes() const { return bytes_; }
-  // Runs of whole batches with about this many rows each.
-  std::vector<std::span<Batch>> Chunks(size_t chunk_rows);
+  // Drops the batches, and what is charged for them.
+  void Clear();
 
  private:
+  Status SpillOldest();
+
+  Environment& environment_;
+  const size_t extra_row_bytes_;
   MemoryCharge charge_;
-  std::mutex mutex_;
-  std::vector<std::pair<uint64_t, Batch>> arrivals_;
-  std::vector<Batch> batches_;
-  uint64_t rows_ = 0;
-  size_t bytes_ = 0;
+  Spiller spiller_;
+  std::atomic<bool> is_spilled_ = false;
+  std::atomic<uint64_t> rows_ = 0;
+  std::atomic<size_t> bytes_ = 0;
+  StoredBatches batches_;
+
+  std::mutex mutex_;  // Guards the rest.
+  std::vector<std::pair<uint64_t, StoredBatch>> arrivals_;
+  size_t next_to_spill_ = 0;
 };
 
 }  // namespace colonnade::sql::exec

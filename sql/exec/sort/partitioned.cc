@@ -22,10 +22,12 @@ Result<Stages> PartitionedSort::Finalize() {
   const size_t wanted = std::min(std::bit_ceil(rows.rows() / kPartitionRows), kMaxPartitions);
   partitions_ = wanted == 1 ? 1 : PlanPartitions(wanted);
   if (partitions_ == 1) {
-    for (Batch& batch : rows.batches()) pieces_.push_back({std::exchange(batch, {})});
+    for (StoredBatch& batch : rows.batches())
+      pieces_.push_back({std::exchange(batch.in_memory(), {})});
     return Stages();
   }
-  const std::vector<std::span<Batch>> chunks = rows.Chunks(kChunkRows);
+  const std::vector<std::span<StoredBatch>> chunks =
+      ChunksOf(rows.batches(), kChunkRows, MemoryAccount::kUnlimited);
   pieces_.resize(chunks.size());
   return StagesOf(ForEach(chunks.size(), [this, chunks](size_t chunk) {
     Deal(chunks[chunk], pieces_[chunk]);
@@ -33,9 +35,8 @@ Result<Stages> PartitionedSort::Finalize() {
   }));
 }
 
-void PartitionedSort::Deal(std::span<Batch> chunk, std::vector<Batch>& pieces) const {
-  const Batch rows = Concatenate(chunk);
-  std::ranges::fill(chunk, Batch());
+void PartitionedSort::Deal(std::span<StoredBatch> chunk, std::vector<Batch>& pieces) const {
+  const Batch rows = *TakeTogether(chunk);
   const Buckets buckets = Buckets::Of(PartitionsOf(rows, partitions_), partitions_);
   const Batch dealt = rows.Gather(buckets.rows);
   for (size_t partition = 0; partition < partitions_; ++partition) {

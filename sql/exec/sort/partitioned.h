@@ -15,7 +15,7 @@ namespace colonnade::sql::exec {
 class PartitionedSort : public StoringSink, public Source {
  public:
   PartitionedSort(std::vector<KeyOrder> orders, Environment& environment)
-      : StoringSink(environment.memory()), orders_(std::move(orders)), environment_(environment) {}
+      : StoringSink(environment), orders_(std::move(orders)), environment_(environment) {}
 
   Result<Stages> Finalize() override;
   Result<size_t> Begin() override { return partitions_; }
@@ -36,7 +36,7 @@ class PartitionedSort : public StoringSink, public Source {
   Environment& environment() const { return environment_; }
 
  private:
-  void Deal(std::span<Batch> chunk, std::vector<Batch>& pieces) const;
+  void Deal(std::span<StoredBatch> chunk, std::vector<Batch>& pieces) const;
 
   const std::vector<KeyOrder> orders_;
   Environment& environment_;

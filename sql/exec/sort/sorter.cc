@@ -103,7 +103,8 @@ size_t Sorter::PlanPartitions(size_t wanted) {
   Random random(0);
   std::vector<std::string> samples;
   uint64_t next = 0;
-  for (const Batch& batch : store()->batches()) {
+  for (StoredBatch& stored : store()->batches()) {
+    const Batch& batch = stored.in_memory();
     for (; next < batch.rows; next += 1 + random.Below(2 * gap)) {
       std::string& sample = samples.emplace_back();
       for (size_t key = 0; key < orders().size(); ++key) {
