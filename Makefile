@@ -53,7 +53,19 @@ NEEDS_node := node raft net $(NEEDS_sql)
 ROOMS := $(NEEDS_node)
 
 find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
-objects = $(patsubst %.cc,$(OBJ)/%.o,$(filter-out node/main.cc,$(call find,$(1),*.cc))) \
+
+# Sources are compiled in units of a dozen or so. Test support is not, as a suite links only the
+# parts of it that need no room above its own.
+UNITS := build/units
+GATHERED := $(filter-out node/main.cc test/support/%,$(call find,$(ROOMS) test,*.cc))
+$(UNITS)/list.mk: tools/units.py $(GATHERED) $(sort $(dir $(GATHERED))) | build/packages.ok
+	@tools/units.py $(@D) $(GATHERED)
+ifneq ($(MAKECMDGOALS),clean)
+-include $(UNITS)/list.mk
+endif
+units = $(sort $(foreach source,$(1),$(or $(UNIT_OF_$(source)),$(source))))
+
+objects = $(patsubst %.cc,$(OBJ)/%.o,$(call units,$(filter-out node/main.cc,$(call find,$(1),*.cc)))) \
   $(patsubst %.proto,$(OBJ)/%.pb.o,$(call find,$(1),*.proto))
 libraries = $(patsubst %,$(BUILD)/lib/%.a,$(or $(NEEDS_$(1)),$(ROOMS)))
 PROTO_HEADERS := $(patsubst %.proto,$(GEN)/%.pb.h,$(call find,$(ROOMS),*.proto))
@@ -102,6 +114,10 @@ LINK = mkdir -p $(@D) && echo "  LINK $@" && $(CXX) $(LDFLAGS) $(filter %.o %.a,
 
 $(BUILD)/node: $(OBJ)/node/main.o $(call libraries,node)
 	@$(LINK) $(LDLIBS)
+
+# make objects FILES='a.cc b.cc' compiles just those, with the rest of their units.
+.PHONY: objects
+objects: $$(patsubst %.cc,$(OBJ)/%.o,$$(call units,$$(FILES)))
 
 include node/rules.mk test/rules.mk tools/rules.mk
 -include bench/rules.mk

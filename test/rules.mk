@@ -12,7 +12,8 @@ $(BUILD)/test/%_test: $$(call objects,test/$$*) $$(call libraries,$$*) $(BUILD)/
 
 # Test bodies are long and run once, so optimising them costs more time than it saves.
 $(PCH)/tests.pch: private CXXFLAGS += -O0
-$(OBJ)/test/%_test.o: test/%_test.cc $(PCH)/tests.pch | $(PROTO_HEADERS)
+CASES := $(patsubst %.cc,$(OBJ)/%.o,$(call units,$(filter %_test.cc,$(GATHERED))))
+$(CASES): $(OBJ)/%.o: %.cc $(PCH)/tests.pch | $(PROTO_HEADERS)
 	@$(COMPILE) -O0
 
 .PHONY: test

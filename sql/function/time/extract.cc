@@ -133,7 +133,8 @@ Result<Vector> Part(TimeUnit unit, const Call& call) {
   }
   if (unit == TimeUnit::kJulian) {
     return Map(call, [](int64_t local) {
-      return Add({DayOf(local) + kJulianDayOf1970}, *Divide({TimeOf(local)}, {kMicrosPerDay}));
+      return Add(Numeric{DayOf(local) + kJulianDayOf1970},
+                 *Divide(Numeric{TimeOf(local)}, Numeric{kMicrosPerDay}));
     });
   }
   return DayPart(unit, DaysOf(call[0], call.context), call.result_type);
