@@ -49,6 +49,13 @@ Outcome Decide(Catalog& catalog, const pb::Commit& commit) {
           OutcomeOfRetry(catalog, commit.label(), commit.fingerprint(), catalog.time_micros)) {
     return *retry;
   }
+  for (const pb::Commit::SharedLabel& shared : commit.shared_labels()) {
+    if (OutcomeOfRetry(catalog, shared.label(), shared.fingerprint(), catalog.time_micros))
+      return {.rejection = sqlstate::kSerializationFailure};
+  }
+  if (const auto conflict = CheckConflicts(catalog, commit)) {
+    return {.rejection = conflict, .may_retry = true};
+  }
   Catalog changed = catalog;
   for (const pb::Change& change : commit.changes()) {
     const Status made = ApplyChange(changed, change);
@@ -59,6 +66,11 @@ Outcome Decide(Catalog& catalog, const pb::Commit& commit) {
                         .rows_rejected = commit.rows_rejected(),
                         .first_id = catalog.next_id};
   catalog = std::move(changed);
+  for (const pb::Guard& guard : commit.guards()) RememberWrites(catalog, guard);
+  for (const pb::Commit::SharedLabel& shared : commit.shared_labels()) {
+    RememberLabel(catalog, shared.label(),
+                  {shared.fingerprint(), catalog.time_micros, outcome.version, shared.row_count()});
+  }
   if (!commit.label().empty()) {
     RememberLabel(catalog, commit.label(),
                   {commit.fingerprint(), catalog.time_micros, outcome.version, outcome.row_count,
@@ -73,8 +85,15 @@ void Commit(Catalog& catalog, const pb::Commit& commit) {
   if (open == nullptr) return;
   Writer writer = **open;
   Settle(writer, commit);
-  if (writer.MayCommit(commit.sequence())) {
-    writer.outcomes.Set(commit.sequence(), Decide(catalog, commit));
+  const Outcome* last = writer.outcomes.Find(commit.sequence());
+  if (writer.MayCommit(commit.sequence()) &&
+      (last == nullptr || commit.attempt() > last->attempt)) {
+    // An intent that this record says is over must not hold the record back.
+    if (!(*open)->held.empty() || writer.floor != (*open)->floor)
+      catalog.writers.Set(id, std::make_shared<const Writer>(writer));
+    Outcome outcome = Decide(catalog, commit);
+    outcome.attempt = commit.attempt();
+    writer.outcomes.Set(commit.sequence(), outcome);
   }
   catalog.writers.Set(id, std::make_shared<const Writer>(std::move(writer)));
 }
@@ -146,6 +165,26 @@ Status ApplyChange(Catalog& catalog, const pb::Change& change) {
       return Make(catalog, change.add_event());
     case pb::Change::kSetDatabaseTag:
       return Make(catalog, change.set_database_tag());
+    case pb::Change::kAlterTable:
+      return Make(catalog, change.alter_table());
+    case pb::Change::kAddPartition:
+      return Make(catalog, change.add_partition());
+    case pb::Change::kRenameObject:
+      return Make(catalog, change.rename_object());
+    case pb::Change::kSetComment:
+      return Make(catalog, change.set_comment());
+    case pb::Change::kUndrop:
+      return Make(catalog, change.undrop());
+    case pb::Change::kPutSequence:
+      return Make(catalog, change.put_sequence());
+    case pb::Change::kMoveSequence:
+      return Make(catalog, change.move_sequence());
+    case pb::Change::kTakeIntent:
+      return Make(catalog, change.take_intent());
+    case pb::Change::kAccess:
+      return Make(catalog, change.access());
+    case pb::Change::kForgetHistory:
+      return ForgetHistory(catalog, change.forget_history());
     case pb::Change::KIND_NOT_SET:
       break;
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,7 +10,11 @@
 
 #include "base/ids.h"
 #include "base/persistent_map.h"
+#include "catalog/access.h"
+#include "catalog/activity.h"
 #include "catalog/manifest.h"
+#include "catalog/past.h"
+#include "catalog/sequence.h"
 #include "catalog/table.h"
 #include "catalog/writers.h"
 
@@ -18,10 +23,11 @@ namespace colonnade::catalog {
 inline constexpr std::string_view kFirstDatabase = "main";
 inline constexpr std::string_view kDefaultSchema = "public";
 
-// The parent of databases. A database's children are schemas, and a schema's are its relations.
+// The parent of databases. A database's children are schemas, a schema's are its relations, and a
+// table's are its column groups.
 inline constexpr ObjectId kRoot{0};
 
-enum class ObjectKind : uint8_t { kDatabase, kSchema, kTable, kView };
+enum class ObjectKind : uint8_t { kDatabase, kSchema, kTable, kView, kSequence, kColumnGroup };
 
 struct Object {
   ObjectId id{};
@@ -29,12 +35,23 @@ struct Object {
   ObjectId parent{};
   std::string name;
   std::string tag;  // If a database has one, its tablets lie only on nodes with that tag.
+  std::string comment;
 };
 
 struct View {
   std::string sql;
   std::vector<std::string> column_names;
   std::vector<ObjectId> reads;  // Relations that cannot be dropped without it.
+};
+
+// An object that UNDROP can bring back, until the horizon passes `at`. The last definition of a
+// table is in the catalog's past.
+struct Dropped {
+  Object object;
+  Version at = 0;
+  ObjectId named{};  // The object that the DROP named. Those that went with it return with it.
+  std::shared_ptr<const View> view;
+  std::optional<Sequence> sequence;
 };
 
 // A member of the cluster. Whether it votes is Raft's business.
@@ -62,11 +79,14 @@ struct Catalog {
 
   // Each is null if there is no such thing, and lives as long as this catalog is unchanged.
   const Object* Find(ObjectId parent, std::string_view name) const;
+  const Object* FindEvenDropped(ObjectId id) const;
   const Table* FindTable(ObjectId id) const;
   const Tablet* FindTablet(TabletId id) const;
+  // Its table's definition, or for a frozen tablet the last one that had it.
+  const std::shared_ptr<const Table>& TableOf(const Tablet& tablet) const;
 
   std::vector<const Object*> Children(ObjectId parent) const;  // By name.
-  uint64_t CountRows(const Table& table) const;
+  uint64_t CountRows(const Table& table) const;                // That are live.
 
   Version version = 0;
   int64_t time_micros = 0;  // Of the latest commit, since 1970. Never runs backwards.
@@ -77,6 +97,7 @@ struct Catalog {
   PersistentMap<std::pair<ObjectId, std::string>, ObjectId> names;
   PersistentMap<ObjectId, std::shared_ptr<const Table>> tables;
   PersistentMap<ObjectId, std::shared_ptr<const View>> views;
+  PersistentMap<ObjectId, Sequence> sequences;
   PersistentMap<TabletId, std::shared_ptr<const Tablet>> tablets;
   PersistentMap<NodeId, Member> members;
   PersistentMap<NodeId, Version> draining;  // Members being decommissioned, and since when.
@@ -86,6 +107,10 @@ struct Catalog {
   PersistentMap<std::string, std::string> settings;  // Those changed from their defaults.
   PersistentMap<WriterId, std::shared_ptr<const Writer>> writers;
   Labels labels;
+  PersistentMap<ObjectId, Activity> activity;  // Of tables.
+  PersistentMap<ObjectId, Dropped> dropped;
+  Past past;
+  Access access;
 };
 
 using CatalogPtr = std::shared_ptr<const Catalog>;

@@ -23,10 +23,48 @@ pb::Index ToProto(const Index& index) {
   pb::Index proto;
   proto.set_name(index.name);
   AddIds(index.columns, proto.mutable_columns());
+  proto.set_comment(index.comment);
   return proto;
 }
 
-Index FromProto(const pb::Index& proto) { return {proto.name(), ToIds<ColumnId>(proto.columns())}; }
+Index FromProto(const pb::Index& proto) {
+  return {proto.name(), ToIds<ColumnId>(proto.columns()), proto.comment()};
+}
+
+pb::Partition ToProto(const Partition& partition) {
+  pb::Partition proto;
+  for (const TabletRange& range : partition.tablets) {
+    pb::TabletRange& added = *proto.add_tablets();
+    added.set_tablet(Raw(range.tablet));
+    added.set_first_slot(range.first_slot);
+  }
+  proto.set_name(partition.name);
+  proto.set_is_default(partition.is_default);
+  if (partition.from) proto.set_from(partition.from->bytes());
+  if (partition.to) proto.set_to(partition.to->bytes());
+  for (const Value& value : partition.values) {
+    if (value.is_null()) {
+      proto.set_takes_null(true);
+    } else {
+      proto.add_values(value.bytes());
+    }
+  }
+  return proto;
+}
+
+Partition FromProto(const pb::Partition& proto, Type bound_type) {
+  Partition partition{.name = proto.name(), .is_default = proto.is_default()};
+  for (const pb::TabletRange& range : proto.tablets()) {
+    partition.tablets.push_back({TabletId{range.tablet()}, range.first_slot()});
+  }
+  if (proto.has_from()) partition.from = Value::OfBytes(bound_type, proto.from());
+  if (proto.has_to()) partition.to = Value::OfBytes(bound_type, proto.to());
+  for (const std::string& bytes : proto.values()) {
+    partition.values.push_back(Value::OfBytes(bound_type, bytes));
+  }
+  if (proto.takes_null()) partition.values.push_back(Value::Null(bound_type));
+  return partition;
+}
 
 pb::Table ToProto(const Table& table) {
   pb::Table proto;
@@ -41,11 +79,15 @@ pb::Table ToProto(const Table& table) {
     *added.mutable_type() = ToProto(column.type);
     added.set_not_null(column.not_null);
     added.set_default_sql(column.default_sql);
+    if (column.missing_value) added.set_missing_value(*column.missing_value);
+    added.set_identity(Raw(column.identity));
+    added.set_comment(column.comment);
   }
   for (const CheckConstraint& check : table.checks) {
     pb::CheckConstraint& added = *proto.add_checks();
     added.set_name(check.name);
     added.set_sql(check.sql);
+    added.set_comment(check.comment);
   }
   for (const Index& index : table.indexes) *proto.add_indexes() = ToProto(index);
   AddIds(table.distribution_key, proto.mutable_distribution_key());
@@ -54,14 +96,36 @@ pb::Table ToProto(const Table& table) {
   proto.set_ack_quorum(table.ack_quorum);
   proto.set_ensemble(table.ensemble);
   proto.set_compression(Raw(table.compression));
-  for (const Partition& partition : table.partitions) {
-    pb::Partition& added = *proto.add_partitions();
-    for (const TabletRange& range : partition.tablets) {
-      pb::TabletRange& added_range = *added.add_tablets();
-      added_range.set_tablet(Raw(range.tablet));
-      added_range.set_first_slot(range.first_slot);
-    }
+  for (const Partition& partition : table.partitions) *proto.add_partitions() = ToProto(partition);
+  proto.set_partition_method(Raw(table.partitioning.method));
+  proto.set_partition_column(Raw(table.partitioning.column));
+  proto.set_partition_interval(table.partitioning.interval);
+  proto.set_partition_retention(table.partitioning.retention);
+  for (const Key& key : table.keys) {
+    pb::Key& added = *proto.add_keys();
+    added.set_name(key.name);
+    AddIds(key.columns, added.mutable_columns());
+    added.set_kind(Raw(key.kind));
+    added.set_comment(key.comment);
   }
+  for (const ForeignKey& key : table.foreign_keys) {
+    pb::ForeignKey& added = *proto.add_foreign_keys();
+    added.set_name(key.name);
+    AddIds(key.columns, added.mutable_columns());
+    added.set_referenced(Raw(key.referenced));
+    AddIds(key.referenced_columns, added.mutable_referenced_columns());
+    added.set_options_sql(key.options_sql);
+    added.set_comment(key.comment);
+  }
+  proto.set_read_only(table.read_only);
+  proto.set_fixed_tablets(table.fixed_tablets);
+  proto.set_everywhere(table.everywhere);
+  proto.set_colocation(Raw(table.colocation));
+  AddIds(table.column_groups, proto.mutable_column_groups());
+  proto.set_staged_for(Raw(table.staged_for));
+  proto.set_revision(table.revision);
+  proto.set_since(table.since);
+  proto.set_next_column_id(table.next_column_id);
   return proto;
 }
 
@@ -75,22 +139,79 @@ Table FromProto(const pb::Table& proto) {
               .replicas = proto.replicas(),
               .ack_quorum = proto.ack_quorum(),
               .ensemble = proto.ensemble(),
-              .compression = static_cast<Compression>(proto.compression())};
+              .compression = static_cast<Compression>(proto.compression()),
+              .partitioning = {static_cast<PartitionMethod>(proto.partition_method()),
+                               ColumnId{proto.partition_column()}, proto.partition_interval(),
+                               proto.partition_retention()},
+              .read_only = proto.read_only(),
+              .fixed_tablets = proto.fixed_tablets(),
+              .everywhere = proto.everywhere(),
+              .colocation = ObjectId{proto.colocation()},
+              .column_groups = ToIds<ObjectId>(proto.column_groups()),
+              .staged_for = ObjectId{proto.staged_for()},
+              .revision = proto.revision(),
+              .since = proto.since(),
+              .next_column_id = proto.next_column_id()};
   for (const pb::Column& column : proto.columns()) {
-    table.columns.push_back({ColumnId{column.id()}, column.name(), FromProto(column.type()),
-                             column.not_null(), column.default_sql()});
+    table.columns.push_back(
+        {ColumnId{column.id()}, column.name(), FromProto(column.type()), column.not_null(),
+         column.default_sql(),
+         column.has_missing_value() ? std::optional(column.missing_value()) : std::nullopt,
+         static_cast<Identity>(column.identity()), column.comment()});
   }
   for (const pb::CheckConstraint& check : proto.checks()) {
-    table.checks.push_back({check.name(), check.sql()});
+    table.checks.push_back({check.name(), check.sql(), check.comment()});
   }
   for (const pb::Index& index : proto.indexes()) table.indexes.push_back(FromProto(index));
+  for (const pb::Key& key : proto.keys()) {
+    table.keys.push_back({key.name(), ToIds<ColumnId>(key.columns()),
+                          static_cast<Key::Kind>(key.kind()), key.comment()});
+  }
+  for (const pb::ForeignKey& key : proto.foreign_keys()) {
+    table.foreign_keys.push_back(
+        {key.name(), ToIds<ColumnId>(key.columns()), ObjectId{key.referenced()},
+         ToIds<ColumnId>(key.referenced_columns()), key.options_sql(), key.comment()});
+  }
+  const std::optional<size_t> bounded = table.FindColumn(table.partitioning.column);
   for (const pb::Partition& partition : proto.partitions()) {
-    Partition& added = table.partitions.emplace_back();
-    for (const pb::TabletRange& range : partition.tablets()) {
-      added.tablets.push_back({TabletId{range.tablet()}, range.first_slot()});
-    }
+    table.partitions.push_back(
+        FromProto(partition, bounded ? table.columns[*bounded].type : Type()));
   }
   return table;
+}
+
+pb::Sequence ToProto(const Sequence& sequence) {
+  pb::Sequence proto;
+  *proto.mutable_type() = ToProto(sequence.type);
+  proto.set_start(sequence.start);
+  proto.set_increment(sequence.increment);
+  proto.set_least(sequence.least);
+  proto.set_most(sequence.most);
+  proto.set_cache(sequence.cache);
+  proto.set_cycle(sequence.cycle);
+  proto.set_owner_table(Raw(sequence.owner_table));
+  proto.set_owner_column(Raw(sequence.owner_column));
+  proto.set_last_value(sequence.last_value);
+  proto.set_is_called(sequence.is_called);
+  proto.set_revision(sequence.revision);
+  proto.set_generation(sequence.generation);
+  return proto;
+}
+
+Sequence FromProto(const pb::Sequence& proto) {
+  return {.type = FromProto(proto.type()),
+          .start = proto.start(),
+          .increment = proto.increment(),
+          .least = proto.least(),
+          .most = proto.most(),
+          .cache = proto.cache(),
+          .cycle = proto.cycle(),
+          .owner_table = ObjectId{proto.owner_table()},
+          .owner_column = ColumnId{proto.owner_column()},
+          .last_value = proto.last_value(),
+          .is_called = proto.is_called(),
+          .revision = proto.revision(),
+          .generation = proto.generation()};
 }
 
 pb::View ToProto(const View& view) {
@@ -160,6 +281,7 @@ pb::Part ToProto(const Part& part) {
   AddIds(part.holders, proto.mutable_holders());
   proto.set_version(part.version);
   proto.set_first_row_id(part.first_row_id);
+  proto.set_content(Raw(part.content));
   return proto;
 }
 
@@ -171,7 +293,8 @@ Part FromProto(const pb::Part& proto) {
           .checksum = proto.checksum(),
           .holders = ToIds<NodeId>(proto.holders()),
           .version = proto.version(),
-          .first_row_id = proto.first_row_id()};
+          .first_row_id = proto.first_row_id(),
+          .content = static_cast<PartContent>(proto.content())};
 }
 
 }  // namespace colonnade::catalog

@@ -9,6 +9,8 @@ namespace colonnade::catalog {
 pb::ColumnType ToProto(Type type);
 pb::Index ToProto(const Index& index);
 pb::Table ToProto(const Table& table);
+pb::Partition ToProto(const Partition& partition);
+pb::Sequence ToProto(const Sequence& sequence);
 pb::View ToProto(const View& view);
 pb::Member ToProto(const Member& member);
 pb::Event ToProto(const Event& event);
@@ -18,6 +20,8 @@ pb::Part ToProto(const Part& part);
 Type FromProto(const pb::ColumnType& proto);
 Index FromProto(const pb::Index& proto);
 Table FromProto(const pb::Table& proto);
+Partition FromProto(const pb::Partition& proto, Type bound_type);
+Sequence FromProto(const pb::Sequence& proto);
 View FromProto(const pb::View& proto);
 Member FromProto(const pb::Member& proto);
 Event FromProto(const pb::Event& proto);

@@ -7,6 +7,8 @@
 
 #include "base/callback.h"
 #include "base/checksum.h"
+#include "catalog/access_image.h"
+#include "catalog/changes.h"
 #include "catalog/convert.h"
 #include "catalog/image.pb.h"
 
@@ -40,26 +42,115 @@ Status Load(Catalog& catalog, const Record::Header& header) {
   return Ok();
 }
 
-void Save(const Catalog& catalog, const Object& object, Record::Object& record) {
+void Save(const Object& object, const View* view, const Sequence* sequence,
+          Record::Object& record) {
   record.set_id(Raw(object.id));
   record.set_kind(Raw(object.kind));
   record.set_parent(Raw(object.parent));
   record.set_name(object.name);
   record.set_tag(object.tag);
-  if (const auto* table = catalog.tables.Find(object.id))
-    *record.mutable_table() = ToProto(**table);
-  if (const auto* view = catalog.views.Find(object.id)) *record.mutable_view() = ToProto(**view);
+  record.set_comment(object.comment);
+  if (view != nullptr) *record.mutable_view() = ToProto(*view);
+  if (sequence != nullptr) *record.mutable_sequence() = ToProto(*sequence);
+}
+
+void Save(const Catalog& catalog, const Object& object, Record::Object& record) {
+  const auto* view = catalog.views.Find(object.id);
+  Save(object, view ? view->get() : nullptr, catalog.sequences.Find(object.id), record);
+  if (const Table* table = catalog.FindTable(object.id)) *record.mutable_table() = ToProto(*table);
+}
+
+void Save(const Dropped& dropped, Record::Object& record) {
+  Save(dropped.object, dropped.view.get(), dropped.sequence ? &*dropped.sequence : nullptr, record);
+  record.set_dropped_at(dropped.at);
+  record.set_dropped_with(Raw(dropped.named));
 }
 
 void Load(Catalog& catalog, const Record::Object& record) {
   const ObjectId id{record.id()};
-  const ObjectId parent{record.parent()};
-  catalog.objects.Set(
-      id, {id, static_cast<ObjectKind>(record.kind()), parent, record.name(), record.tag()});
-  catalog.names.Set({parent, record.name()}, id);
-  if (record.has_table())
-    catalog.tables.Set(id, std::make_shared<Table>(FromProto(record.table())));
-  if (record.has_view()) catalog.views.Set(id, std::make_shared<View>(FromProto(record.view())));
+  Dropped loaded{.object = {id, static_cast<ObjectKind>(record.kind()), ObjectId{record.parent()},
+                            record.name(), record.tag(), record.comment()},
+                 .at = record.dropped_at(),
+                 .named = ObjectId{record.dropped_with()}};
+  if (record.has_view()) loaded.view = std::make_shared<View>(FromProto(record.view()));
+  if (record.has_sequence()) loaded.sequence = FromProto(record.sequence());
+  if (loaded.at != 0) return catalog.dropped.Set(id, std::move(loaded));
+
+  catalog.objects.Set(id, loaded.object);
+  catalog.names.Set({loaded.object.parent, record.name()}, id);
+  if (record.has_table()) PutTable(catalog, FromProto(record.table()));
+  if (loaded.view != nullptr) catalog.views.Set(id, loaded.view);
+  if (loaded.sequence) catalog.sequences.Set(id, *loaded.sequence);
+}
+
+void Save(const PastTable& past, Record::PastTable& record) {
+  *record.mutable_table() = ToProto(*past.table);
+  record.set_until(past.until);
+  record.set_ended_by(Raw(past.ended_by));
+}
+
+void Load(Catalog& catalog, const Record::PastTable& record) {
+  const auto table = std::make_shared<const Table>(FromProto(record.table()));
+  catalog.past.tables.Set({table->id, table->revision},
+                          {table, record.until(), static_cast<Transition>(record.ended_by())});
+}
+
+void Save(const Past& past, Record::Past& record) {
+  record.set_horizon(past.horizon);
+  record.set_horizon_micros(past.horizon_micros);
+  record.set_thinned(past.thinned);
+  record.set_thinned_through(past.thinned_through);
+  std::pair<int64_t, Version> previous;
+  for (const auto& time : past.times) {
+    record.add_time_steps(time.first - previous.first);
+    record.add_version_steps(time.second - previous.second);
+    previous = time;
+  }
+}
+
+void Load(Catalog& catalog, const Record::Past& record) {
+  Past& past = catalog.past;
+  past.horizon = record.horizon();
+  past.horizon_micros = record.horizon_micros();
+  past.thinned = record.thinned();
+  past.thinned_through = record.thinned_through();
+  int64_t time = 0;
+  Version version = 0;
+  for (int i = 0; i < std::min(record.time_steps_size(), record.version_steps_size()); ++i) {
+    past.times.Set(time += record.time_steps(i), version += record.version_steps(i));
+  }
+}
+
+void Save(ObjectId table, const Activity& activity, Record::Activity& record) {
+  record.set_table(Raw(table));
+  record.set_changed_at(activity.changed_at);
+  record.set_horizon(activity.horizon);
+  record.set_listed_after(activity.listed_after);
+  for (const auto& [version, hashes] : activity.written) {
+    Record::Activity::Written& written = *record.add_written();
+    written.set_version(version);
+    written.mutable_hashes()->Add(hashes->begin(), hashes->end());
+  }
+  if (!activity.intent) return;
+  record.set_intent_writer(Raw(activity.intent->holder.writer));
+  record.set_intent_sequence(activity.intent->holder.sequence);
+  record.set_intent_exclusive(activity.intent->exclusive);
+}
+
+void Load(Catalog& catalog, const Record::Activity& record) {
+  Activity activity{.changed_at = record.changed_at(),
+                    .horizon = record.horizon(),
+                    .listed_after = record.listed_after()};
+  for (const Record::Activity::Written& written : record.written()) {
+    activity.written.Set(written.version(), std::make_shared<const std::vector<uint64_t>>(
+                                                written.hashes().begin(), written.hashes().end()));
+    activity.hashes += written.hashes_size();
+  }
+  if (record.intent_writer() != 0) {
+    activity.intent = {{WriterId{record.intent_writer()}, record.intent_sequence()},
+                       record.intent_exclusive()};
+  }
+  catalog.activity.Set(ObjectId{record.table()}, std::move(activity));
 }
 
 void Save(const Tablet& tablet, Record::Tablet& record) {
@@ -72,6 +163,8 @@ void Save(const Tablet& tablet, Record::Tablet& record) {
   record.set_moved_at(tablet.moved_at);
   record.set_version(tablet.version);
   record.set_next_row_id(tablet.next_row_id);
+  record.set_has_lost_parts(tablet.has_lost_parts);
+  record.set_last_revision(tablet.last_revision);
   for (const auto& [first_row_id, part] : tablet.parts) *record.add_parts() = ToProto(*part);
 }
 
@@ -84,7 +177,9 @@ void Load(Catalog& catalog, const Record::Tablet& record) {
                                                 .move = static_cast<MoveReason>(record.move()),
                                                 .moved_at = record.moved_at(),
                                                 .version = record.version(),
-                                                .next_row_id = record.next_row_id()});
+                                                .next_row_id = record.next_row_id(),
+                                                .has_lost_parts = record.has_lost_parts(),
+                                                .last_revision = record.last_revision()});
   for (const pb::Part& part : record.parts()) tablet->List(FromProto(part));
   catalog.tablets.Set(tablet->id, tablet);
 }
@@ -125,6 +220,8 @@ void Save(WriterId id, const Writer& writer, Record::Writer& record) {
     saved.set_rows_rejected(outcome.rows_rejected);
     saved.set_duplicate(outcome.duplicate);
     saved.set_first_id(outcome.first_id);
+    saved.set_may_retry(outcome.may_retry);
+    saved.set_attempt(outcome.attempt);
     if (outcome.rejection) saved.set_rejection(std::string(outcome.rejection->code()));
   }
 }
@@ -138,6 +235,8 @@ void Load(Catalog& catalog, const Record::Writer& record) {
     Outcome outcome{saved.version(), saved.row_count(), saved.rows_rejected(), saved.duplicate(),
                     saved.first_id()};
     if (!saved.rejection().empty()) outcome.rejection = SqlState(saved.rejection());
+    outcome.may_retry = saved.may_retry();
+    outcome.attempt = saved.attempt();
     writer.outcomes.Set(saved.sequence(), outcome);
   }
   catalog.writers.Set(WriterId{record.id()}, std::make_shared<Writer>(std::move(writer)));
@@ -164,7 +263,7 @@ void IndexLabelsByAge(Labels& labels) {
   ages.reserve(labels.by_name.size());
   for (const auto& [name, label] : labels.by_name) ages.emplace_back(label.version, &name);
   std::ranges::sort(ages);
-  for (const auto& [version, name] : ages) labels.by_age.Set(version, *name);
+  for (const auto& [version, name] : ages) labels.by_age.Set({version, *name}, true);
 }
 
 Error Malformed() { return Error(sqlstate::kDataCorrupted, "the catalog image is malformed"); }
@@ -212,6 +311,18 @@ Status Load(Catalog& catalog, const Record& record) {
       break;
     case Record::kOperations:
       Load(catalog, record.operations());
+      break;
+    case Record::kPastTable:
+      Load(catalog, record.past_table());
+      break;
+    case Record::kPast:
+      Load(catalog, record.past());
+      break;
+    case Record::kActivity:
+      Load(catalog, record.activity());
+      break;
+    case Record::kAccess:
+      Restore(catalog.access, record.access());
       break;
     case Record::kEnd:
       IndexLabelsByAge(catalog.labels);
@@ -261,6 +372,24 @@ std::string EncodeImage(const Catalog& catalog) {
     Save(name, label, *record.mutable_label());
     emit();
   }
+  for (const auto& [id, dropped] : catalog.dropped) {
+    Save(dropped, *record.mutable_object());
+    emit();
+  }
+  for (const auto& [key, past] : catalog.past.tables) {
+    Save(past, *record.mutable_past_table());
+    emit();
+  }
+  for (const auto& [table, activity] : catalog.activity) {
+    Save(table, activity, *record.mutable_activity());
+    emit();
+  }
+  for (pb::AccessRecord& access : ToRecords(catalog.access)) {
+    *record.mutable_access() = std::move(access);
+    emit();
+  }
+  Save(catalog.past, *record.mutable_past());
+  emit();
   Save(catalog, *record.mutable_operations());
   emit();
   record.set_end(true);

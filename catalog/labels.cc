@@ -14,7 +14,7 @@ bool HasExpired(const Catalog& catalog, const Label& label, int64_t time_micros)
 
 void Forget(Labels& labels, const std::string& name) {
   if (const Label* label = labels.by_name.Find(name)) {
-    labels.by_age.Erase(label->version);
+    labels.by_age.Erase({label->version, name});
     labels.by_name.Erase(name);
   }
 }
@@ -42,10 +42,10 @@ void RememberLabel(Catalog& catalog, const std::string& name, const Label& label
   Labels& labels = catalog.labels;
   Forget(labels, name);
   labels.by_name.Set(name, label);
-  labels.by_age.Set(label.version, name);
+  labels.by_age.Set({label.version, name}, true);
   const uint64_t limit = SettingNumber(catalog, setting::kLabelLimit);
   for (int i = 0; i < kForgottenAtOnce; ++i) {
-    const std::string oldest = labels.by_age.begin()->second;
+    const std::string oldest = labels.by_age.begin()->first.second;
     if (labels.by_name.size() <= limit &&
         !HasExpired(catalog, labels.by_name.at(oldest), label.time_micros)) {
       break;

@@ -35,6 +35,12 @@ enum class PartKind : uint8_t {
   kSegment,  // A columnar file.
 };
 
+enum class PartContent : uint8_t {
+  kRows,
+  kMarks,  // Each of its rows deletes one row of a kRows part. No row is marked twice.
+  kPast,   // Deleted rows that a merge took out, kept until the horizon passes them.
+};
+
 // Immutable rows of one tablet. Every replica holds the same bytes.
 struct Part {
   PartId id;
@@ -43,10 +49,11 @@ struct Part {
   uint64_t bytes = 0;
   uint32_t checksum = 0;        // CRC-32C of all the bytes.
   std::vector<NodeId> holders;  // Who had it durably when it was committed.
-  // Set by the commit. The output of a flush or merge stores both for each row; here it has the
-  // highest version and the lowest row id of its inputs.
+  // Set by the commit. The output of a flush or merge stores both for each row; here it has a
+  // version that none of them exceeds, and a first_row_id that is only its place in the manifest.
   Version version = 0;
   uint64_t first_row_id = 0;
+  PartContent content = PartContent::kRows;
 };
 
 // Why a tablet's replicas last changed, from the most urgent to the least. It is kNone again once
@@ -57,6 +64,11 @@ struct Tablet {
   // These keep the totals below in step with the manifest.
   void List(Part part);
   void Unlist(const Part& part);
+
+  // Exact unless `has_lost_parts`, as a mark may then name a row that is gone.
+  uint64_t live_rows() const { return rows > marks ? rows - marks : 0; }
+  // It is in no present definition: it takes no writes, and is kept for reading the past.
+  bool is_frozen() const { return last_revision != 0; }
 
   TabletId id{};
   ObjectId table{};
@@ -71,9 +83,13 @@ struct Tablet {
   PersistentMap<uint64_t, std::shared_ptr<const Part>> parts;
   Version version = 0;  // Of the manifest's last change.
   uint64_t next_row_id = 0;
-  uint64_t rows = 0;
+  uint64_t rows = 0;  // Of the kRows parts, the marked ones among them.
   uint64_t bytes = 0;
   uint64_t batches = 0;  // Parts that await a flush.
+  uint64_t marks = 0;
+  uint64_t past_rows = 0;
+  bool has_lost_parts = false;  // The operator accepted their loss.
+  uint64_t last_revision = 0;   // Of the last definition that had it, once it is frozen.
 };
 
 }  // namespace colonnade::catalog

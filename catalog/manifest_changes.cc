@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <limits>
+#include <array>
 #include <set>
 
 #include "catalog/changes.h"
@@ -23,13 +23,8 @@ Result<Tablet> CopyAtEpoch(const Catalog& catalog, uint64_t id, uint64_t epoch) 
   return Error(sqlstate::kSerializationFailure, "tablet {} was moved meanwhile", id);
 }
 
-void PutTablet(Catalog& catalog, Tablet tablet) {
-  const TabletId id = tablet.id;
-  catalog.tablets.Set(id, std::make_shared<const Tablet>(std::move(tablet)));
-}
-
 Status CheckDurable(const Catalog& catalog, const Tablet& tablet, const Part& part) {
-  if (HasQuorum(*catalog.tables.at(tablet.table), tablet, part.holders)) return Ok();
+  if (HasQuorum(*catalog.TableOf(tablet), tablet, part.holders)) return Ok();
   return Error(sqlstate::kSerializationFailure, "the replicas of tablet {} changed meanwhile",
                Raw(tablet.id));
 }
@@ -46,44 +41,78 @@ Result<std::shared_ptr<const Part>> TakeInput(Tablet& tablet,
   return part;
 }
 
+// A merge's inputs and outputs of one content.
+struct Flow {
+  std::vector<uint64_t> places;  // In the manifest, from the last.
+  Version version = 0;
+  int64_t rows_lost = 0;
+};
+
 }  // namespace
+
+void PutTablet(Catalog& catalog, Tablet tablet) {
+  const TabletId id = tablet.id;
+  catalog.tablets.Set(id, std::make_shared<const Tablet>(std::move(tablet)));
+}
 
 Status Make(Catalog& catalog, const pb::AddPart& change) {
   Tablet tablet = TRY(CopyOfTablet(catalog, change.tablet()));
-  const Table& table = *catalog.tables.at(tablet.table);
-  if (table.definition_version != change.definition_version()) {
+  const Table& table = *catalog.TableOf(tablet);
+  if (tablet.is_frozen() || table.definition_version != change.definition_version()) {
     return Error(sqlstate::kSerializationFailure, "table \"{}\" was altered meanwhile", table.name);
   }
+  if (table.read_only) {
+    return Error(sqlstate::kReadOnlyTransaction, "table \"{}\" is read-only", table.name);
+  }
   Part part = FromProto(change.part());
-  if (part.rows == 0) return Error(sqlstate::kInternalError, "a part must have rows");
+  if (part.rows == 0 || part.content > PartContent::kMarks)
+    return Error(sqlstate::kInternalError, "a new part must have rows or marks");
   TRY(CheckDurable(catalog, tablet, part));
   part.version = tablet.version = catalog.version;
   part.first_row_id = tablet.next_row_id;
   tablet.next_row_id += part.rows;
   tablet.List(std::move(part));
+  NoteChanged(catalog, tablet.table);
   PutTablet(catalog, std::move(tablet));
   return Ok();
 }
 
 Status Make(Catalog& catalog, const pb::ReplaceParts& change) {
   Tablet tablet = TRY(CopyOfTablet(catalog, change.tablet()));
-  Part output = FromProto(change.output());
-  TRY(CheckDurable(catalog, tablet, output));
-  output.version = 0;
-  output.first_row_id = std::numeric_limits<uint64_t>::max();
-  uint64_t input_rows = 0;
+  std::array<Flow, 3> flows;
+  auto& [rows, marks, past] = flows;
   for (const pb::ReplaceParts::Input& named : change.inputs()) {
     const std::shared_ptr<const Part> input = TRY(TakeInput(tablet, named));
-    output.version = std::max(output.version, input->version);
-    output.first_row_id = std::min(output.first_row_id, input->first_row_id);
-    input_rows += input->rows;
+    Flow& flow = flows[Raw(input->content)];
+    flow.places.push_back(input->first_row_id);
+    flow.version = std::max(flow.version, input->version);
+    flow.rows_lost += static_cast<int64_t>(input->rows);
   }
-  if (input_rows == 0 || output.rows != input_rows) {
-    return Error(sqlstate::kInternalError, "a merge turned {} rows into {}", input_rows,
-                 output.rows);
+  for (Flow& flow : flows) std::ranges::sort(flow.places, std::greater());
+  past.version = std::max(past.version, marks.version);
+
+  for (const pb::Part& proto : change.outputs()) {
+    Part output = FromProto(proto);
+    if (output.rows == 0 || output.content > PartContent::kPast)
+      return Error(sqlstate::kInternalError, "a merge made an empty or unknown part");
+    TRY(CheckDurable(catalog, tablet, output));
+    Flow& flow = flows[Raw(output.content)];
+    flow.rows_lost -= static_cast<int64_t>(output.rows);
+    output.version = flow.version;
+    if (output.content == PartContent::kPast && output.version <= catalog.past.horizon) continue;
+    if (flow.places.empty()) flow.places.push_back(tablet.next_row_id++);
+    output.first_row_id = flow.places.back();
+    flow.places.pop_back();
+    tablet.List(std::move(output));
+  }
+  const bool marks_add_up = marks.rows_lost == rows.rows_lost ||
+                            (tablet.has_lost_parts && marks.rows_lost > rows.rows_lost);
+  if (change.inputs().empty() || rows.rows_lost < 0 || !marks_add_up ||
+      -past.rows_lost > rows.rows_lost) {
+    return Error(sqlstate::kInternalError, "a merge lost {} rows and {} marks", rows.rows_lost,
+                 marks.rows_lost);
   }
   tablet.version = catalog.version;
-  tablet.List(std::move(output));
   PutTablet(catalog, std::move(tablet));
   return Ok();
 }
@@ -118,6 +147,8 @@ Status Make(Catalog& catalog, const pb::DiscardParts& change) {
   Tablet tablet = TRY(CopyOfTablet(catalog, change.tablet()));
   for (const pb::ReplaceParts::Input& part : change.parts()) TRY(TakeInput(tablet, part));
   tablet.version = catalog.version;
+  tablet.has_lost_parts = true;
+  NoteChanged(catalog, tablet.table);
   PutTablet(catalog, std::move(tablet));
   return Ok();
 }

@@ -73,6 +73,13 @@ inline constexpr Setting kFlushBytes{
     "flush_bytes", SettingKind::kBytes,
     "4MiB",        "1B",
     "16MiB",       "A tablet is flushed once its unflushed batches are this large."};
+inline constexpr Setting kHistoryRetention{
+    "history_retention",
+    SettingKind::kDuration,
+    "24h",
+    "0ms",
+    "3650d",
+    "How long earlier versions can be read, changes followed, and dropped objects brought back."};
 inline constexpr Setting kImageEntries{
     "image_entries", SettingKind::kCount,
     "50000",         "1",
@@ -122,10 +129,10 @@ inline constexpr Setting kScrubInterval{
 
 // By name.
 inline constexpr const Setting* kAll[] = {
-    &kAlertWebhook,     &kBalanceFrom,      &kBalanceUntil,     &kCloneBandwidth,
-    &kCloneConcurrency, &kFlushAfter,       &kFlushBatches,     &kFlushBytes,
-    &kImageEntries,     &kImageInterval,    &kLabelLimit,       &kLabelRetention,
-    &kLowSpace,         &kReplaceDeadAfter, &kRetiredPartGrace, &kScrubInterval,
+    &kAlertWebhook,     &kBalanceFrom,   &kBalanceUntil,   &kCloneBandwidth,   &kCloneConcurrency,
+    &kFlushAfter,       &kFlushBatches,  &kFlushBytes,     &kHistoryRetention, &kImageEntries,
+    &kImageInterval,    &kLabelLimit,    &kLabelRetention, &kLowSpace,         &kReplaceDeadAfter,
+    &kRetiredPartGrace, &kScrubInterval,
 };
 }  // namespace setting
 

@@ -22,6 +22,9 @@ struct Outcome {
   uint64_t first_id = 0;   // Of the ids that it reserved.
   // Only the code, as releases that worded a message differently would hold different catalogs.
   std::optional<SqlState> rejection;
+  // A guard or an intent rejected it. Its parts stand, and the next attempt may be proposed.
+  bool may_retry = false;
+  uint32_t attempt = 0;
 };
 
 // Makes a resent commit record apply once, and tells replicas when staged data is dead. A writer
@@ -29,9 +32,7 @@ struct Outcome {
 // and from then on its record is ignored. A writer that leaves the catalog is fenced.
 struct Writer {
   bool IsSettled(uint64_t sequence) const;
-  bool MayCommit(uint64_t sequence) const {
-    return !IsSettled(sequence) && !outcomes.contains(sequence);
-  }
+  bool MayCommit(uint64_t sequence) const;
 
   NodeId node{};
   uint64_t nonce = 0;  // How the node knows its own writer.
@@ -51,7 +52,7 @@ struct Label {
 
 struct Labels {
   PersistentMap<std::string, Label> by_name;
-  PersistentMap<Version, std::string> by_age;
+  PersistentMap<std::pair<Version, std::string>, bool> by_age;
 };
 
 }  // namespace colonnade::catalog

@@ -124,7 +124,7 @@ std::string DefinitionOf(const catalog::Table& table, const std::string& name) {
     if (!column.default_sql.empty()) elements.back() += " DEFAULT " + column.default_sql;
     if (column.not_null) elements.back() += " NOT NULL";
   }
-  for (const auto& [check, sql] : table.checks)
+  for (const auto& [check, sql, comment] : table.checks)
     elements.push_back(fmt::format("CONSTRAINT {} CHECK ({})", QuoteName(check), sql));
   std::string sql = fmt::format("CREATE TABLE {} (\n  {}\n)", name, fmt::join(elements, ",\n  "));
   if (!table.distribution_key.empty())
@@ -135,7 +135,7 @@ std::string DefinitionOf(const catalog::Table& table, const std::string& name) {
   if (table.ack_quorum != 0) sql += fmt::format(", ack_quorum = {}", table.ack_quorum);
   if (table.ensemble != 0) sql += fmt::format(", ensemble = {}", table.ensemble);
   sql += table.compression == catalog::Compression::kDeep ? ", compression = 'deep');" : ");";
-  for (const auto& [index, columns] : table.indexes) {
+  for (const auto& [index, columns, comment] : table.indexes) {
     sql += fmt::format("\nCREATE INDEX {} ON {} {};", QuoteName(index), name,
                        ColumnList(table, columns));
   }

@@ -117,7 +117,7 @@ class Balancer {
       return node != nullptr && node->is_whole(tablet);
     };
     return keeps_spread && !catalog::IsReplica(tablet, target.id) && !moved_.contains(tablet.id) &&
-           placer_.MayHold(*catalog_.tables.at(tablet.table), target) &&
+           placer_.MayHold(*catalog_.TableOf(tablet), target) &&
            std::ranges::all_of(tablet.replicas, is_whole);
   }
 

@@ -98,6 +98,14 @@ Checkup CheckTablets(const catalog::Catalog& catalog, Placer& placer) {
       Examine(*table, *catalog.tablets.at(tablet), options, placer, checkup);
     }
   }
+  for (const auto& [key, past] : catalog.past.tables) {
+    const Options options(*past.table, placer);
+    for (const TabletId id : past.table->tablets()) {
+      const Tablet* tablet = catalog.FindTablet(id);
+      if (tablet != nullptr && tablet->table == key.first && tablet->last_revision == key.second)
+        Examine(*past.table, *tablet, options, placer, checkup);
+    }
+  }
   std::ranges::stable_sort(checkup.findings, {}, [](const Finding& finding) {
     return std::tuple(finding.reason, finding.whole_copies);
   });

@@ -8,36 +8,6 @@
 
 namespace colonnade::tablet {
 
-uint32_t CountTablets(const catalog::Catalog& catalog, const catalog::pb::CreateTable& create) {
-  // Enough that a table made on one node can still spread evenly over several.
-  constexpr size_t kFewest = 12;
-  const size_t wanted = create.tablet_count() != 0 ? create.tablet_count()
-                                                   : std::max(kFewest, 2 * catalog.members.size());
-  return std::min<size_t>(wanted, catalog::kMaxTabletsPerTable);
-}
-
-Status PlaceTable(const catalog::Catalog& catalog, const ClusterView& view, uint64_t first_id,
-                  catalog::pb::CreateTable& create) {
-  const uint64_t count = CountTablets(catalog, create);
-  catalog::pb::Table& table = *create.mutable_table();
-  table.set_id(first_id);
-  const auto stripes = Placer(catalog, view).Stripe(catalog::FromProto(table), count);
-  if (stripes.empty()) {
-    return Error(sqlstate::kNotInPrerequisiteState, "no node may hold table \"{}\"", table.name())
-        .WithHint("start a node with the database's tag as its --tag");
-  }
-  table.clear_partitions();
-  create.clear_placements();
-  catalog::pb::Partition& partition = *table.add_partitions();
-  for (uint64_t i = 0; i < count; ++i) {
-    catalog::pb::TabletRange& range = *partition.add_tablets();
-    range.set_tablet(first_id + 1 + i);
-    range.set_first_slot(i * catalog::kSlotCount / count);
-    catalog::AddIds(stripes[i], create.add_placements()->mutable_replicas());
-  }
-  return Ok();
-}
-
 std::optional<catalog::pb::Change> RestoreQuorum(const catalog::Catalog& catalog,
                                                  const ClusterView& view,
                                                  const catalog::Tablet& tablet) {
@@ -47,7 +17,7 @@ std::optional<catalog::pb::Change> RestoreQuorum(const catalog::Catalog& catalog
     const auto state = view.find(replica);
     (state != view.end() && state->second.alive ? living : silent).push_back(replica);
   }
-  const size_t quorum = catalog::AckQuorum(*catalog.tables.at(tablet.table), tablet);
+  const size_t quorum = catalog::AckQuorum(*catalog.TableOf(tablet), tablet);
   if (living.size() >= quorum || living.size() + silent.size() >= catalog.members.size())
     return std::nullopt;
 
@@ -71,7 +41,7 @@ Status CheckCanDrain(catalog::Catalog catalog, const ClusterView& view, NodeId n
   }
   for (const auto& [id, tablet] : catalog.tablets) {
     if (!catalog::IsReplica(*tablet, node)) continue;
-    const catalog::Table& table = *catalog.tables.at(tablet->table);
+    const catalog::Table& table = *catalog.TableOf(*tablet);
     if (const size_t left = placer.CountThatMayHold(table); left < tablet->replicas.size()) {
       return Error(sqlstate::kNotInPrerequisiteState,
                    "table \"{}\" has {} replicas, and only {} nodes would be left to hold them",

@@ -11,12 +11,13 @@
 // The choices of nodes that a coordinator makes itself, without waiting for the leader's plan.
 namespace colonnade::tablet {
 
-uint32_t CountTablets(const catalog::Catalog& catalog, const catalog::pb::CreateTable& create);
+// How many ids a change from the binder needs, for a new object and for new tablets.
+uint32_t CountNewIds(const catalog::Catalog& catalog, const catalog::pb::Change& change);
 
-// Gives a new table the ids from `first_id`, one for itself and one for each tablet, and stripes
-// the tablets over the members.
-Status PlaceTable(const catalog::Catalog& catalog, const ClusterView& view, uint64_t first_id,
-                  catalog::pb::CreateTable& create);
+// Gives it that many ids from `first_id`, and stripes the new tablets over the members. Returns the
+// id of the new object, or zero if it makes none.
+Result<ObjectId> AssignIds(const catalog::Catalog& catalog, const ClusterView& view,
+                           uint64_t first_id, catalog::pb::Change& change);
 
 // An ensemble change: if too few of the tablet's replicas are alive to take a write, and enough
 // other nodes are, the change that puts those in their place.

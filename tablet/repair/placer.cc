@@ -84,7 +84,10 @@ const Placer::Node* Placer::Find(NodeId id) const {
 }
 
 bool Placer::HasTag(const Table& table, const Node& node) const {
-  const std::string& tag = catalog_.objects.at(catalog_.objects.at(table.schema).parent).tag;
+  const catalog::Object* schema = catalog_.FindEvenDropped(table.schema);
+  const catalog::Object* database = schema ? catalog_.FindEvenDropped(schema->parent) : nullptr;
+  if (database == nullptr) return true;
+  const std::string& tag = database->tag;
   return tag.empty() || std::ranges::count(node.member->tags, tag) > 0;
 }
 
@@ -121,6 +124,11 @@ size_t Placer::CountThatMayHold(const Table& table) {
   return std::ranges::count(Allowed(table), true);
 }
 
+size_t Placer::CountCopies(const Table& table) {
+  const size_t possible = CountThatMayHold(table);
+  return table.everywhere ? possible : std::min<size_t>(table.replicas, possible);
+}
+
 size_t Placer::CountInZone(std::span<const NodeId> replicas, size_t zone) const {
   return std::ranges::count_if(replicas, [&](NodeId replica) {
     const Node* node = Find(replica);
@@ -138,7 +146,7 @@ bool Placer::HasRoom(const Node& node, const Tablet& tablet, Urgency urgency) co
 
 const Placer::Node* Placer::PickTarget(const Tablet& tablet, std::span<const NodeId> others,
                                        Urgency urgency) {
-  const Table& table = *catalog_.tables.at(tablet.table);
+  const Table& table = *catalog_.TableOf(tablet);
   const std::vector<bool>& allowed = Allowed(table);
   std::vector<size_t> in_zone(nodes_.size());
   for (const NodeId other : others) {
@@ -160,7 +168,7 @@ const Placer::Node* Placer::PickTarget(const Tablet& tablet, std::span<const Nod
 
 std::vector<std::vector<NodeId>> Placer::Stripe(const Table& table, size_t tablets) {
   const std::vector<bool>& allowed = Allowed(table);
-  const size_t copies = std::min<size_t>(table.replicas, CountThatMayHold(table));
+  const size_t copies = CountCopies(table);
   if (copies == 0) return {};
   std::vector<size_t> held(nodes_.size());
   std::vector<size_t> led(nodes_.size());

@@ -51,6 +51,7 @@ class Placer {
   // By the database's tag, the table's ensemble, and who is leaving.
   bool MayHold(const catalog::Table& table, const Node& node);
   size_t CountThatMayHold(const catalog::Table& table);
+  size_t CountCopies(const catalog::Table& table);  // That each of its tablets should have.
   size_t CountInZone(std::span<const NodeId> replicas, size_t zone) const;
   bool HasRoom(const Node& node, const catalog::Tablet& tablet, Urgency urgency) const;
 

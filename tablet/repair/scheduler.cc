@@ -36,9 +36,8 @@ std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& findi
     return replica == finding.leaving || placer.Find(replica) == nullptr;
   });
   const size_t staying = move.replicas.size();
-  const size_t wanted = finding.reason == MoveReason::kRepair
-                            ? catalog.tables.at(tablet.table)->replicas
-                            : staying + 1;
+  const size_t wanted =
+      finding.reason == MoveReason::kRepair ? catalog.TableOf(tablet)->replicas : staying + 1;
   while (move.replicas.size() < wanted) {
     const Placer::Node* target = placer.PickTarget(tablet, move.replicas, Placer::Urgency::kInTurn);
     if (target == nullptr) break;
@@ -50,7 +49,7 @@ std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& findi
     // A node that has left the cluster will never answer, and must not count toward the quorum.
     const bool drops_stranger = finding.leaving != NodeId{} && leaving == nullptr && staying > 0;
     if (!drops_stranger) return std::nullopt;
-  } else if (leaving != nullptr && placer.MayHold(*catalog.tables.at(tablet.table), *leaving)) {
+  } else if (leaving != nullptr && placer.MayHold(*catalog.TableOf(tablet), *leaving)) {
     // It moves only for the sake of the zones, so the target must be in a new one.
     const std::span others(move.replicas.data(), staying);
     if (placer.CountInZone(others, placer.Find(move.replicas.back())->zone) > 0)

@@ -126,7 +126,7 @@ TEST_F(ApplyTest, OnlyOneOfTwoRacingFlushesWins) {
     return fmt::format(
         "changes {{ replace_parts {{ tablet: 11 inputs {{ first_row_id: 0 id {{ ordinal: 0 }} }} "
         "inputs {{ first_row_id: 5 id {{ ordinal: 1 }} }} "
-        "output {{ id {{ ordinal: {} }} is_segment: true rows: {} holders: [2, 3] }} }} }}",
+        "outputs {{ id {{ ordinal: {} }} is_segment: true rows: {} holders: [2, 3] }} }} }}",
         ordinal, rows);
   };
   EXPECT_EQ(Commit(flush(7, 9)), "XX000");

@@ -30,7 +30,7 @@ void ModelledCluster::AddTable(uint32_t tablets, uint64_t mean_bytes, uint32_t r
   *create.mutable_table() = catalog::ToProto(
       catalog::Table{.schema = ObjectId{2}, .name = std::to_string(id), .replicas = replicas});
   create.set_tablet_count(tablets);
-  CHECK(tablet::PlaceTable(catalog_, view_, id, create).ok());
+  CHECK(tablet::AssignIds(catalog_, view_, id, change).ok());
   Apply(change);
   if (mean_bytes == 0) return;
 

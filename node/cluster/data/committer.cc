@@ -1,5 +1,7 @@
 #include "node/cluster/data/committer.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "catalog/replication.h"
 
@@ -20,6 +22,11 @@ constexpr uint64_t kLongRunning = 1024;
 std::pair<uint64_t, NodeId> Leadership(const Consensus& consensus) {
   const NodeStatus status = consensus.status();
   return {status.term, status.leader};
+}
+
+const Outcome* FindOutcome(const catalog::Writer& writer, uint64_t sequence, uint32_t attempt) {
+  const Outcome* outcome = writer.outcomes.Find(sequence);
+  return outcome != nullptr && outcome->attempt == attempt ? outcome : nullptr;
 }
 
 Error NoLeader() {
@@ -77,8 +84,9 @@ Task<> Committer::WatchCatalog() {
     while (const auto* writer = consensus_.catalog()->writers.Find(writer_)) {
       const bool new_leader = Leadership(consensus_) != leadership;
       leadership = Leadership(consensus_);
-      for (const auto& [id, woken] : waiting_) {
-        if (new_leader || (*writer)->outcomes.contains(id.sequence)) woken.Set(true);
+      for (const auto& [id, waiter] : waiting_) {
+        if (new_leader || FindOutcome(**writer, id.sequence, waiter.attempt))
+          waiter.woken.Set(true);
       }
       co_await consensus_.changed().Wait();
     }
@@ -86,17 +94,28 @@ Task<> Committer::WatchCatalog() {
     writer_ = {};
     next_sequence_ = 0;
     unsettled_.clear();
-    for (const auto& [id, woken] : waiting_) woken.Set(true);
+    intents_.clear();
+    for (const auto& [id, waiter] : waiting_) waiter.woken.Set(true);
   }
+}
+
+bool Committer::HasAbandonedIntent() const {
+  const catalog::Catalog& catalog = *consensus_.catalog();
+  return std::ranges::any_of(intents_, [&](uint64_t sequence) {
+    return !unsettled_.contains(sequence) && catalog::MayCommit(catalog, {writer_, sequence});
+  });
 }
 
 // Any later record would say that they are settled, but an idle node sends none.
 Task<> Committer::AnnounceAbandoned() {
   while (true) {
     while (!has_abandoned_) co_await abandoned_.Wait();
-    co_await Sleep(runtime_.clock, 1s);
+    // Others are waiting for an intent, and only disk space for anything else.
+    const Instant at_leisure = runtime_.clock.Now() + 1s;
+    while (!HasAbandonedIntent() && co_await abandoned_.Wait(at_leisure)) continue;
     has_abandoned_ = false;
-    (void)co_await CommitAlone({}, Patience(runtime_.clock));
+    std::erase_if(intents_, [&](uint64_t sequence) { return !unsettled_.contains(sequence); });
+    if (!(co_await CommitAlone({}, Patience(runtime_.clock))).ok()) has_abandoned_ = true;
   }
 }
 
@@ -112,7 +131,7 @@ Task<Result<Committer::Ticket>> Committer::Begin(Patience patience) {
 void Committer::Settle(const Ticket& ticket) {
   if (ticket.id_.writer != writer_) return;
   unsettled_.erase(ticket.id_.sequence);
-  if (ticket.decided_) return;
+  if (ticket.decided_) return void(intents_.erase(ticket.id_.sequence));
   has_abandoned_ = true;
   abandoned_.NotifyAll();
 }
@@ -130,8 +149,12 @@ Task<Result<Outcome>> Committer::Commit(Ticket& ticket, catalog::pb::Commit reco
   const catalog::TransactionId id = ticket.id();
   record.set_writer(Raw(id.writer));
   record.set_sequence(id.sequence);
+  record.set_attempt(ticket.attempt_);
   record.set_time_micros(runtime_.clock.WallMicros());
   DescribeSettled(record);
+  for (const catalog::pb::Change& change : record.changes()) {
+    if (change.has_take_intent()) intents_.insert(change.take_intent().sequence());
+  }
   catalog::pb::Edit edit;
   *edit.mutable_commit() = std::move(record);
   const std::string bytes = edit.SerializeAsString();
@@ -145,14 +168,15 @@ Task<Result<Outcome>> Committer::Commit(Ticket& ticket, catalog::pb::Commit reco
   const Instant decide_by = patience.For(kCommitWait);
   bool sent = false;
   while (const auto* writer = consensus_.catalog()->writers.Find(id.writer)) {
-    if (const Outcome* outcome = (*writer)->outcomes.Find(id.sequence)) {
-      ticket.decided_ = true;
+    if (const Outcome* outcome = FindOutcome(**writer, id.sequence, ticket.attempt_)) {
+      ticket.decided_ = !outcome->may_retry;
+      ++ticket.attempt_;
       co_return *outcome;
     }
     const Instant now = runtime_.clock.Now();
     if (now >= (sent ? decide_by : send_by)) break;
     const Promise<bool> woken(runtime_.executor);
-    waiting_.emplace(id, woken);
+    waiting_.emplace(id, Waiter{ticket.attempt_, woken});
     if (consensus_.Propose(bytes)) sent = true;
     co_await woken.WaitUntil(runtime_.clock,
                              std::min(sent ? decide_by : send_by, now + kResendAfter));

@@ -27,6 +27,7 @@ class Committer {
     Ticket(Ticket&& other) noexcept
         : committer_(std::exchange(other.committer_, nullptr)),
           id_(other.id_),
+          attempt_(other.attempt_),
           decided_(other.decided_) {}
     ~Ticket() {
       if (committer_ != nullptr) committer_->Settle(*this);
@@ -39,6 +40,7 @@ class Committer {
 
     Committer* committer_;
     catalog::TransactionId id_;
+    uint32_t attempt_ = 0;
     bool decided_ = false;
   };
 
@@ -48,6 +50,7 @@ class Committer {
   Task<Result<Ticket>> Begin(Patience patience);
 
   // The outcome, which may be a rejection. Of the errors, only kOutcomeUnknown leaves a doubt.
+  // After a rejection with `may_retry`, it can be called again with the same ticket and parts.
   Task<Result<catalog::Outcome>> Commit(Ticket& ticket, catalog::pb::Commit record,
                                         Patience patience);
   // For a record that stages nothing. A rejection is an error here.
@@ -57,6 +60,7 @@ class Committer {
   Task<> OpenWriter();
   Task<> WatchCatalog();
   Task<> AnnounceAbandoned();
+  bool HasAbandonedIntent() const;
   void DescribeSettled(catalog::pb::Commit& record) const;
   void Settle(const Ticket& ticket);
 
@@ -66,11 +70,16 @@ class Committer {
   catalog::WriterId writer_{};
   uint64_t next_sequence_ = 0;
   std::set<uint64_t> unsettled_;
+  std::set<uint64_t> intents_;  // The transactions that asked for one.
   bool has_abandoned_ = false;
   Signal opened_;
   Signal abandoned_;
-  // Set when the record has an outcome, or should be sent again.
-  std::map<catalog::TransactionId, Promise<bool>> waiting_;
+  // Woken when the record has an outcome, or should be sent again.
+  struct Waiter {
+    uint32_t attempt;
+    Promise<bool> woken;
+  };
+  std::map<catalog::TransactionId, Waiter> waiting_;
   TaskScope tasks_;
 };
 

@@ -32,7 +32,7 @@ catalog::pb::Commit Replacement(TabletId tablet, const tablet::PartList& inputs,
     input.set_first_row_id(part->first_row_id);
     *input.mutable_id() = catalog::ToProto(part->id);
   }
-  *replace.mutable_output() = catalog::ToProto(output);
+  *replace.add_outputs() = catalog::ToProto(output);
   return record;
 }
 
@@ -134,7 +134,7 @@ Task<Status> Compactor::Compact(const catalog::Catalog& catalog, TabletId id,
   const std::vector<tablet::OpenPart> open =
       CO_TRY(co_await fetcher_.OpenParts(tablet, inputs, patience));
   Result<tablet::NewPart> merged = co_await Offload(runtime_.executor, Pool::kCompute, [&] {
-    return tablet::MergeParts(catalog.tables.at(tablet.table), open);
+    return tablet::MergeParts(catalog.TableOf(tablet), open);
   });
   if (store_.NoteDamage(open)) {
     co_return Error(sqlstate::kSerializationFailure, "an input of the merge must be fetched again");
@@ -143,7 +143,7 @@ Task<Status> Compactor::Compact(const catalog::Catalog& catalog, TabletId id,
 
   // The inputs are on every replica by now, so a low ack_quorum must not make the output riskier.
   catalog::Catalog careful = catalog;
-  catalog::Table table = *catalog.tables.at(tablet.table);
+  catalog::Table table = *catalog.TableOf(tablet);
   if (table.ack_quorum <= tablet.replicas.size() / 2) table.ack_quorum = 0;
   careful.tables.Set(tablet.table, std::make_shared<const catalog::Table>(std::move(table)));
 

@@ -42,7 +42,7 @@ Pipeline::Pipeline(Runtime runtime, Consensus& consensus, tablet::PartStore& sto
 Task<Result<Part>> Pipeline::Replicate(const catalog::Catalog& catalog, catalog::PartId id,
                                        tablet::NewPart made, Patience patience) {
   std::shared_ptr<const catalog::Tablet> tablet = catalog.tablets.at(made.tablet);
-  const std::shared_ptr<const catalog::Table> table = catalog.tables.at(tablet->table);
+  const std::shared_ptr<const catalog::Table> table = catalog.TableOf(*tablet);
   const auto follow_moves = [&] {
     const auto* latest = consensus_.catalog()->tablets.Find(made.tablet);
     if (latest == nullptr || (*latest)->epoch <= tablet->epoch) return false;

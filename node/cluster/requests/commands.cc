@@ -39,7 +39,7 @@ Status CheckHoldsNoOnlyCopy(const catalog::Catalog& catalog, const Census::Repor
     });
     if (!whole_elsewhere) {
       return Error(sqlstate::kObjectInUse, "no other node has all of tablet {} of table \"{}\"",
-                   Raw(id), catalog.tables.at(tablet->table)->name)
+                   Raw(id), catalog.TableOf(*tablet)->name)
           .WithHint("wait until system.tablets shows it as healthy");
     }
   }
@@ -129,7 +129,7 @@ Task<Result<CommandAnswer>> AcceptLoss(RequestContext& request, Transaction& tra
   if (lost_rows > 0) {
     CO_TRY(co_await transaction.Define(std::move(change)));
     CO_TRY(co_await transaction.Define(
-        tablet::EventChange("loss_accepted", catalog.tables.at(tablet->table)->name,
+        tablet::EventChange("loss_accepted", catalog.TableOf(*tablet)->name,
                             fmt::format("{} rows of tablet {} were given up", lost_rows, id))));
   }
   const std::vector<sql::ResultColumn> columns = {{"rows_lost", TypeId::kBigint}};

@@ -71,7 +71,7 @@ std::string_view Health(const Catalog& catalog, const Census::Reports& reports,
     // Parts newer than this catalog may still be on their way.
     if (report->second.missing_parts() == 0 || report->second.version() >= catalog.version) ++whole;
   }
-  const size_t wanted = std::min<size_t>(catalog.tables.at(tablet.table)->replicas, possible_nodes);
+  const size_t wanted = std::min<size_t>(catalog.TableOf(tablet)->replicas, possible_nodes);
   if (whole == tablet.replicas.size() && whole >= wanted)
     return is_misplaced ? "moving" : "healthy";
   return answering == 0 ? "unavailable" : "degraded";
@@ -86,9 +86,9 @@ Task<Rows> Tablets(RequestContext& request, const Catalog& catalog) {
     misplaced.insert(finding.tablet->id);
   Rows rows;
   for (const auto& [id, tablet] : catalog.tablets) {
-    const std::string_view health = Health(
-        catalog, reports, *tablet, placer.CountThatMayHold(*catalog.tables.at(tablet->table)),
-        tablet->move != catalog::MoveReason::kNone || misplaced.contains(id));
+    const std::string_view health =
+        Health(catalog, reports, *tablet, placer.CountThatMayHold(*catalog.TableOf(*tablet)),
+               tablet->move != catalog::MoveReason::kNone || misplaced.contains(id));
     rows.push_back(
         TabletRow(catalog, *tablet,
                   {Text(health), Count(tablet->replicas.size()), Count(tablet->version),

@@ -84,24 +84,13 @@ Task<Result<uint64_t>> Transaction::ReserveIds(uint32_t count) {
 }
 
 Task<Result<ObjectId>> Transaction::Define(catalog::pb::Change change) {
-  uint64_t id = 0;
-  if (change.has_create_table()) {
-    catalog::pb::CreateTable& create = *change.mutable_create_table();
-    id = CO_TRY(co_await ReserveIds(1 + tablet::CountTablets(catalog(), create)));
-    CO_TRY(tablet::PlaceTable(catalog(), ViewOfMembers(request_.consensus), id, create));
-  } else if (change.has_create_database()) {
-    id = CO_TRY(co_await ReserveIds(2));
-    change.mutable_create_database()->set_id(id);
-    change.mutable_create_database()->set_default_schema_id(id + 1);
-  } else if (change.has_create_schema()) {
-    id = CO_TRY(co_await ReserveIds(1));
-    change.mutable_create_schema()->set_id(id);
-  } else if (change.has_create_view() && change.create_view().id() == 0) {
-    id = CO_TRY(co_await ReserveIds(1));
-    change.mutable_create_view()->set_id(id);
+  ObjectId id{};
+  if (const uint32_t count = tablet::CountNewIds(catalog(), change); count > 0) {
+    const uint64_t first_id = CO_TRY(co_await ReserveIds(count));
+    id = CO_TRY(tablet::AssignIds(catalog(), ViewOfMembers(request_.consensus), first_id, change));
   }
   CO_TRY(Record(std::move(change)));
-  co_return ObjectId{id};
+  co_return id;
 }
 
 Task<Status> Transaction::PrepareToWrite() {
@@ -139,7 +128,7 @@ Task<Status> Transaction::FollowMoves() {
     const catalog::Tablet* tablet = latest->FindTablet(TabletId{change.add_part().tablet()});
     if (tablet == nullptr || tablet->moved_at <= snapshot_->version) continue;
     const catalog::Part part = catalog::FromProto(change.add_part().part());
-    if (catalog::HasQuorum(*latest->tables.at(tablet->table), *tablet, part.holders)) continue;
+    if (catalog::HasQuorum(*latest->TableOf(*tablet), *tablet, part.holders)) continue;
 
     std::vector<Buffer> bytes;
     CO_TRY(co_await data.downloader.Download(*tablet, std::array{&part}, bytes, request_.patience));

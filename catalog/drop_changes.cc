@@ -1,0 +1,245 @@
+#include <algorithm>
+#include <set>
+
+#include "catalog/changes.h"
+#include "catalog/history.h"
+
+namespace colonnade::catalog {
+namespace {
+
+// What is part of a table, and so goes with it unasked.
+std::vector<const Object*> PartsOfTable(const Catalog& catalog, ObjectId id) {
+  std::vector<const Object*> parts = catalog.Children(id);
+  for (const auto& [sequence_id, sequence] : catalog.sequences) {
+    if (sequence.owner_table == id) parts.push_back(&catalog.objects.at(sequence_id));
+  }
+  for (const auto& [table_id, table] : catalog.tables) {
+    if (table->staged_for == id) parts.push_back(&catalog.objects.at(table_id));
+  }
+  return parts;
+}
+
+// What goes when the object goes: its children and the views that read it, and theirs in turn.
+Result<std::vector<Object>> WithDependants(const Catalog& catalog, const Object& dropped,
+                                           bool cascade) {
+  std::vector<Object> doomed = {dropped};
+  std::set<ObjectId> seen = {dropped.id};
+  for (size_t next = 0; next < doomed.size(); ++next) {
+    const ObjectId id = doomed[next].id;
+    const bool is_table = doomed[next].kind == ObjectKind::kTable;
+    std::vector<const Object*> dependants =
+        is_table ? PartsOfTable(catalog, id) : catalog.Children(id);
+    const size_t unasked = is_table ? dependants.size() : 0;
+    for (const auto& [view_id, view] : catalog.views) {
+      if (std::ranges::count(view->reads, id) > 0)
+        dependants.push_back(&catalog.objects.at(view_id));
+    }
+    for (size_t i = 0; i < dependants.size(); ++i) {
+      if (!seen.insert(dependants[i]->id).second) continue;
+      if (!cascade && i >= unasked) {
+        return Error(sqlstate::kDependentObjectsExist,
+                     "cannot drop \"{}\" because \"{}\" depends on it", dropped.name,
+                     dependants[i]->name)
+            .WithHint("use DROP ... CASCADE to drop the dependent objects too");
+      }
+      doomed.push_back(*dependants[i]);
+    }
+  }
+  return doomed;
+}
+
+void SetAside(Catalog& catalog, const Object& object, ObjectId named) {
+  Dropped dropped{.object = object, .at = catalog.version, .named = named};
+  if (const auto* view = catalog.views.Find(object.id)) dropped.view = *view;
+  if (const Sequence* sequence = catalog.sequences.Find(object.id)) dropped.sequence = *sequence;
+  if (catalog.tables.contains(object.id)) EndDefinition(catalog, object.id, Transition::kDropped);
+  catalog.views.Erase(object.id);
+  catalog.sequences.Erase(object.id);
+  RemoveObject(catalog, object);
+  catalog.dropped.Set(object.id, std::move(dropped));
+}
+
+void ForgetDefinition(Catalog& catalog, std::shared_ptr<const Table> table) {
+  for (const TabletId id : table->tablets()) {
+    const Tablet* tablet = catalog.FindTablet(id);
+    if (tablet != nullptr && tablet->table == table->id && tablet->last_revision == table->revision)
+      catalog.tablets.Erase(id);
+  }
+  catalog.past.tables.Erase({table->id, table->revision});
+}
+
+void ForgetObject(Catalog& catalog, ObjectId id) {
+  for (auto past = catalog.past.tables.LowerBound({id, 0});
+       past != catalog.past.tables.end() && past->first.first == id;
+       past = catalog.past.tables.LowerBound({id, 0})) {
+    ForgetDefinition(catalog, past->second.table);
+  }
+  catalog.dropped.Erase(id);
+  catalog.activity.Erase(id);
+  catalog.access.objects.Erase(id);
+}
+
+// Those that one DROP took, each after its parent.
+std::vector<Dropped> DroppedWith(const Catalog& catalog, const Dropped& named) {
+  std::vector<Dropped> group;
+  for (const auto& [id, dropped] : catalog.dropped) {
+    if (dropped.named == named.object.id && dropped.at == named.at) group.push_back(dropped);
+  }
+  std::ranges::stable_sort(group, {}, [](const Dropped& dropped) { return dropped.object.kind; });
+  return group;
+}
+
+// Also what had been dropped from it earlier, as that has nowhere to return to.
+void Purge(Catalog& catalog, ObjectId id) {
+  std::set<ObjectId> purged = {id};
+  for (const Dropped& dropped : DroppedWith(catalog, catalog.dropped.at(id))) {
+    purged.insert(dropped.object.id);
+  }
+  for (size_t known = 0; known != purged.size();) {
+    known = purged.size();
+    for (const auto& [other, dropped] : catalog.dropped) {
+      if (purged.contains(dropped.object.parent)) purged.insert(other);
+    }
+  }
+  for (const ObjectId gone : purged) ForgetObject(catalog, gone);
+}
+
+bool CanRead(const Catalog& catalog, const View& view) {
+  return std::ranges::all_of(view.reads, [&](ObjectId id) { return catalog.objects.contains(id); });
+}
+
+Status Revive(Catalog& catalog, const Dropped& dropped) {
+  const Object& object = dropped.object;
+  catalog.dropped.Erase(object.id);
+  TRY(AddObject(catalog, object));
+  if (dropped.view != nullptr) catalog.views.Set(object.id, dropped.view);
+  if (dropped.sequence) catalog.sequences.Set(object.id, *dropped.sequence);
+  if (const std::vector<const PastTable*> past = PastOf(catalog, object.id); !past.empty()) {
+    Table table = *past.back()->table;
+    table.name = object.name;
+    ++table.definition_version;
+    BeginDefinition(catalog, std::move(table));
+  }
+  return Ok();
+}
+
+// A view names what it reads, so it stays dropped if any of that is gone or has a new name.
+Status ReviveViews(Catalog& catalog, std::vector<Dropped> views, ObjectId renamed) {
+  for (size_t waiting = 0; waiting != views.size();) {
+    waiting = views.size();
+    for (const Dropped& dropped : std::exchange(views, {})) {
+      const Object& object = dropped.object;
+      if (CanRead(catalog, *dropped.view) &&
+          std::ranges::count(dropped.view->reads, renamed) == 0 &&
+          catalog.objects.contains(object.parent) && !catalog.Find(object.parent, object.name)) {
+        TRY(Revive(catalog, dropped));
+      } else {
+        views.push_back(dropped);
+      }
+    }
+  }
+  return Ok();
+}
+
+void ForgetPastParts(Catalog& catalog, Version horizon) {
+  const auto tablets = catalog.tablets;
+  for (const auto& [id, listed] : tablets) {
+    if (listed->past_rows == 0) continue;
+    Tablet tablet = *listed;
+    for (const auto& [place, part] : listed->parts) {
+      if (part->content == PartContent::kPast && part->version <= horizon) tablet.Unlist(*part);
+    }
+    if (tablet.past_rows == listed->past_rows) continue;
+    tablet.version = catalog.version;
+    PutTablet(catalog, std::move(tablet));
+  }
+}
+
+void ForgetTimes(Past& past) {
+  while (!past.times.empty() && past.times.begin()->second <= past.horizon) {
+    past.horizon_micros = past.times.begin()->first;
+    past.times.Erase(past.horizon_micros);
+    if (past.thinned > 0) --past.thinned;
+  }
+}
+
+}  // namespace
+
+Status Make(Catalog& catalog, const pb::DropObject& change) {
+  const ObjectId id{change.id()};
+  if (change.force() && catalog.dropped.contains(id)) {
+    Purge(catalog, id);
+    return Ok();
+  }
+  const Object* found = catalog.objects.Find(id);
+  if (found == nullptr) return Vanished("object");
+  const Object named = *found;
+  const bool cascade = change.cascade() || named.kind == ObjectKind::kDatabase;
+  const std::vector<Object> doomed = TRY(WithDependants(catalog, named, cascade));
+  for (const Object& object : doomed) SetAside(catalog, object, id);
+  NoteTime(catalog);
+
+  // A column group misses every later write, so it cannot come back alone.
+  if (named.kind == ObjectKind::kColumnGroup) {
+    Table table = *catalog.tables.at(named.parent);
+    std::erase(table.column_groups, id);
+    ++table.revision;
+    PutTable(catalog, std::move(table));
+  }
+  if (change.force() || named.kind == ObjectKind::kColumnGroup) Purge(catalog, id);
+  return Ok();
+}
+
+Status Make(Catalog& catalog, const pb::Undrop& change) {
+  const ObjectId id{change.id()};
+  const Dropped* found = catalog.dropped.Find(id);
+  if (found == nullptr) return Vanished("object");
+  if (found->named != id) {
+    const Object* named = catalog.FindEvenDropped(found->named);
+    return Error(sqlstate::kNotInPrerequisiteState, "\"{}\" was dropped along with \"{}\"",
+                 found->object.name, named == nullptr ? "another object" : named->name)
+        .WithHint("undrop that instead");
+  }
+  const bool renames = !change.name().empty() && change.name() != found->object.name;
+  std::vector<Dropped> views;
+  for (Dropped& dropped : DroppedWith(catalog, *found)) {
+    if (dropped.object.id == id && renames) dropped.object.name = change.name();
+    if (dropped.view != nullptr) {
+      views.push_back(std::move(dropped));
+      continue;
+    }
+    // A new table of the old name will have a sequence of the old name, too.
+    Object& object = dropped.object;
+    if (dropped.sequence && object.id != id && catalog.Find(object.parent, object.name)) {
+      object.name += fmt::format("_{}", Raw(object.id));
+    }
+    TRY(Revive(catalog, dropped));
+  }
+  TRY(ReviveViews(catalog, std::move(views), renames ? id : ObjectId{}));
+  if (catalog.objects.contains(id)) return Ok();
+  return Error(sqlstate::kNotInPrerequisiteState,
+               "the view's name is taken, or a relation that it reads is gone");
+}
+
+Status ForgetHistory(Catalog& catalog, Version horizon) {
+  if (horizon >= catalog.version) return Error(sqlstate::kInternalError, "a horizon yet to come");
+  if (horizon <= catalog.past.horizon) return Ok();
+  catalog.past.horizon = horizon;
+  const Catalog before = catalog;
+  for (const auto& [key, past] : before.past.tables) {
+    if (past.until <= horizon) ForgetDefinition(catalog, past.table);
+  }
+  for (auto [id, activity] : before.activity) {
+    if (activity.written.empty()) continue;
+    ForgetWrites(activity, horizon);
+    catalog.activity.Set(id, std::move(activity));
+  }
+  for (const auto& [id, dropped] : before.dropped) {
+    if (dropped.at <= horizon) ForgetObject(catalog, id);
+  }
+  ForgetPastParts(catalog, horizon);
+  ForgetTimes(catalog.past);
+  return Ok();
+}
+
+}  // namespace colonnade::catalog
