@@ -13,10 +13,19 @@ build/lint-packages.ok: tools/lint-packages.txt | build/packages.ok
 
 lint: lint-cpp lint-scripts
 
-lint-cpp: build/lint-packages.ok $(PROTO_HEADERS)
+# clang-tidy 22 is the first to pass over system headers, and reads only its own compiler's PCH.
+build/lint/%.pch: tools/precompiled/%.h tools/precompiled/product.h build/lint-packages.ok
+	@mkdir -p $(@D)
+	@clang++-22 $(LANGUAGE) -fpch-instantiate-templates -x c++-header $< -o $@
+
+TIDY = tools/tidy.py $(call units,$(2)) -- $(LANGUAGE) $(INCLUDES) -isystem $(GEN) \
+  -include-pch build/lint/$(1).pch
+
+lint-cpp: build/lint/product.pch build/lint/tests.pch $(PROTO_HEADERS)
 	@$(call unless_empty,clang-format-19 --dry-run --Werror,$(CPP_FILES))
 	@tools/check_includes.py $(CPP_FILES)
-	@tools/tidy.py $(filter %.cc,$(CPP_FILES)) -- $(LANGUAGE) $(INCLUDES)
+	@$(call TIDY,product,$(filter-out %_test.cc %.h,$(CPP_FILES)))
+	@$(call TIDY,tests,$(filter %_test.cc,$(CPP_FILES)))
 
 lint-scripts: build/lint-packages.ok
 	@$(call unless_empty,shellcheck,$(SHELL_FILES))

@@ -13,7 +13,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = "clang-tidy-19"
+TIDY = "clang-tidy-22"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "colonnade" / "tidy"
 INCLUDE = re.compile(rb'^#include "([^"]+)"', re.MULTILINE)
 SEARCH_PATH = (Path("."), Path("build/gen"))
@@ -61,7 +61,7 @@ def main() -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda source: check(source, flags, settings), sources))
-    print(f"clang-tidy: {results.count(True)} of {len(results)} files clean")
+    print(f"clang-tidy: {results.count(True)} of {len(results)} units clean")
     return 0 if all(results) else 1
 
 

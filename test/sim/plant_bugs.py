@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Shows that the simulation can fail: plants each bug of a suite's bugs.txt, to see it caught.
 
-A bug is a replacement in a scratch copy of one source file, whose object is linked in place of the
+A bug is a replacement in a scratch copy of one source file, whose unit is linked in place of the
 real one. Usage: plant_bugs.py sim|raft BUILD_DIRECTORY MOST_SEEDS [NAME...]
 """
 
@@ -43,11 +43,18 @@ def with_bug(bug):
     return text
 
 
+def unit_with(bug):
+    """The unit that has the bug's source, with the changed text where that was included."""
+    listing = Path("build/units/list.mk").read_text()
+    unit = re.search(f"^UNIT_OF_{bug.source} := (.*)", listing, re.MULTILINE)[1]
+    return Path(unit).read_text().replace(f'#include "{bug.source}"\n', with_bug(bug))
+
+
 def hunt(bug, suite, build, seeds):
     """The first failure that the simulation reports, or None."""
     copy = build / "bugs" / f"{bug.name}.cc"
     copy.parent.mkdir(exist_ok=True)
-    text = with_bug(bug)
+    text = unit_with(bug)
     if not copy.exists() or copy.read_text() != text:
         copy.write_text(text)
     program = copy.with_suffix(f".{suite}")
