@@ -27,7 +27,10 @@ class Balancer {
       : catalog_(catalog), placer_(placer), by_bytes_(by_bytes) {
     std::vector<Holder> by_place(placer.nodes().size());
     for (const auto& [id, tablet] : catalog.tablets) {
-      if ((tablet->bytes >= kNearlyEmptyBytes) != by_bytes) continue;
+      if (placer.colocation().leaders().contains(id) ||
+          (placer.colocation().BytesWith(*tablet) >= kNearlyEmptyBytes) != by_bytes) {
+        continue;
+      }
       for (const NodeId replica : tablet->replicas) {
         const Node* node = placer.Find(replica);
         if (node == nullptr) continue;
@@ -63,7 +66,7 @@ class Balancer {
   };
 
   double WeightOf(const Tablet& tablet) const {
-    return by_bytes_ ? static_cast<double>(tablet.bytes) : 1;
+    return by_bytes_ ? static_cast<double>(placer_.colocation().BytesWith(tablet)) : 1;
   }
 
   bool MoveOneTo(Holder& target, std::vector<Move>& moves) {

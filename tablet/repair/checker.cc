@@ -25,6 +25,14 @@ struct Options {
   std::vector<size_t> zones;
 };
 
+NodeId LeastNeeded(const Tablet& tablet, const Placer& placer) {
+  return std::ranges::max(tablet.replicas, {}, [&](NodeId replica) {
+    const Node& node = *placer.Find(replica);
+    return std::tuple(!node.is_whole(tablet), placer.CountInZone(tablet.replicas, node.zone),
+                      node.load);
+  });
+}
+
 Finding Diagnose(const Table& table, const Tablet& tablet, const Options& options, Placer& placer) {
   size_t allowed = 0;
   const Node* barred = nullptr;
@@ -38,10 +46,18 @@ Finding Diagnose(const Table& table, const Tablet& tablet, const Options& option
       barred = node;
     }
   }
+  const size_t wanted = table.everywhere ? options.nodes : table.replicas;
+  if (tablet.replicas.size() > wanted && allowed > 0) {
+    if (barred != nullptr && barred->gone) return {&tablet, MoveReason::kRepair, barred->id};
+    if (tablet.move != MoveReason::kNone) return {};
+    return {&tablet,
+            barred != nullptr && barred->draining ? MoveReason::kDrain : MoveReason::kPlacement,
+            barred != nullptr ? barred->id : LeastNeeded(tablet, placer)};
+  }
   const bool has_spare = allowed < options.nodes;
   if (!has_spare) return {};
   if (barred != nullptr && barred->gone) return {&tablet, MoveReason::kRepair, barred->id};
-  if (tablet.replicas.size() < table.replicas) return {&tablet, MoveReason::kRepair};
+  if (tablet.replicas.size() < wanted) return {&tablet, MoveReason::kRepair};
 
   // The rest can wait, so that a tablet never has more than one copy beyond its number.
   if (tablet.move != MoveReason::kNone) return {};
@@ -84,6 +100,20 @@ void Examine(const Table& table, const Tablet& tablet, const Options& options, P
     if (caught_up == tablet.replicas.size()) return checkup.caught_up.push_back(&tablet);
   }
   Finding finding = Diagnose(table, tablet, options, placer);
+  const auto& leaders = placer.colocation().leaders();
+  if (const auto leader = leaders.find(tablet.id); leader != leaders.end()) {
+    const std::vector<NodeId>& there = leader->second->replicas;
+    const bool urgent = finding.reason == MoveReason::kRepair;
+    if (std::ranges::is_permutation(tablet.replicas, there)) {
+      finding = {};  // Whatever is wrong, the leader finds out first.
+    } else if (placer.MayFollow(tablet, there) && (urgent || tablet.move == MoveReason::kNone)) {
+      const bool has_reason = finding.tablet != nullptr;
+      finding = {&tablet, has_reason ? finding.reason : MoveReason::kPlacement, finding.leaving};
+      finding.follows = leader->second;
+    } else if (finding.reason == MoveReason::kPlacement) {
+      finding = {};
+    }
+  }
   finding.whole_copies = whole;
   if (finding.tablet != nullptr) checkup.findings.push_back(finding);
 }

@@ -15,6 +15,7 @@ struct Finding {
   catalog::MoveReason reason = catalog::MoveReason::kNone;
   NodeId leaving{};  // Zero if the tablet just has too few.
   size_t whole_copies = 0;
+  const catalog::Tablet* follows = nullptr;  // It should have this one's replicas.
 };
 
 struct Checkup {

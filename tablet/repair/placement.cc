@@ -42,10 +42,12 @@ Status CheckCanDrain(catalog::Catalog catalog, const ClusterView& view, NodeId n
   for (const auto& [id, tablet] : catalog.tablets) {
     if (!catalog::IsReplica(*tablet, node)) continue;
     const catalog::Table& table = *catalog.TableOf(*tablet);
-    if (const size_t left = placer.CountThatMayHold(table); left < tablet->replicas.size()) {
+    const size_t needed =
+        table.everywhere ? 1 : std::min<size_t>(table.replicas, tablet->replicas.size());
+    if (const size_t left = placer.CountThatMayHold(table); left < needed) {
       return Error(sqlstate::kNotInPrerequisiteState,
                    "table \"{}\" has {} replicas, and only {} nodes would be left to hold them",
-                   table.name, tablet->replicas.size(), left)
+                   table.name, needed, left)
           .WithHint("add a node first");
     }
   }

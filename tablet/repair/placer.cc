@@ -47,7 +47,8 @@ uint64_t Placer::LoadOf(const Tablet& tablet) { return tablet.bytes + kLoadOfBei
 
 Placer::Placer(const catalog::Catalog& catalog, const ClusterView& view)
     : catalog_(catalog),
-      clone_concurrency_(SettingNumber(catalog, catalog::setting::kCloneConcurrency)) {
+      clone_concurrency_(SettingNumber(catalog, catalog::setting::kCloneConcurrency)),
+      colocation_(catalog) {
   const Duration gone_after = SettingDuration(catalog, catalog::setting::kReplaceDeadAfter);
   std::map<std::string_view, size_t> zones;
   for (const auto& [id, member] : catalog.members) {
@@ -102,10 +103,11 @@ const std::vector<bool>& Placer::Allowed(const Table& table) {
     uint64_t hash;
     const Node* node;
   };
+  const ObjectId seed = table.colocation == ObjectId{} ? table.id : table.colocation;
   std::vector<Candidate> candidates;
   for (const Node& node : nodes_) {
     if (node.draining || node.gone || !HasTag(table, node)) continue;
-    candidates.push_back({0, Random(Random(Raw(table.id)).Next() ^ Raw(node.id)).Next(), &node});
+    candidates.push_back({0, Random(Random(Raw(seed)).Next() ^ Raw(node.id)).Next(), &node});
   }
   if (table.ensemble != 0 && table.ensemble < candidates.size()) {
     std::ranges::sort(candidates, {}, &Candidate::hash);
@@ -119,6 +121,14 @@ const std::vector<bool>& Placer::Allowed(const Table& table) {
 }
 
 bool Placer::MayHold(const Table& table, const Node& node) { return Allowed(table)[node.place]; }
+
+bool Placer::MayFollow(const Tablet& tablet, std::span<const NodeId> replicas) {
+  return std::ranges::all_of(replicas, [&](NodeId replica) {
+    const Node* node = Find(replica);
+    return node != nullptr && node->alive && MayHold(*catalog_.TableOf(tablet), *node) &&
+           (catalog::MustKeep(tablet, replica) || HasRoom(*node, tablet, Urgency::kAtOnce));
+  });
+}
 
 size_t Placer::CountThatMayHold(const Table& table) {
   return std::ranges::count(Allowed(table), true);

@@ -9,6 +9,7 @@
 
 #include "catalog/catalog.h"
 #include "tablet/repair/cluster_view.h"
+#include "tablet/repair/colocation.h"
 
 namespace colonnade::tablet {
 
@@ -47,6 +48,9 @@ class Placer {
 
   std::span<const Node> nodes() const { return nodes_; }
   const Node* Find(NodeId id) const;  // Null unless it is a member.
+  const Colocation& colocation() const { return colocation_; }
+  // Whether a tablet may follow another onto these nodes now.
+  bool MayFollow(const catalog::Tablet& tablet, std::span<const NodeId> replicas);
 
   // By the database's tag, the table's ensemble, and who is leaving.
   bool MayHold(const catalog::Table& table, const Node& node);
@@ -70,6 +74,7 @@ class Placer {
 
   const catalog::Catalog& catalog_;
   const uint64_t clone_concurrency_;
+  const Colocation colocation_;
   std::vector<Node> nodes_;  // By id.
   std::map<ObjectId, std::vector<bool>> allowed_;
 };

@@ -31,13 +31,22 @@ bool InBalanceWindow(const catalog::Catalog& catalog, int64_t wall_micros) {
 std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& finding,
                            Placer& placer) {
   const Tablet& tablet = *finding.tablet;
+  if (finding.follows != nullptr) {
+    placer.NoteMove(tablet, finding.follows->replicas);
+    return Move{&tablet, finding.follows->replicas, finding.reason};
+  }
   Move move{&tablet, tablet.replicas, finding.reason};
   std::erase_if(move.replicas, [&](NodeId replica) {
     return replica == finding.leaving || placer.Find(replica) == nullptr;
   });
   const size_t staying = move.replicas.size();
-  const size_t wanted =
-      finding.reason == MoveReason::kRepair ? catalog.TableOf(tablet)->replicas : staying + 1;
+  const catalog::Table& table = *catalog.TableOf(tablet);
+  const size_t copies = table.everywhere ? placer.CountCopies(table) : table.replicas;
+  if (staying >= copies && staying > 0) {
+    placer.NoteMove(tablet, move.replicas);
+    return move;
+  }
+  const size_t wanted = finding.reason == MoveReason::kRepair ? copies : staying + 1;
   while (move.replicas.size() < wanted) {
     const Placer::Node* target = placer.PickTarget(tablet, move.replicas, Placer::Urgency::kInTurn);
     if (target == nullptr) break;
@@ -49,7 +58,7 @@ std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& findi
     // A node that has left the cluster will never answer, and must not count toward the quorum.
     const bool drops_stranger = finding.leaving != NodeId{} && leaving == nullptr && staying > 0;
     if (!drops_stranger) return std::nullopt;
-  } else if (leaving != nullptr && placer.MayHold(*catalog.TableOf(tablet), *leaving)) {
+  } else if (leaving != nullptr && placer.MayHold(table, *leaving)) {
     // It moves only for the sake of the zones, so the target must be in a new one.
     const std::span others(move.replicas.data(), staying);
     if (placer.CountInZone(others, placer.Find(move.replicas.back())->zone) > 0)
@@ -98,6 +107,7 @@ Schedule MakeSchedule(const catalog::Catalog& catalog, const ClusterView& view,
   // A node that has only just fallen silent may be back soon, and the picture with it.
   const bool all_known = std::ranges::all_of(
       placer.nodes(), [](const Placer::Node& node) { return node.alive || node.gone; });
+  // Followers go where their leaders have gone in the next round, before any balancing.
   if (moves.empty() && all_known && InBalanceWindow(catalog, wall_micros)) {
     moves = PlanBalance(catalog, placer, kMostChanges);
   }

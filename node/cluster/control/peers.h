@@ -20,6 +20,7 @@ enum class Service : uint32_t {
   kFetchParts = 18,
   kReportReplicas = 19,
   kNodeReport = 20,
+  kKeepParts = 21,
 };
 
 struct Message {

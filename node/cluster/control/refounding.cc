@@ -79,7 +79,9 @@ std::vector<Gap> FindGaps(const catalog::Catalog& catalog, const HoldsPart& hold
   std::map<ObjectId, uint64_t> missing;
   for (const auto& [id, tablet] : catalog.tablets) {
     for (const auto& [first_row_id, part] : tablet->parts) {
-      if (!holds(id, *part)) missing[tablet->table] += part->rows;
+      // Lost marks count too, as each brings a row back.
+      if (!tablet->is_frozen() && part->content != catalog::PartContent::kPast && !holds(id, *part))
+        missing[tablet->table] += part->rows;
     }
   }
   std::vector<Gap> gaps;

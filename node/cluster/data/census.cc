@@ -77,6 +77,7 @@ Task<Result<Message>> Census::Answer(Message message) {
 
 Task<> Census::Describe(const catalog::Tablet& tablet, bool verify,
                         pb::ReplicaReport::Replica& replica) {
+  int64_t rows = 0;
   replica.set_tablet(Raw(tablet.id));
   replica.set_version(tablet.version);
   for (const auto& [first_row_id, part] : tablet.parts) {
@@ -86,13 +87,15 @@ Task<> Census::Describe(const catalog::Tablet& tablet, bool verify,
         replica.add_faults(bytes.error().message());
     }
     if (store_.Holds(tablet.id, part->id)) {
-      replica.set_rows(replica.rows() + part->rows);
+      if (part->content == catalog::PartContent::kRows) rows += part->rows;
+      if (part->content == catalog::PartContent::kMarks) rows -= part->rows;
       replica.set_bytes(replica.bytes() + part->bytes);
     } else {
       replica.set_version(std::min(replica.version(), part->version - 1));
       replica.set_missing_parts(replica.missing_parts() + 1);
     }
   }
+  replica.set_rows(std::max<int64_t>(rows, 0));
 }
 
 }  // namespace colonnade::node

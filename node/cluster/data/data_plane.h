@@ -9,6 +9,7 @@
 #include "node/cluster/data/pipeline.h"
 #include "node/cluster/data/replica_keeper.h"
 #include "node/cluster/data/scrubber.h"
+#include "node/cluster/data/snapshot_holds.h"
 #include "node/cluster/data/steward.h"
 #include "tablet/store/part_store.h"
 
@@ -23,7 +24,8 @@ struct DataPlane {
         downloader(runtime, consensus, store),
         fetcher(runtime, store, downloader),
         restorer(runtime, consensus, store, fetcher),
-        keeper(runtime, consensus, store, restorer),
+        holds(runtime, consensus),
+        keeper(runtime, consensus, store, restorer, holds),
         compactor(runtime, consensus, store, fetcher, pipeline, committer),
         scrubber(runtime, consensus, store, committer),
         census(runtime, consensus, store),
@@ -35,6 +37,7 @@ struct DataPlane {
   Downloader downloader;
   Fetcher fetcher;
   Restorer restorer;
+  SnapshotHolds holds;
   ReplicaKeeper keeper;
   Compactor compactor;
   Scrubber scrubber;

@@ -21,11 +21,12 @@ constexpr int kBorrowedGraceFactor = 6;
 }  // namespace
 
 ReplicaKeeper::ReplicaKeeper(Runtime runtime, Consensus& consensus, tablet::PartStore& store,
-                             Restorer& restorer)
+                             Restorer& restorer, const SnapshotHolds& holds)
     : runtime_(runtime),
       consensus_(consensus),
       store_(store),
       restorer_(restorer),
+      holds_(holds),
       noticed_(std::make_shared<catalog::Catalog>()) {
   tasks_.Spawn(Run());
 }
@@ -122,8 +123,8 @@ bool ReplicaKeeper::DropUnwanted(const catalog::Catalog& catalog, TabletId id, U
     unwanted_since.emplace_hint(unwanted_since.end(), part, since);
     // The inputs of a flush or merge stay until their output is here.
     const bool awaits_output = !state.missing.empty() && store_.Holds(id, part);
-    const bool in_use =
-        is_listed && now < store_.LastOpened(id, part) + kBorrowedGraceFactor * grace;
+    const bool in_use = is_listed ? now < store_.LastOpened(id, part) + kBorrowedGraceFactor * grace
+                                  : holds_.Keeps(id, part);
     if (now - since >= grace && !awaits_output && !in_use) expired.push_back(part);
   }
   state.unwanted_since = std::move(unwanted_since);

@@ -9,6 +9,7 @@
 #include "catalog/catalog.h"
 #include "node/cluster/control/consensus.h"
 #include "node/cluster/data/restorer.h"
+#include "node/cluster/data/snapshot_holds.h"
 #include "tablet/repair/cluster_view.h"
 #include "tablet/store/part_store.h"
 
@@ -19,8 +20,8 @@ namespace colonnade::node {
 // what is still missing. No message orders a drop: only the node's own catalog does.
 class ReplicaKeeper {
  public:
-  ReplicaKeeper(Runtime runtime, Consensus& consensus, tablet::PartStore& store,
-                Restorer& restorer);
+  ReplicaKeeper(Runtime runtime, Consensus& consensus, tablet::PartStore& store, Restorer& restorer,
+                const SnapshotHolds& holds);
 
  private:
   // A tablet that is not yet as it should be.
@@ -41,6 +42,7 @@ class ReplicaKeeper {
   Consensus& consensus_;
   tablet::PartStore& store_;
   Restorer& restorer_;
+  const SnapshotHolds& holds_;
 
   catalog::CatalogPtr noticed_;
   std::map<TabletId, Untidy> untidy_;

@@ -5,6 +5,7 @@
 #include "base/async/promise.h"
 #include "base/async/signal.h"
 #include "base/log.h"
+#include "catalog/history.h"
 #include "catalog/replication.h"
 #include "catalog/settings.h"
 #include "node/cluster/data/node_report.h"
@@ -51,6 +52,7 @@ Steward::Steward(Runtime runtime, Consensus& consensus, Committer& committer)
     OnReport(from, message);
   });
   tasks_.Spawn(Run());
+  tasks_.Spawn(ForgetOldHistory());
 }
 
 void Steward::OnReport(NodeId from, const Message& message) {
@@ -93,6 +95,24 @@ Task<> Steward::Run() {
     gaps_changed_ = false;
     const bool at_rest = co_await Step(catalog, std::move(view));
     sweep_at = runtime_.clock.Now() + (at_rest ? kSweep : Duration());
+  }
+}
+
+// Each step looks at every tablet, so history outlives its retention by up to a tenth.
+Task<> Steward::ForgetOldHistory() {
+  for (Instant last{};; co_await Sleep(runtime_.clock, 1s)) {
+    const catalog::CatalogPtr catalog = consensus_.catalog();
+    const Duration kept = SettingDuration(*catalog, catalog::setting::kHistoryRetention);
+    const Instant now = runtime_.clock.Now();
+    if (consensus_.status().role != Role::kLeader ||
+        now - last < std::min<Duration>(kept / 10, 1min))
+      continue;
+    const Version horizon = catalog::NextHorizon(*catalog, runtime_.clock.WallMicros());
+    if (horizon <= catalog->past.horizon) continue;
+    last = now;
+    catalog::pb::Commit record;
+    record.add_changes()->set_forget_history(horizon);
+    (void)co_await committer_.CommitAlone(std::move(record), Patience(runtime_.clock));
   }
 }
 

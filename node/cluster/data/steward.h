@@ -14,8 +14,9 @@ namespace colonnade::node {
 tablet::ClusterView ViewOfMembers(Consensus& consensus);
 
 // The leader's care for table data. It gathers the nodes' reports, commits what the scheduler and
-// the alert rules make of them, removes drained nodes, and fences the writers of dead ones, so that
-// what they staged can be dropped. It keeps nothing that the next leader would need.
+// the alert rules make of them, removes drained nodes, moves the history horizon, and fences the
+// writers of dead ones, so that what they staged can be dropped. It keeps nothing that the next
+// leader would need.
 class Steward {
  public:
   Steward(Runtime runtime, Consensus& consensus, Committer& committer);
@@ -28,6 +29,7 @@ class Steward {
 
   void OnReport(NodeId from, const Message& message);
   Task<> Run();
+  Task<> ForgetOldHistory();
   tablet::ClusterView View();
   void FenceDeadWriters(const catalog::Catalog& catalog, const tablet::ClusterView& view);
   // Returns whether the tablets are at rest.

@@ -49,19 +49,28 @@ Task<Rows> Nodes(RequestContext& request, const Catalog& catalog) {
   co_return rows;
 }
 
+// The name of the object of that kind that this one is, or lies in.
+Value NameAbove(const Catalog& catalog, ObjectId id, catalog::ObjectKind kind) {
+  const catalog::Object* object = catalog.FindEvenDropped(id);
+  while (object != nullptr && object->kind != kind)
+    object = catalog.FindEvenDropped(object->parent);
+  return object == nullptr ? Value() : Text(object->name);
+}
+
 // The values given, between the tablet's table and id and the table's schema and database.
 std::vector<Value> TabletRow(const Catalog& catalog, const catalog::Tablet& tablet,
                              std::initializer_list<Value> values) {
-  const catalog::Object& table = catalog.objects.at(tablet.table);
-  const catalog::Object& schema = catalog.objects.at(table.parent);
-  std::vector<Value> row = {Text(table.name), Count(Raw(tablet.id))};
+  const std::string& table = catalog.TableOf(tablet)->name;
+  std::vector<Value> row = {Text(tablet.is_frozen() ? table + " (past)" : table),
+                            Count(Raw(tablet.id))};
   row.insert(row.end(), values);
-  row.insert(row.end(), {Text(schema.name), Text(catalog.objects.at(schema.parent).name)});
+  row.insert(row.end(), {NameAbove(catalog, tablet.table, catalog::ObjectKind::kSchema),
+                         NameAbove(catalog, tablet.table, catalog::ObjectKind::kDatabase)});
   return row;
 }
 
 std::string_view Health(const Catalog& catalog, const Census::Reports& reports,
-                        const catalog::Tablet& tablet, size_t possible_nodes, bool is_misplaced) {
+                        const catalog::Tablet& tablet, size_t wanted, bool is_misplaced) {
   size_t answering = 0;
   size_t whole = 0;
   for (const NodeId replica : tablet.replicas) {
@@ -71,7 +80,7 @@ std::string_view Health(const Catalog& catalog, const Census::Reports& reports,
     // Parts newer than this catalog may still be on their way.
     if (report->second.missing_parts() == 0 || report->second.version() >= catalog.version) ++whole;
   }
-  const size_t wanted = std::min<size_t>(catalog.TableOf(tablet)->replicas, possible_nodes);
+
   if (whole == tablet.replicas.size() && whole >= wanted)
     return is_misplaced ? "moving" : "healthy";
   return answering == 0 ? "unavailable" : "degraded";
@@ -87,13 +96,14 @@ Task<Rows> Tablets(RequestContext& request, const Catalog& catalog) {
   Rows rows;
   for (const auto& [id, tablet] : catalog.tablets) {
     const std::string_view health =
-        Health(catalog, reports, *tablet, placer.CountThatMayHold(*catalog.TableOf(*tablet)),
+        Health(catalog, reports, *tablet, placer.CountCopies(*catalog.TableOf(*tablet)),
                tablet->move != catalog::MoveReason::kNone || misplaced.contains(id));
-    rows.push_back(
-        TabletRow(catalog, *tablet,
-                  {Text(health), Count(tablet->replicas.size()), Count(tablet->version),
-                   Count(tablet->rows), Count(tablet->bytes),
-                   Count(tablet->parts.size() - tablet->batches), Count(tablet->batches)}));
+    if (tablet->is_frozen() && health == "healthy") continue;
+    rows.push_back(TabletRow(catalog, *tablet,
+                             {Text(health), Count(tablet->replicas.size()), Count(tablet->version),
+                              Count(tablet->live_rows()), Count(tablet->bytes),
+                              Count(tablet->parts.size() - tablet->batches), Count(tablet->batches),
+                              Count(tablet->marks), Count(tablet->past_rows)}));
   }
   co_return rows;
 }
@@ -102,6 +112,7 @@ Task<Rows> Replicas(RequestContext& request, const Catalog& catalog) {
   const Census::Reports reports = co_await request.data.census.Take(catalog);
   Rows rows;
   for (const auto& [id, tablet] : catalog.tablets) {
+    if (tablet->is_frozen()) continue;
     for (const NodeId replica : tablet->replicas) {
       const Value address = AddressOf(catalog, replica);
       const auto found = reports.find({id, replica});
@@ -148,6 +159,26 @@ Task<Rows> Tasks(RequestContext& request, const Catalog& catalog) {
   tablet::Placer placer(catalog, view);
   for (const tablet::Finding& finding : tablet::CheckTablets(catalog, placer).findings) {
     add(*finding.tablet, finding.reason, "waiting", finding.leaving, {}, 0);
+  }
+  co_return rows;
+}
+
+// What UNDROP can bring back.
+Task<Rows> DroppedObjects(RequestContext&, const Catalog& catalog) {
+  constexpr std::string_view kKinds[] = {"database", "schema",   "table",
+                                         "view",     "sequence", "column group"};
+  std::map<ObjectId, uint64_t> bytes;
+  for (const auto& [id, tablet] : catalog.tablets) {
+    if (const catalog::Dropped* dropped = catalog.dropped.Find(tablet->table))
+      bytes[dropped->named] += tablet->bytes;
+  }
+  Rows rows;
+  for (const auto& [id, dropped] : catalog.dropped) {
+    if (dropped.named != id) continue;
+    rows.push_back({Text(dropped.object.name), Text(kKinds[Raw(dropped.object.kind)]),
+                    Count(dropped.at), Count(bytes[id]),
+                    NameAbove(catalog, id, catalog::ObjectKind::kSchema),
+                    NameAbove(catalog, id, catalog::ObjectKind::kDatabase)});
   }
   co_return rows;
 }
@@ -199,7 +230,8 @@ const std::vector<SystemTable>& AllSystemTables() {
       {"tablets", Tablets,
        {{"table_name", kText}, {"tablet_id", kBigint}, {"health", kText}, {"replicas", kBigint},
         {"version", kBigint}, {"rows", kBigint}, {"bytes", kBigint}, {"segments", kBigint},
-        {"batches", kBigint}, {"schema_name", kText}, {"database_name", kText}}},
+        {"batches", kBigint}, {"marks", kBigint}, {"past_rows", kBigint},
+        {"schema_name", kText}, {"database_name", kText}}},
       {"replicas", Replicas,
        {{"table_name", kText}, {"tablet_id", kBigint}, {"node", kText}, {"version", kBigint},
         {"rows", kBigint}, {"bytes", kBigint}, {"missing_parts", kBigint}, {"schema_name", kText},
@@ -208,6 +240,9 @@ const std::vector<SystemTable>& AllSystemTables() {
        {{"table_name", kText}, {"tablet_id", kBigint}, {"kind", kText}, {"priority", kText},
         {"state", kText}, {"from_node", kText}, {"to_node", kText}, {"bytes_done", kBigint},
         {"bytes_total", kBigint}, {"schema_name", kText}, {"database_name", kText}}},
+      {"dropped", DroppedObjects,
+       {{"name", kText}, {"kind", kText}, {"version", kBigint}, {"bytes", kBigint},
+        {"schema_name", kText}, {"database_name", kText}}},
       {"events", Events,
        {{"event_id", kBigint}, {"time", TypeId::kTimestampTz}, {"kind", kText}, {"subject", kText},
         {"message", kText}}},
