@@ -39,7 +39,7 @@ INCLUDES := -I. -I$(GEN) -isystem /usr/share/include/llhttp
 CXXFLAGS := $(LANGUAGE) $(FLAGS_$(MODE))
 LDFLAGS := $(FLAGS_$(MODE)) -fuse-ld=mold -pthread
 LDLIBS := $(ALLOCATOR) -lprotobuf -luv -llz4 -lfmt -lsimdjson -lre2 -lzstd -lz -lsnappy -lcrypto \
-  -ledit
+  -lssl -lidn -ledit
 
 # Each room with the rooms that it links against. tools/check_includes.py holds includes to this.
 NEEDS_base := base

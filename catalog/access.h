@@ -67,6 +67,9 @@ struct Role {
   std::string verifier;  // Of the password, in PostgreSQL's SCRAM-SHA-256 form. Empty for none.
   int64_t valid_until_micros = INT64_MAX;  // Of the password, since 1970.
   std::vector<Membership> member_of;
+  // For all of its statements together, on each node. Zero for no limit.
+  uint64_t memory_limit = 0;
+  uint32_t max_queries = 0;
 };
 
 struct Grant {

@@ -18,6 +18,8 @@ void Write(const Role& role, Record::Role& record) {
   attributes.set_inherit(role.inherit);
   attributes.set_verifier(role.verifier);
   attributes.set_valid_until_micros(role.valid_until_micros);
+  attributes.set_memory_limit(role.memory_limit);
+  attributes.set_max_queries(role.max_queries);
   for (const Membership& membership : role.member_of) {
     Record::Membership& written = *record.add_member_of();
     written.set_role(Raw(membership.role));
@@ -67,6 +69,8 @@ void SetAttributes(Role& role, const pb::AccessChange::Attributes& attributes) {
   if (attributes.has_verifier()) role.verifier = attributes.verifier();
   if (attributes.has_valid_until_micros())
     role.valid_until_micros = attributes.valid_until_micros();
+  if (attributes.has_memory_limit()) role.memory_limit = attributes.memory_limit();
+  if (attributes.has_max_queries()) role.max_queries = attributes.max_queries();
 }
 
 std::vector<Record> ToRecords(const Access& access) {

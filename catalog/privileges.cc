@@ -191,7 +191,9 @@ Status CheckLogin(const Access& access, const Login& login, int64_t now_micros) 
     return Error(sqlstate::kInvalidAuthorization, "the password has been changed");
   if (login.token.empty()) return Ok();
   const Token* token = access.tokens.Find(login.token);
-  if (token != nullptr && now_micros < token->valid_until_micros) return Ok();
+  if (token != nullptr &&
+      now_micros < std::min(token->valid_until_micros, user->valid_until_micros))
+    return Ok();
   return Error(sqlstate::kInvalidAuthorization, "the token has been revoked or has expired");
 }
 
@@ -216,6 +218,14 @@ Status CheckNeed(const Catalog& catalog, RoleId role, const Need& need) {
   if (direct && parent != nullptr && parent->kind == ObjectKind::kSchema)
     TRY(CheckHeld(catalog, role, *parent, kUsage));
   return CheckHeld(catalog, role, *object, need.privileges);
+}
+
+Status CheckDirectAccess(const Catalog& catalog, const Login& login, int64_t now_micros,
+                         const Need& need) {
+  TRY(CheckLogin(catalog.access, login, now_micros));
+  if (const Object* object = FindEvenIfDropped(catalog, need.object))
+    TRY(CheckNeed(catalog, login.user, {DatabaseOf(catalog, *object), kConnect}));
+  return CheckNeed(catalog, login.user, need);
 }
 
 }  // namespace colonnade::catalog

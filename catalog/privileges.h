@@ -52,5 +52,8 @@ Status CheckConnect(const Catalog& catalog, RoleId role, std::string_view databa
 // kInsufficientPrivilege. A relation that is not reached through a view also needs USAGE on its
 // schema. An object that can be undropped keeps its rules.
 Status CheckNeed(const Catalog& catalog, RoleId role, const Need& need);
+// All three, for a way in that binds no statement.
+Status CheckDirectAccess(const Catalog& catalog, const Login& login, int64_t now_micros,
+                         const Need& need);
 
 }  // namespace colonnade::catalog

@@ -17,6 +17,7 @@ namespace {
 
 constexpr int kPollMilliseconds = 100;
 constexpr int kConnectPolls = 30;
+constexpr int kHandshakePolls = 100;
 constexpr int kKeepAliveSeconds = 5;
 
 class Transfer {
@@ -59,13 +60,16 @@ class Transfer {
 
   Result<int> Poll(short events) const;
   Status Connect(const Endpoint& endpoint);
+  Status ShakeHands(const Address& server);
   Status Upload(const Address& server);
   Status Write(std::string_view bytes);
+  Status WriteRaw(std::string_view bytes);
   Status Receive();
 
   const HttpPost& post_;
   const std::atomic<bool>& interrupted_;
   int socket_ = -1;
+  std::optional<TlsSession> tls_;
   bool uploading_ = true;
   llhttp_t parser_{};
   std::string name_;
@@ -102,21 +106,43 @@ Status Transfer::Connect(const Endpoint& endpoint) {
                std::strerror(error == EINPROGRESS ? ETIMEDOUT : error));
 }
 
+Status Transfer::ShakeHands(const Address& server) {
+  std::string nothing;
+  TRY(tls_.emplace(*post_.tls, server.host).Receive({}, nothing));
+  for (int polls = 0; polls < kHandshakePolls; ++polls) {
+    TRY(WriteRaw(tls_->TakeOutput()));
+    if (tls_->established()) return Ok();
+    if (TRY(Poll(POLLIN)) == 0) continue;
+    const Status received = Receive();
+    if (!received.ok() && received.error().code() == sqlstate::kConnectionFailure) break;
+    if (!received.ok()) return received.error().While(server.ToString());
+  }
+  return Error(sqlstate::kUnavailable, "{} did not finish the TLS handshake", server.ToString());
+}
+
 Status Transfer::Write(std::string_view bytes) {
+  if (!tls_ || bytes.empty()) return WriteRaw(bytes);
+  TRY(tls_->Send(bytes));
+  return WriteRaw(tls_->TakeOutput());
+}
+
+// Input is an early answer, and ends the upload, unless it is only TLS's own.
+Status Transfer::WriteRaw(std::string_view bytes) {
   while (uploading_ && !bytes.empty()) {
     const int ready = TRY(Poll(POLLIN | POLLOUT));
-    if (ready == 0) continue;
-    const ssize_t sent =
-        ready == POLLOUT ? send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL) : -1;
+    if ((ready & ~POLLOUT) != 0) TRY(Receive());
+    if (ready != POLLOUT) continue;
+    const ssize_t sent = send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent >= 0) bytes.remove_prefix(sent);
-    uploading_ = sent >= 0 || (ready == POLLOUT && errno == EAGAIN);
+    uploading_ = sent >= 0 || errno == EAGAIN;
   }
   return Ok();
 }
 
 Status Transfer::Upload(const Address& server) {
   TRY(Write(fmt::format(
-      "POST {} HTTP/1.1\r\nHost: {}\r\n{}{}\r\n\r\n", post_.target, server.ToString(),
+      "POST {} HTTP/1.1\r\nHost: {}\r\n{}{}{}\r\n\r\n", post_.target, server.ToString(),
+      post_.authorization.empty() ? "" : "Authorization: " + post_.authorization + "\r\n",
       post_.content_type.empty() ? "" : "Content-Type: " + post_.content_type + "\r\n",
       post_.size ? fmt::format("Content-Length: {}", *post_.size) : "Transfer-Encoding: chunked")));
   while (uploading_) {
@@ -134,7 +160,15 @@ Status Transfer::Receive() {
   if (size <= 0)
     return Error(sqlstate::kConnectionFailure,
                  "the connection broke before the answer was complete");
-  if (llhttp_execute(&parser_, bytes, size) != HPE_OK) {
+  std::string_view text(bytes, size);
+  std::string plain;
+  if (tls_) {
+    TRY(tls_->Receive(text, plain));
+    text = plain;
+  }
+  if (text.empty()) return Ok();
+  uploading_ = false;
+  if (llhttp_execute(&parser_, text.data(), text.size()) != HPE_OK) {
     return Error(sqlstate::kProtocolViolation, "the answer is not HTTP: {}",
                  llhttp_get_error_reason(&parser_));
   }
@@ -152,6 +186,7 @@ Result<HttpAnswer> Transfer::Run(const Address& server) {
     if (connected.ok()) break;
   }
   TRY(connected);
+  if (post_.tls) TRY(ShakeHands(server));
   TRY(Upload(server));
   while (!complete_) {
     if (TRY(Poll(POLLIN)) != 0) TRY(Receive());

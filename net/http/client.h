@@ -9,6 +9,7 @@
 #include "base/callback.h"
 #include "base/result.h"
 #include "net/socket/address.h"
+#include "net/tls/tls.h"
 
 namespace colonnade::net {
 
@@ -26,11 +27,14 @@ struct HttpPost {
   Callback<Result<std::string_view>()> read;
   // If set, it is called as the answer's body grows, and may take bytes out of it.
   Callback<void(HttpAnswer& so_far)> on_progress;
+  std::string authorization;  // The header's value, or empty.
+  std::optional<TlsContext> tls;
 };
 
 // One blocking request on a connection of its own, for tools and the webhook. An answer that comes
 // early ends the upload. Errors are kUnavailable if nothing was sent, kConnectionFailure if the
-// transfer broke, kQueryCanceled once `interrupted` is set, and those of `read`.
+// transfer broke, kInvalidAuthorization if the TLS handshake is rejected, kQueryCanceled once
+// `interrupted` is set, and those of `read`.
 Result<HttpAnswer> Send(const Address& server, const HttpPost& post,
                         const std::atomic<bool>& interrupted);
 

@@ -34,6 +34,7 @@ class HttpExchange {
   ~HttpExchange();
 
   const HttpRequest& request() const { return request_; }
+  const Stream& stream() const { return stream_; }
 
   // The next piece of the body, or an empty one at its end. The client is told to send it, if it
   // asked to be, only by the first call; and it sends no faster than this is called.

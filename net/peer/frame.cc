@@ -3,8 +3,12 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <utility>
 
 #include "base/checksum.h"
+#include "base/crypto.h"
+#include "net/peer/frame_seal.h"
+#include "net/peer/handshake.h"
 #include "net/socket/stream.h"
 
 namespace colonnade::net {
@@ -26,6 +30,9 @@ uint32_t ChecksumOf(const Packet& packet) {
 Result<FramePrefix> DecodePrefix(const Buffer& bytes) {
   FramePrefix prefix;
   std::memcpy(&prefix, bytes.data(), sizeof prefix);
+  if (prefix.magic == kGreetingMagic)
+    return Error(sqlstate::kInvalidAuthorization,
+                 "it has a cluster secret, and this node has none");
   if (prefix.magic != kFrameMagic || prefix.prefix_checksum != ChecksumOf(prefix)) {
     return Error(sqlstate::kDataCorrupted, "a frame's prefix is damaged");
   }
@@ -41,10 +48,10 @@ Result<FramePrefix> DecodePrefix(const Buffer& bytes) {
 
 }  // namespace
 
-Buffer EncodeFrameStart(const Packet& packet) {
+Buffer EncodeFrameStart(const Packet& packet, bool sealed) {
   FramePrefix prefix{.header_bytes = static_cast<uint32_t>(packet.header.size()),
                      .payload_bytes = static_cast<uint32_t>(packet.payload.size()),
-                     .content_checksum = ChecksumOf(packet)};
+                     .content_checksum = sealed ? 0 : ChecksumOf(packet)};
   prefix.prefix_checksum = ChecksumOf(prefix);
   Buffer start = Buffer::Allocate(sizeof prefix + packet.header.size());
   std::memcpy(start.mutable_data(), &prefix, sizeof prefix);
@@ -52,13 +59,27 @@ Buffer EncodeFrameStart(const Packet& packet) {
   return start;
 }
 
-Task<Result<Packet>> ReadFrame(Stream& stream) {
+void WriteFrame(Stream& stream, Packet packet, FrameSeal* seal) {
+  Buffer start = EncodeFrameStart(packet, seal != nullptr);
+  Buffer tag = seal == nullptr ? Buffer() : seal->NextTag({start.view(), packet.payload.view()});
+  stream.Write(std::move(start));
+  stream.Write(std::move(packet.payload));
+  stream.Write(std::move(tag));
+}
+
+Task<Result<Packet>> ReadFrame(Stream& stream, FrameSeal* seal) {
   const Buffer prefix_bytes = CO_TRY(co_await stream.ReadExactly(sizeof(FramePrefix), kForever));
   const FramePrefix prefix = CO_TRY(DecodePrefix(prefix_bytes));
   Packet packet;
   packet.header = CO_TRY(co_await stream.ReadExactly(prefix.header_bytes, kFramePatience));
   packet.payload = CO_TRY(co_await stream.ReadExactly(prefix.payload_bytes, kFramePatience));
-  if (ChecksumOf(packet) != prefix.content_checksum) {
+  if (seal != nullptr) {
+    const Buffer tag = CO_TRY(co_await stream.ReadExactly(FrameSeal::kTagBytes, kFramePatience));
+    const Buffer expected =
+        seal->NextTag({prefix_bytes.view(), packet.header.view(), packet.payload.view()});
+    if (!SameSecret(tag.view(), expected.view()))
+      co_return Error(sqlstate::kDataCorrupted, "a frame is damaged, forged or out of its place");
+  } else if (ChecksumOf(packet) != prefix.content_checksum) {
     co_return Error(sqlstate::kDataCorrupted, "a frame's content is damaged");
   }
   co_return packet;

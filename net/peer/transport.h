@@ -4,15 +4,20 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/async/task.h"
 #include "base/runtime/network.h"
+#include "net/peer/frame_seal.h"
+#include "net/peer/handshake.h"
 #include "net/runtime/event_loop.h"
 #include "net/socket/stream.h"
 
 namespace colonnade::net {
+
+class Certificates;
 
 // The real Network. A node dials one connection for each lane to each peer, when it first has
 // something to send, and only writes to it; what it receives comes on the connections that others
@@ -24,6 +29,10 @@ class PeerTransport final : public Network {
 
   explicit PeerTransport(EventLoop& loop) : loop_(loop) {}
 
+  // Before any use. With a handshake, only peers that pass it are heard or spoken to; with
+  // certificates, peers are dialled with TLS. Either may be null, and both outlive the transport.
+  void Secure(const Handshake* handshake, const Certificates* certificates);
+
   void SetReceiver(Receiver* receiver) override { receiver_ = receiver; }
   bool Send(const std::string& address, Lane lane, Packet packet) override;
 
@@ -32,19 +41,25 @@ class PeerTransport final : public Network {
 
  private:
   struct Link {
-    void Write(Buffer bytes);
+    void Write(Packet packet);
     size_t unsent_bytes() const { return stream ? stream->unsent_bytes() : waiting_bytes; }
 
     bool active = false;  // A task is running it.
     std::shared_ptr<Stream> stream;
-    std::vector<Buffer> waiting;  // For the connection.
+    std::optional<FrameSeal> seal;
+    std::vector<Packet> waiting;  // For the connection.
     size_t waiting_bytes = 0;
   };
 
   Task<> RunLink(const std::string& address, Link& link);
   Task<Status> ConnectAndHold(const std::string& address, Link& link);
+  Task<Status> Deliver(Stream& stream);
+  void Complain(const std::string& message);
 
   EventLoop& loop_;
+  const Handshake* handshake_ = nullptr;
+  const Certificates* certificates_ = nullptr;
+  std::map<std::string, Instant> complaints_;  // The recent ones, which are not logged again.
   Receiver* receiver_ = nullptr;
   std::map<std::string, std::array<Link, 3>> links_;  // By address and lane.
   TaskScope tasks_;

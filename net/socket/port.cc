@@ -16,6 +16,15 @@ constexpr char kTlsFirstByte = 0x16;
 // A fatal "handshake failure" alert.
 constexpr std::string_view kTlsRefusal("\x15\x03\x03\x00\x02\x02\x28", 7);
 
+// Leaves it to be read.
+Task<Result<char>> PeekByte(Stream& stream) {
+  Buffer first = CO_TRY(co_await stream.ReadSome(kFirstBytePatience));
+  if (first.empty()) co_return Error(sqlstate::kConnectionFailure, "connection closed");
+  const char byte = first.view().front();
+  stream.Unread(std::move(first));
+  co_return byte;
+}
+
 }  // namespace
 
 struct Port::Listener : UvHandle<uv_tcp_t> {
@@ -45,6 +54,11 @@ void Port::Serve(Protocols protocols, size_t connection_limit) {
   connection_limit_ = connection_limit;
 }
 
+void Port::OfferTls(const Certificates& certificates, Plaintext plaintext) {
+  certificates_ = &certificates;
+  plaintext_ = plaintext;
+}
+
 int Port::Listen(Endpoint endpoint) {
   const auto on_connection = [](uv_stream_t* listener, int status) {
     if (status != 0) return LogWarning("cannot accept a connection: {}", uv_strerror(status));
@@ -69,11 +83,17 @@ int Port::Listen(Endpoint endpoint) {
 }
 
 Task<> Port::Dispatch(std::shared_ptr<Stream> stream) {
-  Result<Buffer> first = co_await stream->ReadSome(kFirstBytePatience);
-  if (!first.ok() || first->empty()) co_return;
-  const char first_byte = first->view().front();
-  stream->Unread(*std::move(first));
-  switch (first_byte) {
+  Result<char> first = co_await PeekByte(*stream);
+  if (first.ok() && certificates_ != nullptr) {
+    const Plaintext needed = stream->is_from_loopback() ? Plaintext::kLoopback : Plaintext::kAlways;
+    stream->OfferTls(certificates_->server(), plaintext_ < needed);
+    if (*first == kTlsFirstByte) {
+      if (!(co_await stream->AcceptTls()).ok()) co_return;
+      first = co_await PeekByte(*stream);
+    }
+  }
+  if (!first.ok()) co_return;
+  switch (*first) {
     case kFrameMagic[0]:
       co_return co_await protocols_.peer(*stream);
     case kPostgresFirstByte:

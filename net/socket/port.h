@@ -12,6 +12,7 @@
 #include "net/runtime/event_loop.h"
 #include "net/socket/address.h"
 #include "net/socket/stream.h"
+#include "net/tls/certificates.h"
 
 namespace colonnade::net {
 
@@ -36,6 +37,8 @@ class Port {
   // Call it before the loop runs. A connection beyond the limit, of whatever protocol or of none
   // yet, is closed at once.
   void Serve(Protocols protocols, size_t connection_limit);
+  // Lets every protocol be spoken over TLS. The certificates outlive the port.
+  void OfferTls(const Certificates& certificates, Plaintext plaintext);
   uint16_t number() const { return number_; }
 
  private:
@@ -49,6 +52,8 @@ class Port {
   uint16_t number_ = 0;
   Protocols protocols_;
   size_t connection_limit_ = 0;
+  const Certificates* certificates_ = nullptr;
+  Plaintext plaintext_ = Plaintext::kAlways;
   std::vector<std::unique_ptr<Listener>> listeners_;
   TaskScope connections_;
 };

@@ -15,6 +15,8 @@ namespace {
 constexpr size_t kReadAheadBytes = size_t{128} << 10;
 constexpr size_t kBuffersPerWrite = 256;
 constexpr unsigned kKeepAliveSeconds = 60;
+constexpr size_t kEncryptedAtOnce = size_t{128} << 10;
+constexpr Duration kHandshakeLimit = 10s;
 constexpr Duration kClosingPause = 2s;
 constexpr Duration kClosingLimit = 60s;
 
@@ -29,6 +31,12 @@ Error ConnectionError(int uv_error) {
 }
 
 uv_buf_t Describe(const Buffer& bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
+
+// For last words, which are not worth a wait.
+void TrySend(uv_stream_t* socket, std::string_view bytes) {
+  const uv_buf_t piece = {const_cast<char*>(bytes.data()), bytes.size()};
+  if (!bytes.empty()) uv_try_write(socket, &piece, 1);
+}
 
 // Requests belong to libuv until their callback, which may come after the stream has gone.
 struct ConnectRequest {
@@ -57,7 +65,9 @@ Stream::Stream(EventLoop& loop)
   CHECK(uv_tcp_init(loop.uv(), socket_->get()) == 0);
 }
 
-Stream::~Stream() = default;
+Stream::~Stream() {
+  if (!resets_) SayGoodbye();
+}
 
 Task<Result<std::shared_ptr<Stream>>> Stream::Connect(EventLoop& loop, Address address,
                                                       Duration patience) {
@@ -97,6 +107,13 @@ bool Stream::IsConnectedToItself() {
 std::shared_ptr<Stream> Stream::Accept(EventLoop& loop, uv_stream_s* listener) {
   std::shared_ptr<Stream> stream(new Stream(loop));
   if (uv_accept(listener, stream->socket_->stream()) != 0) return nullptr;
+  Endpoint remote;
+  int size = sizeof remote.storage;
+  if (uv_tcp_getpeername(stream->socket_->get(), reinterpret_cast<sockaddr*>(&remote.storage),
+                         &size) == 0) {
+    stream->remote_host_ = remote.ToAddress().host;
+    stream->from_loopback_ = remote.is_loopback();
+  }
   stream->Start();
   return stream;
 }
@@ -113,13 +130,16 @@ int Stream::descriptor() const {
   return descriptor;
 }
 
-void Stream::Fail(int uv_error) {
+void Stream::Fail(int uv_error) { Fail(ConnectionError(uv_error)); }
+
+void Stream::Fail(Error error) {
   if (failed()) return;
-  failure_ = ConnectionError(uv_error);
+  failure_ = std::move(error);
   input_ended_ = true;
   UpdateReading();
   input_changed_.NotifyAll();
   output_.clear();
+  unencrypted_.clear();
   unsent_bytes_ = 0;
   write_watch_ = {};
   NotifySent();
@@ -140,18 +160,103 @@ void Stream::FailWhenUnacknowledged(Duration patience) {
 }
 
 void Stream::ResetOnClose() {
+  resets_ = true;
   const linger at_once = {.l_onoff = 1, .l_linger = 0};
   setsockopt(descriptor(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
 Task<> Stream::CloseGently() {
   co_await WaitUntilSent();
+  SayGoodbye();
   shutdown(descriptor(), SHUT_WR);
   const Instant limit = loop_.Now() + kClosingLimit;
   while (loop_.Now() < limit) {
     const Result<Buffer> discarded = co_await ReadSome(kClosingPause);
     if (!discarded.ok() || discarded->empty()) break;
   }
+}
+
+// TLS.
+
+void Stream::OfferTls(TlsContext context, bool required) {
+  tls_offer_ = std::move(context);
+  tls_required_ = required;
+}
+
+Task<Status> Stream::AcceptTls() {
+  return ShakeHands(std::make_unique<TlsSession>(*std::exchange(tls_offer_, std::nullopt)));
+}
+
+Task<Status> Stream::DialTls(const TlsContext& context, const std::string& host) {
+  return ShakeHands(std::make_unique<TlsSession>(context, host));
+}
+
+Task<Status> Stream::ShakeHands(std::unique_ptr<TlsSession> session) {
+  tls_ = std::move(session);
+  std::string early;
+  while (has_input()) early += TakeInput(SIZE_MAX).view();
+  Decrypt(early);
+  const Instant deadline = loop_.Now() + kHandshakeLimit;
+  while (!tls_->established()) {
+    if (failed()) co_return *failure_;
+    if (input_ended_) co_return Error(sqlstate::kConnectionFailure, "connection closed");
+    CO_TRY(co_await WaitForInput(deadline - loop_.Now()));
+  }
+  co_return Ok();
+}
+
+void Stream::Decrypt(std::string_view bytes) {
+  thread_local std::string plain;
+  plain.clear();
+  const Status received = tls_->Receive(bytes, plain);
+  AddInput(plain);
+  const size_t unsent_before = unsent_bytes_;
+  QueueTlsOutput();
+  if (!received.ok()) {
+    // The alert that tells the other side why.
+    if (unsent_before == 0 && !output_.empty()) TrySend(socket_->stream(), output_.front().view());
+    return Fail(received.error());
+  }
+  if (unsent_bytes_ > unsent_before) {
+    // Each message that asks for new keys earns an answer, which its sender may never read.
+    if (output_.size() > kBuffersPerWrite) return Fail(UV_ENOBUFS);
+    FlushSoon();
+  }
+  if (tls_->heard_goodbye()) EndInput();
+}
+
+// A little at a time, as the kernel takes it, with small pieces gathered into one record.
+void Stream::Encrypt() {
+  thread_local std::string plain;
+  plain.clear();
+  while (next_unencrypted_ < unencrypted_.size() && plain.size() < kEncryptedAtOnce) {
+    Buffer& piece = unencrypted_[next_unencrypted_];
+    const size_t taken = std::min(piece.size(), kEncryptedAtOnce - plain.size());
+    plain.append(piece.data(), taken);
+    piece = taken < piece.size() ? piece.Slice(taken, piece.size() - taken) : Buffer();
+    if (piece.empty()) ++next_unencrypted_;
+  }
+  if (next_unencrypted_ * 2 >= unencrypted_.size()) {
+    unencrypted_.erase(unencrypted_.begin(),
+                       unencrypted_.begin() + std::exchange(next_unencrypted_, 0));
+  }
+  unsent_bytes_ -= plain.size();
+  if (const Status sent = tls_->Send(plain); !sent.ok()) return Fail(sent.error());
+  QueueTlsOutput();
+}
+
+void Stream::QueueTlsOutput() {
+  const std::string bytes = tls_->TakeOutput();
+  if (bytes.empty() || failed()) return;
+  unsent_bytes_ += bytes.size();
+  output_.push_back(Buffer::Copy(bytes));
+}
+
+// Only after everything else has gone, as it tells the other side that nothing was cut off.
+void Stream::SayGoodbye() {
+  if (!has_tls() || failed() || unsent_bytes_ > 0) return;
+  tls_->SayGoodbye();
+  TrySend(socket_->stream(), tls_->TakeOutput());
 }
 
 // Input.
@@ -165,7 +270,7 @@ void Stream::UpdateReading() {
   }
   const auto provide = [](uv_handle_t* handle, size_t, uv_buf_t* space) {
     Stream& self = *OwnerOf<Stream>(handle);
-    const size_t room = self.target_.size() - self.target_filled_;
+    const size_t room = self.has_tls() ? 0 : self.target_.size() - self.target_filled_;
     *space = room > 0 ? uv_buf_t{self.target_.mutable_data() + self.target_filled_, room}
                       : uv_buf_t{Scratch(), kReadAheadBytes};
   };
@@ -176,16 +281,33 @@ void Stream::UpdateReading() {
     Fail(status);
 }
 
+void Stream::AddInput(std::string_view bytes) {
+  if (target_filled_ < target_.size()) {
+    const size_t taken =
+        bytes.copy(target_.mutable_data() + target_filled_, target_.size() - target_filled_);
+    target_filled_ += taken;
+    bytes.remove_prefix(taken);
+  }
+  if (bytes.empty()) return;
+  input_.push_back(Buffer::Copy(bytes));
+  input_bytes_ += bytes.size();
+}
+
+void Stream::EndInput() {
+  input_ended_ = true;
+  if (on_end_) on_end_();
+}
+
 void Stream::OnRead(const char* bytes, ptrdiff_t size) {
   if (size == 0) return;
   if (size == UV_EOF) {
-    input_ended_ = true;
-    if (on_end_) on_end_();
+    EndInput();
   } else if (size < 0) {
     return Fail(static_cast<int>(size));
+  } else if (has_tls()) {
+    Decrypt({bytes, static_cast<size_t>(size)});
   } else if (bytes == Scratch()) {
-    input_.push_back(Buffer::Copy({bytes, static_cast<size_t>(size)}));
-    input_bytes_ += size;
+    AddInput({bytes, static_cast<size_t>(size)});
   } else {
     target_filled_ += size;
     if (target_filled_ < target_least_) return;
@@ -261,7 +383,11 @@ Task<Result<Buffer>> Stream::ReadExactly(size_t size, Duration patience) {
 void Stream::Write(Buffer bytes) {
   if (failed() || bytes.empty()) return;
   unsent_bytes_ += bytes.size();
-  output_.push_back(std::move(bytes));
+  has_tls() ? unencrypted_.push_back(std::move(bytes)) : output_.push_back(std::move(bytes));
+  FlushSoon();
+}
+
+void Stream::FlushSoon() {
   if (std::exchange(flush_due_, true)) return;
   loop_.AtEndOfTurn([weak = weak_from_this()] {
     if (const std::shared_ptr<Stream> self = weak.lock()) self->Flush();
@@ -269,7 +395,11 @@ void Stream::Write(Buffer bytes) {
 }
 
 void Stream::Flush() {
-  while (!output_.empty()) {
+  while (unsent_bytes_ > 0) {
+    if (output_.empty()) {
+      Encrypt();
+      continue;
+    }
     std::array<uv_buf_t, kBuffersPerWrite> pieces;
     const size_t count = std::min(output_.size(), pieces.size());
     std::transform(output_.begin(), output_.begin() + count, pieces.begin(), Describe);

@@ -4,6 +4,8 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/async/signal.h"
@@ -12,6 +14,7 @@
 #include "base/result.h"
 #include "net/runtime/event_loop.h"
 #include "net/socket/address.h"
+#include "net/tls/tls.h"
 
 struct uv_stream_s;
 
@@ -31,6 +34,23 @@ class Stream : public std::enable_shared_from_this<Stream> {
   // Null if the connection has already gone.
   static std::shared_ptr<Stream> Accept(EventLoop& loop, uv_stream_s* listener);
   ~Stream();
+
+  // Lets the other side start TLS. If it is `required`, protocols turn away whoever does not.
+  void OfferTls(TlsContext context, bool required);
+  bool can_accept_tls() const { return tls_offer_.has_value(); }
+  bool needs_tls() const { return tls_required_ && !has_tls(); }
+  // The handshakes. What was written before goes out as it is; what has arrived and not been read
+  // is taken for TLS. A handshake that either side rejects is kInvalidAuthorization.
+  Task<Status> AcceptTls();
+  Task<Status> DialTls(const TlsContext& context, const std::string& host);
+  bool has_tls() const { return tls_ != nullptr; }
+  // See TlsSession. Empty without TLS.
+  std::string shared_key() const { return has_tls() ? tls_->SharedKey() : ""; }
+  std::string certificate_hash() const { return has_tls() ? tls_->CertificateHash() : ""; }
+
+  // Of an accepted connection: the other side's IP address.
+  const std::string& remote_host() const { return remote_host_; }
+  bool is_from_loopback() const { return from_loopback_; }
 
   // Between `least` and `most` bytes, or fewer, perhaps none, if the other side stops sending. It
   // fails if nothing at all arrives for `patience`. Large reads are not copied.
@@ -77,12 +97,22 @@ class Stream : public std::enable_shared_from_this<Stream> {
   bool IsConnectedToItself();
   void Start();
   void Fail(int uv_error);
+  void Fail(Error error);
   int descriptor() const;
 
+  Task<Status> ShakeHands(std::unique_ptr<TlsSession> session);
+  void Decrypt(std::string_view bytes);
+  void Encrypt();
+  void QueueTlsOutput();
+  void SayGoodbye();
+
   void UpdateReading();
+  void AddInput(std::string_view bytes);
+  void EndInput();
   void OnRead(const char* bytes, ptrdiff_t size);
   Task<Status> WaitForInput(Duration patience);
 
+  void FlushSoon();
   void Flush();
   void WriteWhenPossible();
   void DropSent(size_t bytes);
@@ -93,6 +123,15 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::unique_ptr<Socket> socket_;
   std::optional<Error> failure_;
   Job on_end_;
+  std::string remote_host_;
+  bool from_loopback_ = false;
+  bool resets_ = false;
+
+  std::optional<TlsContext> tls_offer_;
+  bool tls_required_ = false;
+  std::unique_ptr<TlsSession> tls_;
+  std::vector<Buffer> unencrypted_;  // It follows `output_`, from `next_unencrypted_` on.
+  size_t next_unencrypted_ = 0;
 
   std::deque<Buffer> input_;
   size_t input_bytes_ = 0;
