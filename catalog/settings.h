@@ -80,6 +80,13 @@ inline constexpr Setting kHistoryRetention{
     "0ms",
     "3650d",
     "How long earlier versions can be read, changes followed, and dropped objects brought back."};
+inline constexpr Setting kIdleTransactionTimeout{
+    "idle_transaction_timeout",
+    SettingKind::kDuration,
+    "10min",
+    "1ms",
+    "7d",
+    "A transaction is rolled back once its client has been silent for this long."};
 inline constexpr Setting kImageEntries{
     "image_entries", SettingKind::kCount,
     "50000",         "1",
@@ -129,9 +136,14 @@ inline constexpr Setting kScrubInterval{
 
 // By name.
 inline constexpr const Setting* kAll[] = {
-    &kAlertWebhook,     &kBalanceFrom,   &kBalanceUntil,   &kCloneBandwidth,   &kCloneConcurrency,
-    &kFlushAfter,       &kFlushBatches,  &kFlushBytes,     &kHistoryRetention, &kImageEntries,
-    &kImageInterval,    &kLabelLimit,    &kLabelRetention, &kLowSpace,         &kReplaceDeadAfter,
+    &kAlertWebhook,     &kBalanceFrom,
+    &kBalanceUntil,     &kCloneBandwidth,
+    &kCloneConcurrency, &kFlushAfter,
+    &kFlushBatches,     &kFlushBytes,
+    &kHistoryRetention, &kIdleTransactionTimeout,
+    &kImageEntries,     &kImageInterval,
+    &kLabelLimit,       &kLabelRetention,
+    &kLowSpace,         &kReplaceDeadAfter,
     &kRetiredPartGrace, &kScrubInterval,
 };
 }  // namespace setting

@@ -7,9 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "base/ids.h"
 #include "base/runtime/clock.h"
 #include "base/types/value.h"
+#include "catalog/access.h"
 #include "sql/load/load.h"
 #include "sql/result_column.h"
 #include "sql/row_sink.h"
@@ -26,6 +28,11 @@ struct RequestOptions {
   Version min_version = 0;
   // Set it, from any thread, to stop the request, as when its client has gone.
   std::shared_ptr<std::atomic<bool>> cancelled = std::make_shared<std::atomic<bool>>(false);
+  catalog::Login login;
+  // Names a transaction that spans several requests to this node, by the same user. The one that
+  // begins it makes the name up, so that nobody can guess it.
+  std::string transaction;
+  bool begins_transaction = false;
 };
 
 struct SqlRequest {
@@ -38,16 +45,7 @@ struct LoadRequest {
   std::string table;  // A name as SQL would write it.
   sql::LoadOptions file;
   RequestOptions options;
-};
-
-// Receives the rows of a request's last statement.
-class ResultSink : public sql::RowSink {
- public:
-  // Called on the event loop before any row, if the statement returns rows. It is called again if
-  // the request is retried, which happens only while no row has been consumed.
-  virtual void Begin(const std::vector<sql::ResultColumn>& columns,
-                     const sql::Session& session) = 0;
-  bool needs_order() const final { return true; }
+  bool upsert = false;  // A row replaces the one that has its primary key.
 };
 
 struct Response {
@@ -58,6 +56,22 @@ struct Response {
   std::vector<std::string> warnings;
   std::string create_table;  // The statement that a load inferred from its file, if any.
   std::string first_rows;    // Of a dry run of a load, as a JSON array of objects.
+  std::string tag;           // As in sql::Statement.
+  // What PostgreSQL reports as a WARNING, such as a COMMIT outside a transaction.
+  std::optional<Error> caution;
+  bool in_transaction = false;  // The one that RequestOptions names is still open.
+};
+
+// Receives what a client's statements give.
+class ResultSink : public sql::RowSink {
+ public:
+  // Called on the event loop before any row, if the statement returns rows. It is called again if
+  // the statement is retried, which happens only while no row has been consumed.
+  virtual void Begin(const std::vector<sql::ResultColumn>& columns,
+                     const sql::Session& session) = 0;
+  // On the event loop, after each statement but the last of a Connection's script.
+  virtual void Complete(const Response&) {}
+  bool needs_order() const final { return true; }
 };
 
 }  // namespace colonnade::node
