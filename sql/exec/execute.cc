@@ -34,17 +34,20 @@ class Execution {
   Result<exec::Stages> Prepare(bool optimize) {
     if (optimize) {
       Query copy = *query_;
-      TRY(optimizer::Optimize(copy, environment_.context()));
+      TRY(optimizer::Rewrite(copy, environment_.context().session));
+      optimizer::Arrange(copy, optimizer::SnapshotStatistics(environment_.context()),
+                         /*must_estimate=*/copy.explain != Query::Explain::kNo);
       query_ = std::make_shared<const Query>(std::move(copy));
     }
     if (query_->explain == Query::Explain::kNo) return Deliver(*query_, sink_, nullptr);
     const bool analyze = query_->explain == Query::Explain::kAnalyze;
     exec::Stages stages = analyze ? TRY(Deliver(*query_, discard_, &profiles_)) : exec::Stages();
     stages.push_back(exec::Then([this, analyze] {
-      const Symbols text = {explanation_.symbols.Add(TypeId::kText)};
-      explanation_.plan =
-          MakePlan(op::Values{text, exec::Explain(*query_, analyze ? &profiles_ : nullptr)});
-      explanation_.outputs = text;
+      exec::Measures measures;
+      if (analyze) exec::AppendMeasures(query_->plan, profiles_, measures);
+      std::vector<exec::NodeMeasures> nodes(analyze, {{}, measures});
+      explanation_ = exec::QueryOfExplanation({exec::Explain(query_->plan, query_->symbols, nodes)},
+                                              query_->explains_as_json);
       return Deliver(explanation_, sink_, nullptr);
     }));
     return stages;

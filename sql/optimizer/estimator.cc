@@ -53,8 +53,8 @@ void CollectInterest(const Plan& plan, SymbolSet& symbols) {
 
 }  // namespace
 
-Estimator::Estimator(const Query& query, const QueryContext& context)
-    : context_(context), columns_(query.symbols.size()) {
+Estimator::Estimator(const Query& query, const Statistics& statistics)
+    : statistics_(statistics), columns_(query.symbols.size()) {
   CollectInterest(query.plan, of_interest_);
 }
 
@@ -108,15 +108,14 @@ double Estimator::Rows(const Plan& plan) {
 }
 
 double Estimator::ScanRows(const op::Scan& scan) {
-  const tablet::TableSnapshot& snapshot = context_.tables.at(scan.table);
-  double rows = std::max<double>(tablet::CountRows(snapshot), 1);
+  double rows = std::max<double>(statistics_.CountRows(scan), 1);
   for (size_t i = 0; i < scan.symbols.size(); ++i) {
     if (!of_interest_.contains(scan.symbols[i])) continue;
-    const tablet::ColumnStatistics statistics = tablet::GatherStatistics(snapshot, scan.columns[i]);
+    const tablet::ColumnStatistics statistics = statistics_.OfColumn(scan, scan.columns[i]);
     columns_[scan.symbols[i].id] = {rows,
                                     rows,
                                     std::clamp<double>(statistics.distinct, 1, rows),
-                                    statistics.nulls / rows,
+                                    statistics.nulls / std::max<double>(statistics.rows, 1),
                                     Position(statistics.min),
                                     Position(statistics.max)};
   }

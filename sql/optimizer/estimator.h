@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sql/execute.h"
+#include "sql/optimizer/statistics.h"
 #include "sql/plan/plan.h"
 
 namespace colonnade::sql::optimizer {
@@ -14,7 +14,7 @@ namespace colonnade::sql::optimizer {
 // it has learnt of each column.
 class Estimator {
  public:
-  Estimator(const Query& query, const QueryContext& context);
+  Estimator(const Query& query, const Statistics& statistics);
 
   // Sets estimated_rows from those of the inputs.
   void Estimate(Plan& plan);
@@ -51,7 +51,7 @@ class Estimator {
   double Narrow(const Expr& condition);
   double NarrowComparison(const Expr& comparison);
 
-  const QueryContext& context_;
+  const Statistics& statistics_;
   SymbolSet of_interest_;  // The columns whose statistics could matter.
   std::vector<Column> columns_;
   std::map<uint32_t, std::pair<double, Symbols>> ctes_;

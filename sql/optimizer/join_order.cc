@@ -277,8 +277,8 @@ void PlanTree(Plan& plan, Estimator& estimator) {
 
 }  // namespace
 
-void PlanJoins(Query& query, const QueryContext& context) {
-  Estimator estimator(query, context);
+void PlanJoins(Query& query, const Statistics& statistics) {
+  Estimator estimator(query, statistics);
   PlanTree(query.plan, estimator);
 }
 

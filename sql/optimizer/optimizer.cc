@@ -5,16 +5,13 @@
 #include "sql/optimizer/passes.h"
 
 namespace colonnade::sql::optimizer {
-namespace {
 
 bool HasJoin(const Plan& plan) {
   return plan.as<op::Join>() != nullptr || std::ranges::any_of(plan.inputs, HasJoin);
 }
 
-}  // namespace
-
-Status Optimize(Query& query, const QueryContext& context) {
-  FunctionContext functions(context.session);
+Status Rewrite(Query& query, const Session& session) {
+  FunctionContext functions(session);
   InlineCtes(query.plan);
   TRY(LowerSetOperations(query.plan, query.symbols));
   Simplify(query, functions);
@@ -22,10 +19,12 @@ Status Optimize(Query& query, const QueryContext& context) {
   Simplify(query, functions);
   PruneColumns(query);
   HoistDistinct(query.plan, query.symbols);
-  // Statistics are not free, and only the order of joins depends on them.
-  if (HasJoin(query.plan) || query.explain != Query::Explain::kNo) PlanJoins(query, context);
-  PushDownLimits(query.plan);
   return Ok();
+}
+
+void Arrange(Query& query, const Statistics& statistics, bool must_estimate) {
+  if (must_estimate || HasJoin(query.plan)) PlanJoins(query, statistics);
+  PushDownLimits(query.plan);
 }
 
 Plan Filtered(Plan plan, std::vector<ExprPtr> conditions) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "sql/execute.h"
 #include "sql/function/function.h"
+#include "sql/optimizer/statistics.h"
 #include "sql/plan/plan.h"
 
 // The optimiser's passes, in the order in which they run.
@@ -21,13 +23,16 @@ void PruneColumns(Query& query);
 // Where all aggregates are of the same distinct values, finds those first, which is parallel.
 void HoistDistinct(Plan& plan, SymbolTable& symbols);
 // Orders joins, picks their build sides, and estimates the rows of every operation.
-void PlanJoins(Query& query, const QueryContext& context);
+void PlanJoins(Query& query, const Statistics& statistics);
 // Tells sorts how many rows are wanted, and computes columns only for the rows that a limit keeps.
 void PushDownLimits(Plan& plan);
 
 ExprPtr Simplify(const ExprPtr& expr, FunctionContext& functions);
 // Whether some row might make it raise an error.
 bool CanFail(const Expr& expr);
+
+// Of a LIMIT or OFFSET, if it is known and of a usual size.
+std::optional<uint64_t> ConstantCount(const ExprPtr& expr);
 
 // The plan itself if there is no condition.
 Plan Filtered(Plan plan, std::vector<ExprPtr> conditions);

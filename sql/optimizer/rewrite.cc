@@ -41,6 +41,8 @@ Status NumberCopies(Plan& plan, Symbols& columns, SymbolTable& symbols) {
   return Ok();
 }
 
+}  // namespace
+
 std::optional<uint64_t> ConstantCount(const ExprPtr& expr) {
   if (expr == nullptr || !expr->is(Expr::Kind::kConstant) || expr->value.is_null() ||
       expr->value.get<int64_t>() < 0 ||
@@ -49,8 +51,6 @@ std::optional<uint64_t> ConstantCount(const ExprPtr& expr) {
   }
   return expr->value.get<int64_t>();
 }
-
-}  // namespace
 
 void InlineCtes(Plan& plan) {
   for (Plan& input : plan.inputs) InlineCtes(input);

@@ -41,6 +41,8 @@ struct Scan {
   Version as_of = 0;             // A past version to read, or zero for the query's own.
   // In a plan that was cut into fragments: which of its context's shares it reads.
   std::optional<uint32_t> share;
+  std::vector<uint64_t>
+      distinct;  // If that is part of the table: each column's count in all of it.
 };
 
 // No input. The rows that another fragment of the query sends to this node.

@@ -11,6 +11,13 @@ namespace colonnade::sql {
 Symbols OutputsOf(const Plan& plan);
 SymbolSet OutputSetOf(const Plan& plan);
 
+// Each operation of the type, from the top down.
+template <typename Op, typename SomePlan, typename Visit>
+void ForEachOperation(SomePlan& plan, const Visit& visit) {
+  if (auto* operation = plan.template as<Op>()) visit(*operation);
+  for (auto& input : plan.inputs) ForEachOperation<Op>(input, visit);
+}
+
 // Each expression of the operation itself that is not null. The first may replace them.
 void RewriteExprs(Operation& operation, const std::function<void(ExprPtr&)>& visit);
 void ForEachExpr(const Operation& operation, const std::function<void(const ExprPtr&)>& visit);

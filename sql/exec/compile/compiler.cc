@@ -45,12 +45,18 @@ std::vector<Type> Inputs::types() const {
 }
 
 Result<std::shared_ptr<OutputSink>> Compiler::Deliver(const Plan& plan, const Symbols& outputs,
-                                                      RowSink& target) {
+                                                      RowSink& target, const KeyFilters& filters) {
   // A limit at the top is applied on the way out, so that its rows need not be stored.
   const auto* limit = profiles_ == nullptr ? plan.as<op::Limit>() : nullptr;
   const RowRange range = limit != nullptr ? TRY(RangeOf(*limit)) : RowRange();
   Stream stream =
       TRY(Compile(limit != nullptr ? plan.inputs[0] : plan, {outputs.begin(), outputs.end()}));
+  if (limit != nullptr) stream.origins.clear();
+  for (const auto& [column, filter] : filters) {
+    for (auto [it, end] = stream.origins.equal_range(outputs[column]); it != end; ++it) {
+      it->second.source.lock()->KeepOnly(it->second.symbol, filter.range, filter.bitmap);
+    }
+  }
   Arrange(stream, outputs);
   auto sink = std::make_shared<OutputSink>(target, range, environment_.memory());
   Drain(std::move(stream), sink);

@@ -2,8 +2,10 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
+#include "sql/exec/exchange/key_filter.h"
 #include "sql/exec/flow/output.h"
 #include "sql/exec/flow/pipeline.h"
 #include "sql/exec/rows/row_store.h"
@@ -12,18 +14,31 @@
 
 namespace colonnade::sql::exec {
 
+class Inbox;
+
 using Profiles = std::map<const Plan*, Profile>;
 
 // Turns an optimised plan into stages. The plan outlives them.
 class Compiler {
  public:
+  using Ctes = std::map<uint32_t, std::shared_ptr<RowStore>>;
+
   // With `profiles`, each operation counts its rows and its time there.
   Compiler(Environment& environment, Profiles* profiles)
       : environment_(environment), profiles_(profiles) {}
 
-  // Gives the sink through which the `outputs` of the plan will reach the target.
+  // For a fragment: the CTEs that earlier ones made, and the inboxes by the fragment that sends.
+  void Connect(Ctes ctes, std::span<const std::shared_ptr<Inbox>> inboxes) {
+    ctes_ = std::move(ctes);
+    inboxes_ = inboxes;
+  }
+
+  // Gives the sink through which the `outputs` of the plan will reach the target. Rows that fail
+  // the filters may be left out.
   Result<std::shared_ptr<OutputSink>> Deliver(const Plan& plan, const Symbols& outputs,
-                                              RowSink& target);
+                                              RowSink& target, const KeyFilters& filters = {});
+  // The store is sealed once the stages have run.
+  Result<std::shared_ptr<RowStore>> Store(const Plan& plan, const Symbols& symbols);
   Stages TakeStages() { return std::exchange(stages_, {}); }
 
  private:
@@ -77,7 +92,6 @@ class Compiler {
   void Compute(Stream& stream, std::vector<ExprPtr> exprs) const;
   void Arrange(Stream& stream, const Symbols& symbols) const;
   void Drain(Stream stream, std::shared_ptr<Sink> sink);
-  Result<std::shared_ptr<RowStore>> Store(const Plan& plan, const Symbols& symbols);
 
   Result<Value> Evaluate(const ExprPtr& expr) const;
   Result<RowRange> RangeOf(const op::Limit& limit) const;
@@ -85,7 +99,8 @@ class Compiler {
   Environment& environment_;
   Profiles* const profiles_;
   Profile* profile_ = nullptr;  // Of the operation in hand.
-  std::map<uint32_t, std::shared_ptr<RowStore>> ctes_;
+  Ctes ctes_;
+  std::span<const std::shared_ptr<Inbox>> inboxes_;
   Stages stages_;
 };
 

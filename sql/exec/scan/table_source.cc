@@ -119,7 +119,22 @@ bool Join(ColumnFilter& into, const ColumnFilter& other) {
   return true;
 }
 
+size_t PositionOf(const op::Scan& scan, Symbol symbol) {
+  return std::ranges::find(scan.symbols, symbol) - scan.symbols.begin();
+}
+
 }  // namespace
+
+std::vector<ColumnFilter> ColumnFiltersOf(const op::Scan& scan) {
+  std::vector<ColumnFilter> filters;
+  for (const ExprPtr& condition : scan.filters) {
+    std::optional<ColumnFilter> filter = AsColumnFilter(*condition);
+    if (!filter) continue;
+    filter->column = scan.columns[PositionOf(scan, *SymbolsOf(*condition).begin())];
+    filters.push_back(std::move(*filter));
+  }
+  return filters;
+}
 
 class TableSource::ConditionTest final : public tablet::ValueTest {
  public:
@@ -217,7 +232,7 @@ TableSource::TableSource(const op::Scan& scan, const SymbolSet& needed, Environm
 }
 
 ColumnId TableSource::ColumnOf(Symbol symbol) const {
-  return scan_.columns[std::ranges::find(scan_.symbols, symbol) - scan_.symbols.begin()];
+  return scan_.columns[PositionOf(scan_, symbol)];
 }
 
 void TableSource::AddFilter(Symbol symbol, ColumnFilter filter) {
@@ -238,7 +253,9 @@ void TableSource::KeepOnly(Symbol symbol, IntegerRange range,
   if (bitmap == nullptr || bitmap->distinct() > range.span()) return;
   // A test that nearly every row passes costs more than it saves.
   constexpr double kMostWorthTesting = 0.75;
-  const uint64_t distinct = tablet::GatherStatistics(snapshot(), ColumnOf(symbol)).distinct;
+  const uint64_t distinct = scan_.distinct.empty()
+                                ? tablet::GatherStatistics(snapshot(), ColumnOf(symbol)).distinct
+                                : scan_.distinct[PositionOf(scan_, symbol)];
   if (bitmap->distinct() < kMostWorthTesting * distinct) {
     AddFilter(symbol, ColumnFilter::Test({}, std::move(bitmap)));
   }

@@ -8,9 +8,13 @@
 #include "sql/exec/flow/pipeline.h"
 #include "sql/exec/scan/filterable.h"
 #include "sql/plan/plan.h"
+#include "sql/plan/snapshot_of.h"
 #include "tablet/scan/table_scan.h"
 
 namespace colonnade::sql::exec {
+
+// Those of the scan's conditions that compare a column with constants.
+std::vector<tablet::ColumnFilter> ColumnFiltersOf(const op::Scan& scan);
 
 // Reads a table. Conditions on single columns go to the storage, which tests encoded values and
 // skips row groups; the others are applied here.
@@ -34,7 +38,7 @@ class TableSource final : public Source, public Filterable {
   ColumnId ColumnOf(Symbol symbol) const;
   void AddFilter(Symbol symbol, tablet::ColumnFilter filter);
   const tablet::TableSnapshot& snapshot() const {
-    return environment_.context().tables.at(scan_.table);
+    return SnapshotOf(scan_, environment_.context());
   }
 
   const op::Scan& scan_;
