@@ -142,8 +142,9 @@ Result<Exprs> Binder::BindRowFields(const ast::Expr& row, const Scope& scope) {
   return fields;
 }
 
-Result<NamedValues> Binder::BindSelectList(ast::List<ast::SelectItem> items, const Scope& scope) {
-  const InClause in_clause(scope.block, kSelectList);
+Result<NamedValues> Binder::BindSelectList(ast::List<ast::SelectItem> items, const Scope& scope,
+                                           Clause clause) {
+  const InClause in_clause(scope.block, clause);
   NamedValues columns;
   for (const auto& [expr, alias] : items) {
     if (IsStar(*expr)) {

@@ -6,6 +6,7 @@
 #include "base/types/interval.h"
 #include "base/types/type_name.h"
 #include "sql/binder/binder.h"
+#include "sql/exec/expr/evaluator.h"
 #include "sql/parser/limits.h"
 #include "sql/parser/parse.h"
 
@@ -150,10 +151,22 @@ Result<ExprPtr> Binder::BindLiteral(const ast::Expr& expr) {
   }
   size_t number = 0;
   std::from_chars(expr.text.begin(), expr.text.end(), number);
-  if (number == 0 || number > context_.parameters.size() || !allows_parameters_) {
+  std::vector<Type>* const types = context_.parameter_types;
+  const size_t count = types != nullptr ? kMaxParameters : context_.parameters.size();
+  if (number == 0 || number > count || !allows_parameters_) {
     return Error(sqlstate::kUndefinedParameter, "there is no parameter ${}", expr.text);
   }
-  return build_.Literal(context_.parameters[number - 1], expr.position);
+  if (types == nullptr) return build_.Literal(context_.parameters[number - 1], expr.position);
+  types->resize(std::max(types->size(), number));
+  return build_.Placeholder(*types, number - 1);
+}
+
+Result<Value> Binder::Evaluate(const ast::Expr& expr, Type type, std::string_view clause) {
+  Block block{.clause = {.name = clause, .subqueries = false}};
+  const Result<ExprPtr> bound = build_.Require(TRY(BindExpr(expr, {block})), type, clause);
+  if (!bound.ok()) return bound.error().At(expr.position);
+  FunctionContext functions(context_.session);
+  return exec::EvaluateScalar(*bound, functions);
 }
 
 Result<Exprs> Binder::BindAll(ast::ExprList exprs, const Scope& scope) {

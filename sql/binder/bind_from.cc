@@ -2,8 +2,6 @@
 #include <utility>
 
 #include "sql/binder/binder.h"
-#include "sql/parser/limits.h"
-#include "sql/parser/parse.h"
 
 namespace colonnade::sql {
 namespace {
@@ -74,6 +72,7 @@ Result<Binder::FromResult> Binder::BindFromItem(const ast::FromItem& item, const
   TRY(CountRelation());
   if (item.kind == FromKind::kJoin && item.alias.empty()) return BindJoin(item, outer, lateral);
   Range range;
+  const size_t first_scan = scans_.size();
   Result<BoundQuery> bound = BoundQuery();
   if (item.kind == FromKind::kTable) {
     bound = BindTable(item, outer, range);
@@ -87,6 +86,7 @@ Result<Binder::FromResult> Binder::BindFromItem(const ast::FromItem& item, const
   }
   if (!bound.ok()) return bound.error().At(item.position);
   range.columns = std::move(bound->columns);
+  range.scans.assign(scans_.begin() + first_scan, scans_.end());
   if (!item.alias.empty()) {
     range.name = item.alias.text;
     range.schema = {};
@@ -95,78 +95,6 @@ Result<Binder::FromResult> Binder::BindFromItem(const ast::FromItem& item, const
   FromResult result{std::move(bound->plan)};
   result.ranges.push_back(std::move(range));
   return result;
-}
-
-Result<BoundQuery> Binder::BindTable(const ast::FromItem& item, const Scope& outer, Range& range) {
-  range.name = item.table.name;
-  std::optional<BoundQuery> common = TRY(ReadCommonTable(item.table));
-  const Relation relation = common ? Relation{} : TRY(GetRelation(item.table, context_));
-  if (item.sample != nullptr && relation.table == nullptr) {
-    return Error(sqlstate::kFeatureNotSupported, "TABLESAMPLE can only be applied to tables");
-  }
-  if (common) return *std::move(common);
-  range.schema = relation.schema;
-  if (open_views_ == 0) references_.push_back({&item.table, relation});
-  if (relation.view != nullptr) {
-    Result<BoundQuery> view = BindView(*relation.view);
-    if (view.ok()) return view;
-    // The error's own position lies in the view's text.
-    return Error(view.error().code(), "{}", view.error().message()).WithHint(view.error().hint());
-  }
-
-  BoundQuery bound;
-  Symbols symbols;
-  const auto add = [&](const auto& column) {
-    symbols.push_back(symbols_.Add(column.type, column.name));
-    bound.columns.push_back({column.name, MakeColumn(symbols.back()), true});
-  };
-  if (relation.table == nullptr) {
-    std::ranges::for_each(*relation.system_columns, add);
-    system_tables_read_.emplace(item.table.name);
-    bound.plan = MakePlan(op::SystemScan{std::string(item.table.name), std::move(symbols)});
-    return bound;
-  }
-  const catalog::Table& table = *relation.table;
-  std::ranges::for_each(table.columns, add);
-  op::Scan scan{.table = table.id, .name = table.name, .symbols = std::move(symbols)};
-  for (const catalog::Column& column : table.columns) scan.columns.push_back(column.id);
-  tables_read_.insert(table.id);
-  bound.plan = MakePlan(std::move(scan));
-  if (item.sample != nullptr) TRY(BindSample(*item.sample, outer, bound.plan));
-  return bound;
-}
-
-Result<BoundQuery> Binder::BindView(const catalog::View& view) {
-  const std::shared_ptr<const ast::Query> query = TRY(ParseQuery(view.sql));
-  view_texts_.push_back(query);
-  std::vector<CommonTable*> hidden = std::exchange(common_tables_, {});
-  ++open_views_;
-  BoundQuery bound = TRY(BindRelation(*query, nullptr));
-  --open_views_;
-  common_tables_ = std::move(hidden);
-  // What it reads may have gained columns since.
-  bound.columns.resize(std::min(bound.columns.size(), view.column_names.size()));
-  for (size_t i = 0; i < bound.columns.size(); ++i) bound.columns[i].name = view.column_names[i];
-  return bound;
-}
-
-Status Binder::BindSample(const ast::TableSample& written, const Scope& outer, Plan& plan) {
-  const ast::Name method = written.method;
-  if (method.text != "system" && method.text != "bernoulli") {
-    return Error(sqlstate::kUndefinedObject, "tablesample method {} does not exist", method.text)
-        .At(method.position);
-  }
-  Block block{.clause = {.name = "TABLESAMPLE", .subqueries = false}};
-  const auto bind = [&](const ast::Expr* expr) -> Result<ExprPtr> {
-    if (expr == nullptr) return ExprPtr();
-    const ExprPtr value = TRY(BindExpr(*expr, {block, &outer}));
-    if (SymbolsOf(*value).empty()) return build_.Require(value, TypeId::kDouble, "TABLESAMPLE");
-    return Error(sqlstate::kFeatureNotSupported, "a column in TABLESAMPLE is not supported");
-  };
-  plan = MakePlan(
-      op::Sample{method.text == "system", TRY(bind(written.percent)), TRY(bind(written.seed))},
-      std::move(plan));
-  return Ok();
 }
 
 Result<BoundQuery> Binder::BindFunctions(const ast::FromItem& item, const Scope& lateral,

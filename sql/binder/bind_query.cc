@@ -33,6 +33,12 @@ Plan ValuesPlan(std::vector<Exprs> rows, const Symbols& symbols) {
   return MakePlan(op::Values{symbols, std::move(ready)});
 }
 
+template <typename T>
+void AddAll(std::set<T> items, std::vector<T>& list) {
+  items.insert(list.begin(), list.end());
+  list.assign(items.begin(), items.end());
+}
+
 }  // namespace
 
 Status Binder::CountRelation() {
@@ -63,6 +69,8 @@ Result<BoundQuery> Binder::BindRelation(const ast::Query& query, const Scope* ou
 Result<BoundQuery> Binder::BindBody(const ast::Query& query, const Scope* outer) {
   if (query.kind == QueryKind::kSelect) return BindSelect(query, outer);
   const bool is_values = query.kind == QueryKind::kValues;
+  if (!query.locking.empty())
+    return CannotLock(is_values ? "VALUES" : "UNION, INTERSECT or EXCEPT", query);
   BoundQuery bound = TRY(is_values ? BindValues(query, outer) : BindSetOperation(query, outer));
   if (!query.has_tail()) return bound;
   Block block;
@@ -162,15 +170,45 @@ Result<BoundQuery> Binder::Combine(const ast::Query& query, std::vector<BoundQue
   return result;
 }
 
+void Binder::Need(ObjectId object, catalog::Privileges privileges, ObjectId through_view) {
+  needs_.emplace(object, privileges, through_view);
+}
+
+Status Binder::FinishQuery(const ast::Query& query, Statement& statement) {
+  lockable_ = &query;
+  BoundQuery rows = TRY(BindRelation(query, nullptr));
+  if (!locked_) return Finish(std::move(rows), Query::Explain::kNo, statement);
+  rows.columns.insert(rows.columns.begin(), locked_->address.begin(), locked_->address.end());
+  TRY(Finish(std::move(rows), Query::Explain::kNo, statement));
+  statement.columns.erase(statement.columns.begin(), statement.columns.begin() + kRowAddressWidth);
+  statement.write = Write{.kind = Write::Kind::kLock, .table = locked_->table};
+  return Ok();
+}
+
 Status Binder::Finish(BoundQuery bound, Query::Explain explain, Statement& statement) {
   if (is_correlated_ || subqueries_.count() > 0) {
     TRY(Unnest(bound.plan, symbols_, static_cast<uint32_t>(cte_depths_.size())));
   }
-  for (const NamedValue& column : bound.columns)
-    statement.columns.push_back({column.name, column.value->type});
+  statement.columns.clear();
+  for (const NamedValue& column : bound.columns) {
+    const auto [table, number] = origins_[column.value->symbol];
+    statement.columns.push_back(
+        {column.name, column.value->type, table, static_cast<int16_t>(number)});
+  }
   if (explain != Query::Explain::kNo) statement.columns = {{"QUERY PLAN", TypeId::kText}};
-  statement.tables_read.assign(tables_read_.begin(), tables_read_.end());
-  statement.system_tables_read.assign(system_tables_read_.begin(), system_tables_read_.end());
+
+  std::set<ObjectId> present;
+  std::set<PastRead> past;
+  for (const TableUse& scan : scans_) {
+    if (scan.as_of == 0) present.insert(scan.table);
+    if (scan.as_of != 0) past.insert({scan.table, scan.as_of});
+  }
+  AddAll(std::move(present), statement.tables_read);
+  AddAll(std::move(past), statement.past_reads);
+  AddAll(std::move(system_tables_read_), statement.system_tables_read);
+  AddAll(std::move(tables_guarded_), statement.tables_guarded);
+  for (const auto& [object, privileges, view] : needs_)
+    statement.needs.push_back({object, privileges, view});
   statement.query = std::make_shared<const Query>(
       Query{std::move(bound.plan), bound.symbols(), std::move(symbols_), explain});
   return Ok();

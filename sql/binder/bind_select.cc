@@ -56,8 +56,8 @@ Result<BoundQuery> Binder::BindSelect(const ast::Query& query, const Scope* oute
   if (select.where != nullptr)
     TRY(subqueries_.Filter(TRY(BindCondition(*select.where, scope, {"WHERE"})), from.plan));
   block.uses.clear();
-  return BindSelectOver(query, scope,
-                        {std::move(from.plan), TRY(BindSelectList(select.items, scope))});
+  NamedValues list = TRY(BindSelectList(select.items, scope, kSelectList));
+  return BindSelectOver(query, scope, {std::move(from.plan), std::move(list)});
 }
 
 // Everything after the select list, which `input` holds. VALUES and set operations come here too.
@@ -78,6 +78,7 @@ Result<BoundQuery> Binder::BindSelectOver(const ast::Query& query, const Scope& 
   TRY(BindOrderAndDistinct(query, scope, state));
   state.limit = TRY(BindLimit(query.limit, scope, "LIMIT"));
   state.offset = TRY(BindLimit(query.offset, scope, "OFFSET"));
+  if (!query.locking.empty()) TRY(BindLocking(query, scope));
   if (!select.group_by.empty() || select.group_by_all || state.having ||
       !block.aggregates.empty() || !block.groupings.empty()) {
     TRY(Grouping(*this, scope, state).Apply(select));

@@ -42,20 +42,27 @@ Result<bool> ReadsRecursively(const Plan& plan, uint32_t cte, std::string_view n
 
 }  // namespace
 
+Status CheckCommonTableNames(ast::List<ast::CommonTable> tables) {
+  if (tables.size() > kMaxPlanDepth) return PlanTooDeep();
+  std::set<std::string_view> names;
+  for (const ast::CommonTable& table : tables) {
+    if (names.insert(table.name.text).second) continue;
+    return Error(sqlstate::kDuplicateAlias, "WITH query name \"{}\" specified more than once",
+                 table.name.text)
+        .At(table.name.position);
+  }
+  return Ok();
+}
+
+std::string StepName(std::string_view table) { return fmt::format("WITH {}", table); }
+
 Result<BoundQuery> Binder::BindWith(ast::List<ast::CommonTable> definitions, bool recursive,
                                     const Scope* outer,
                                     const std::function<Result<BoundQuery>()>& body) {
-  if (definitions.size() > kMaxPlanDepth) return PlanTooDeep();
+  if (definitions.empty()) return body();
+  TRY(CheckCommonTableNames(definitions));
   std::deque<CommonTable> tables;
   for (const ast::CommonTable& definition : definitions) {
-    const auto is_namesake = [&](const CommonTable& other) {
-      return other.definition->name.text == definition.name.text;
-    };
-    if (std::ranges::any_of(tables, is_namesake)) {
-      return Error(sqlstate::kDuplicateAlias, "WITH query name \"{}\" specified more than once",
-                   definition.name.text)
-          .At(definition.name.position);
-    }
     tables.push_back({&definition});
     if (recursive) common_tables_.push_back(&tables.back());
   }
@@ -75,6 +82,11 @@ Result<BoundQuery> Binder::BindWith(ast::List<ast::CommonTable> definitions, boo
 }
 
 Status Binder::BindCommonTable(CommonTable& table, bool recursive, const Scope* outer) {
+  if (table.definition->write != nullptr) {
+    return Error(sqlstate::kFeatureNotSupported,
+                 "WITH clause containing a data-modifying statement must be at the top level")
+        .At(table.definition->name.position);
+  }
   const ast::Query& query = *table.definition->query;
   table.state = CommonTable::State::kStarting;
   if (!recursive || query.kind != ast::Query::Kind::kUnion) {
@@ -155,7 +167,8 @@ Result<std::optional<BoundQuery>> Binder::ReadCommonTable(const ast::QualifiedNa
   const auto found = std::find_if(
       common_tables_.rbegin(), common_tables_.rend(),
       [&](const CommonTable* table) { return table->definition->name.text == name.name; });
-  if (!name.schema.empty() || found == common_tables_.rend()) return std::nullopt;
+  if (!name.schema.empty()) return std::nullopt;
+  if (found == common_tables_.rend()) return ReadStep(name.name);
   CommonTable& table = **found;
   using enum CommonTable::State;
   if (table.state == kUnreached) {
@@ -169,6 +182,17 @@ Result<std::optional<BoundQuery>> Binder::ReadCommonTable(const ast::QualifiedNa
   BoundQuery scan{.columns = table.query.columns};
   scan.plan = MakePlan(op::CteScan{table.number, Renew(scan.columns, symbols_)});
   return scan;
+}
+
+Result<std::optional<BoundQuery>> Binder::ReadStep(std::string_view name) {
+  if (steps_.empty()) return std::nullopt;
+  const auto step = std::ranges::find(steps_, StepName(name), &Statement::rows_name);
+  if (step == steps_.end()) return std::nullopt;
+  if (step->write && step->columns.empty()) {
+    return Error(sqlstate::kFeatureNotSupported,
+                 "WITH query \"{}\" does not have a RETURNING clause", name);
+  }
+  return ScanSystemTable(step->rows_name, step->columns);
 }
 
 }  // namespace colonnade::sql

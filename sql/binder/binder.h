@@ -6,8 +6,11 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "base/result.h"
@@ -32,7 +35,11 @@ class Binder {
     Relation relation;
   };
 
-  explicit Binder(const BindContext& context) : context_(context), build_(context.session) {}
+  class Writing;
+
+  // It can read the rows of the `steps`, which outlive it.
+  explicit Binder(const BindContext& context, std::span<const Statement> steps = {})
+      : context_(context), steps_(steps), build_(context.session) {}
 
   // `outer` is null unless it is a subquery.
   Result<BoundQuery> BindQuery(const ast::Query& query, const Scope* outer);
@@ -42,14 +49,21 @@ class Binder {
   // Binds `body` where it can read the WITH queries.
   Result<BoundQuery> BindWith(ast::List<ast::CommonTable> tables, bool recursive,
                               const Scope* outer, const std::function<Result<BoundQuery>()>& body);
+  // Empty if no WITH query in sight has this name.
+  Result<std::optional<BoundQuery>> ReadCommonTable(const ast::QualifiedName& name);
   // A plan of these rows, whose values have the types of `columns`, which get their symbols.
   Result<Plan> PlanRows(std::vector<Exprs> rows, NamedValues& columns);
 
   Result<ExprPtr> BindExpr(const ast::Expr& expr, const Scope& scope);
   Result<ExprPtr> BindCondition(const ast::Expr& expr, const Scope& scope, Clause clause);
+  // An expression without columns, computed now.
+  Result<Value> Evaluate(const ast::Expr& expr, Type type, std::string_view clause);
 
-  // Completes the statement with the query, its columns and what it reads.
+  void Need(ObjectId object, catalog::Privileges privileges, ObjectId through_view = {});
+  // Gives the statement the query and its columns, and adds what that reads and needs.
   Status Finish(BoundQuery query, Query::Explain explain, Statement& statement);
+  // Binds and finishes a query whose rows go to the client, and may be locked on their way.
+  Status FinishQuery(const ast::Query& query, Statement& statement);
 
   // For text that the catalog keeps.
   void ForbidParameters() { allows_parameters_ = false; }
@@ -73,6 +87,10 @@ class Binder {
     BoundQuery query;
     size_t reads = 0;
   };
+  struct LockedRows {
+    ObjectId table{};
+    NamedValues address;
+  };
   struct SelectState;
   class Grouping;
 
@@ -95,7 +113,8 @@ class Binder {
   Result<NamedValues> BindFieldsOf(const ast::Expr& record, const Scope& scope);
   Result<ExprPtr> BindField(const ast::Expr& expr, const Scope& scope);
   Result<Exprs> BindRowFields(const ast::Expr& row, const Scope& scope);
-  Result<NamedValues> BindSelectList(ast::List<ast::SelectItem> items, const Scope& scope);
+  Result<NamedValues> BindSelectList(ast::List<ast::SelectItem> items, const Scope& scope,
+                                     Clause clause);
   std::string ColumnNameOf(const ast::Expr& expr) const;
 
   // bind_predicates.cc
@@ -137,19 +156,28 @@ class Binder {
   // bind_with.cc
   Status BindCommonTable(CommonTable& table, bool recursive, const Scope* outer);
   Result<BoundQuery> BindRecursion(CommonTable& table, const Scope* outer);
-  Result<std::optional<BoundQuery>> ReadCommonTable(const ast::QualifiedName& name);
+  Result<std::optional<BoundQuery>> ReadStep(std::string_view name);
 
   // bind_from.cc and bind_join.cc. `lateral` adds the items to the left to what `outer` sees.
   Result<FromResult> BindFromList(ast::List<const ast::FromItem*> items, const Scope& outer);
   Result<FromResult> BindFromItem(const ast::FromItem& item, const Scope& outer,
                                   const Scope& lateral);
-  Result<BoundQuery> BindTable(const ast::FromItem& item, const Scope& outer, Range& range);
   Result<BoundQuery> BindFunctions(const ast::FromItem& item, const Scope& lateral, Range& range);
-  Status BindSample(const ast::TableSample& sample, const Scope& outer, Plan& plan);
   Result<FromResult> BindJoin(const ast::FromItem& item, const Scope& outer, const Scope& lateral);
   Result<ExprPtr> BindUsing(const ast::FromItem& item, std::vector<Range>& ranges,
                             size_t left_count, op::Project& merged);
   Result<Plan> PlanJoin(op::Join join, Plan left, Plan right);
+
+  // bind_table.cc
+  Result<BoundQuery> BindTable(const ast::FromItem& item, const Scope& outer, Range& range);
+  Result<BoundQuery> ReadView(const Relation& relation);
+  Result<BoundQuery> ReadPast(const ast::FromItem& item, const catalog::Table& table, Range& range);
+  BoundQuery ScanTable(const catalog::Table& table, Version as_of, Range& range);
+  BoundQuery ScanSystemTable(std::string name, const std::vector<ResultColumn>& columns);
+  Status BindSample(const ast::TableSample& sample, const Scope& outer, Plan& plan);
+
+  // bind_locking.cc
+  Status BindLocking(const ast::Query& query, const Scope& scope);
 
   // bind_select.cc
   Result<BoundQuery> BindSelect(const ast::Query& query, const Scope* outer);
@@ -168,6 +196,7 @@ class Binder {
   Result<ExprPtr> PlanRank(std::string_view function, op::Window window, Plan& plan);
 
   const BindContext& context_;
+  std::span<const Statement> steps_;
   ExprBuilder build_;
   SymbolTable symbols_;
   Subqueries subqueries_;
@@ -177,20 +206,31 @@ class Binder {
   std::vector<size_t> cte_depths_;           // By number.
   std::vector<std::shared_ptr<const ast::Query>> view_texts_;
   int open_views_ = 0;
+  ObjectId current_view_{};  // The innermost, whose owner's rights apply.
   bool allows_parameters_ = true;
   bool is_correlated_ = false;  // Some join in FROM is dependent.
   int depth_ = 0;
   size_t relation_count_ = 0;
 
   std::vector<Reference> references_;
-  std::set<ObjectId> tables_read_;
+  std::vector<TableUse> scans_;
   std::set<std::string> system_tables_read_;
+  std::set<std::tuple<ObjectId, catalog::Privileges, ObjectId>> needs_;
+  std::map<Symbol, std::pair<ObjectId, size_t>> origins_;  // As in ResultColumn.
+
+  const ast::Query* lockable_ = nullptr;  // The one whose rows go to the client.
+  std::optional<LockedRows> locked_;
+  std::set<ObjectId> tables_guarded_;
 };
 
 // Gives the first columns the names that an alias lists. `owner` is for the error.
 Status Rename(NamedValues& columns, ast::List<ast::Name> names, std::string_view owner);
 // Refuses two ranges of one name, among those from `first_new` on and any before them.
 Status CheckRangeNames(std::span<const Range> ranges, size_t first_new);
+Status CheckCommonTableNames(ast::List<ast::CommonTable> tables);
+// The Statement::rows_name of a WITH query.
+std::string StepName(std::string_view table);
+Error CannotLock(std::string_view obstacle, const ast::Query& query);
 Status CheckCallCount(size_t count);
 bool SameKeys(const std::vector<SortKey>& a, const std::vector<SortKey>& b);
 

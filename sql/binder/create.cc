@@ -5,7 +5,7 @@
 #include "base/types/utf8.h"
 #include "catalog/convert.h"
 #include "catalog/edit.pb.h"
-#include "sql/binder/statements.h"
+#include "sql/binder/definitions.h"
 #include "sql/parser/keywords.h"
 #include "sql/parser/limits.h"
 

@@ -5,7 +5,7 @@
 #include "base/types/type_name.h"
 #include "catalog/convert.h"
 #include "catalog/edit.pb.h"
-#include "sql/binder/statements.h"
+#include "sql/binder/definitions.h"
 #include "sql/binder/suggest.h"
 
 namespace colonnade::sql {
@@ -186,7 +186,7 @@ Result<Statement> BindCreateTable(const ast::CreateTable& create, Query::Explain
     BoundQuery query = TRY(DefineColumnsByQuery(create, binder, table));
     if (create.with_data || explain != Query::Explain::kNo) {
       statement.tag = "SELECT";
-      statement.insert_into = ObjectId{};
+      statement.write = Write();
       TRY(binder.Finish(std::move(query), explain, statement));
     }
   }

@@ -3,7 +3,7 @@
 
 #include "catalog/apply.h"
 #include "catalog/edit.pb.h"
-#include "sql/binder/statements.h"
+#include "sql/binder/definitions.h"
 
 namespace colonnade::sql {
 namespace {

@@ -56,9 +56,20 @@ ExprPtr ExprBuilder::Literal(Value value, uint32_t position) {
   return literal;
 }
 
+ExprPtr ExprBuilder::Placeholder(std::vector<Type>& types, size_t index) {
+  ExprPtr placeholder = MakeConstant(Value::Null(types[index]));
+  parameter_types_ = &types;
+  placeholders_[placeholder] = index;
+  return placeholder;
+}
+
 Result<ExprPtr> ExprBuilder::Cast(const ExprPtr& operand, Type type, CastContext context) {
   if (operand->type == type) return operand;
   if (IsConstant(operand) && operand->type.is(TypeId::kUnknown)) {
+    if (const auto parameter = placeholders_.find(operand); parameter != placeholders_.end()) {
+      Type& inferred = (*parameter_types_)[parameter->second];
+      if (inferred.is(TypeId::kUnknown)) inferred = WithoutModifiers(type);
+    }
     Result<Value> value = CastValue(operand->value, type, context, session_);
     if (!value.ok()) return value.error().At(literal_positions_[operand.get()]);
     return MakeConstant(*std::move(value));
@@ -156,8 +167,9 @@ Result<ExprPtr> ExprBuilder::CompareRows(std::string_view symbol, const Exprs& l
 
 Result<ExprPtr> ExprBuilder::NotDistinct(const Exprs& left, const Exprs& right) {
   if (!left.empty() || !right.empty()) TRY(CheckSameWidth(left, right));
-  const auto is_null_literal = [](const ExprPtr& expr) {
-    return expr->type.is(TypeId::kUnknown) && expr->value.is_null();
+  const auto is_null_literal = [this](const ExprPtr& expr) {
+    return expr->type.is(TypeId::kUnknown) && expr->value.is_null() &&
+           !placeholders_.contains(expr);
   };
   Exprs terms;
   for (size_t i = 0; i < left.size(); ++i) {

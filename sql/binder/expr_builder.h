@@ -22,6 +22,8 @@ class ExprBuilder {
 
   // A constant. If its type is unknown, an error in reading it later points to `position`.
   ExprPtr Literal(Value value, uint32_t position);
+  // Stands for a parameter without a value. If its type is unknown, the first cast decides it.
+  ExprPtr Placeholder(std::vector<Type>& types, size_t index);
 
   Result<ExprPtr> Cast(const ExprPtr& operand, Type type,
                        CastContext context = CastContext::kExplicit);
@@ -49,6 +51,8 @@ class ExprBuilder {
 
   const Session& session_;
   std::unordered_map<const Expr*, uint32_t> literal_positions_;
+  std::unordered_map<ExprPtr, size_t> placeholders_;  // With their places in parameter_types_.
+  std::vector<Type>* parameter_types_ = nullptr;
 };
 
 // NOT, moved inside a comparison so that `<> ALL` joins by hashing.

@@ -5,18 +5,22 @@
 #include "base/types/text_input.h"
 #include "base/types/type_name.h"
 #include "sql/binder/statements.h"
-#include "sql/binder/table_rules.h"
+#include "sql/binder/writing.h"
 
 namespace colonnade::sql {
-namespace {
 
 using Kind = ast::Expr::Kind;
+using Overriding = ast::Write::Overriding;
 
-// Makes the query that yields whole, checked rows of a table.
-class InsertBinder {
+// Makes the query that yields whole, checked rows of the table.
+class Binder::Writing::Insert {
  public:
-  InsertBinder(const ast::Insert& insert, const catalog::Table& table, Binder& binder)
-      : insert_(insert), table_(table), binder_(binder), defaults_(table.columns.size()) {}
+  explicit Insert(const Writing& writing)
+      : writing_(writing),
+        insert_(writing.written_),
+        table_(writing.table_),
+        binder_(writing.binder_),
+        defaults_(table_.columns.size()) {}
 
   Result<BoundQuery> Bind() {
     const ast::Query* source = insert_.source;
@@ -25,13 +29,16 @@ class InsertBinder {
     if (source == nullptr) {
       targets_.clear();
     } else if (source->kind == ast::Query::Kind::kValues && source->with.empty() &&
-               !source->has_tail()) {
+               !source->has_tail() && source->locking.empty()) {
       rows = TRY(BindValues(source->rows));
     } else {
       rows = TRY(BindSelect(*source));
     }
     TRY(AddDefaults(rows));
-    TRY(AddChecks(rows));
+    std::vector<bool> may_be_null;
+    for (const NamedValue& column : rows.columns)
+      may_be_null.push_back(MayBeNull(column.value->symbol, rows.plan));
+    TRY(writing_.AddChecks(rows, may_be_null));
     return rows;
   }
 
@@ -63,15 +70,26 @@ class InsertBinder {
   }
 
   Result<ExprPtr> DefaultOf(size_t column) {
-    if (defaults_[column] == nullptr)
-      defaults_[column] = TRY(BindDefault(table_.columns[column], binder_.context()));
+    if (defaults_[column] == nullptr) defaults_[column] = TRY(writing_.DefaultOf(column));
     return defaults_[column];
+  }
+
+  Status CheckMayBeGiven(size_t column, uint32_t position) const {
+    if (table_.columns[column].identity != catalog::Identity::kAlways ||
+        insert_.overriding != Overriding::kNone) {
+      return Ok();
+    }
+    return Error(sqlstate::kGeneratedAlways, "cannot insert a non-DEFAULT value into column \"{}\"",
+                 table_.columns[column].name)
+        .WithHint("it is GENERATED ALWAYS; use OVERRIDING SYSTEM VALUE to override")
+        .At(position);
   }
 
   Result<BoundQuery> BindSelect(const ast::Query& source) {
     BoundQuery rows = TRY(binder_.BindQuery(source, nullptr));
     TRY(MatchWidth(rows.columns.size()));
     for (size_t i = 0; i < targets_.size(); ++i) {
+      TRY(CheckMayBeGiven(targets_[i], rows.columns[i].position));
       const Result<ExprPtr> value =
           Assign(rows.columns[i].value, table_.columns[targets_[i]], binder_.build());
       if (!value.ok()) return value.error().At(rows.columns[i].position);
@@ -87,6 +105,11 @@ class InsertBinder {
           .At(row[0]->position);
     }
     TRY(MatchWidth(written[0].size()));
+    for (const ast::ExprList row : written) {
+      for (size_t i = 0; i < row.size(); ++i) {
+        if (!row[i]->is(Kind::kDefault)) TRY(CheckMayBeGiven(targets_[i], row[i]->position));
+      }
+    }
     BoundQuery rows;
     op::Values values{.ready = {.rows = written.size()}};
     for (const size_t target : targets_) {
@@ -148,11 +171,16 @@ class InsertBinder {
   // Puts the columns in the table's order, with the missing ones filled in.
   Status AddDefaults(BoundQuery& rows) {
     NamedValues all(table_.columns.size());
-    for (size_t i = 0; i < targets_.size(); ++i) all[targets_[i]] = std::move(rows.columns[i]);
+    for (size_t i = 0; i < targets_.size(); ++i) {
+      const catalog::Column& column = table_.columns[targets_[i]];
+      if (insert_.overriding != Overriding::kUserValue ||
+          column.identity == catalog::Identity::kNone)
+        all[targets_[i]] = {column.name, rows.columns[i].value, true};
+    }
     op::Values* values = ReadyValues(rows.plan);
     for (size_t i = 0; i < all.size(); ++i) {
       if (all[i].value != nullptr) continue;
-      all[i] = {table_.columns[i].name, TRY(DefaultOf(i))};
+      all[i] = {table_.columns[i].name, TRY(DefaultOf(i)), true};
       if (values == nullptr || !all[i].value->is(Expr::Kind::kConstant)) continue;
       values->ready.columns.push_back(Vector::Constant(all[i].value->value, values->ready.rows));
       values->symbols.push_back(binder_.symbols().Add(table_.columns[i].type, all[i].name));
@@ -176,44 +204,27 @@ class InsertBinder {
                .nulls() != nullptr;
   }
 
-  Status AddChecks(BoundQuery& rows) {
-    op::Check check;
-    for (size_t i = 0; i < table_.columns.size(); ++i) {
-      const ExprPtr& value = rows.columns[i].value;
-      if (!table_.columns[i].not_null || !MayBeNull(value->symbol, rows.plan)) continue;
-      check.constraints.push_back(
-          {MakeNot(MakeIsNull(value)), NotNullViolation(table_, table_.columns[i])});
-    }
-    std::ranges::move(TRY(BindChecks(table_, rows.symbols(), binder_.context())),
-                      std::back_inserter(check.constraints));
-    if (!check.constraints.empty()) rows.plan = MakePlan(std::move(check), std::move(rows.plan));
-    return Ok();
-  }
-
-  const ast::Insert& insert_;
+  const Writing& writing_;
+  const ast::Write& insert_;
   const catalog::Table& table_;
   Binder& binder_;
   std::vector<size_t> targets_;  // The table's column for each value of a row.
   Exprs defaults_;               // Bound when first needed.
 };
 
-}  // namespace
-
-Result<Statement> BindInsert(const ast::Insert& insert, Query::Explain explain,
-                             const BindContext& context) {
-  if (TRY(GetRelation(insert.table, context)).view != nullptr) {
-    return Error(sqlstate::kFeatureNotSupported, "INSERT into a view is not supported")
-        .At(insert.table.position);
+Result<BoundQuery> Binder::Writing::BindInsert() const {
+  BoundQuery rows = TRY(Insert(*this).Bind());
+  Range target = TargetRange();
+  target.columns = rows.columns;
+  // Every key holds for all rows, and so for those of any condition.
+  if (written_.on_conflict != nullptr && written_.on_conflict->index_condition != nullptr) {
+    Block block;
+    TRY(binder_.BindCondition(*written_.on_conflict->index_condition,
+                              {block, nullptr, {&target, 1}},
+                              {.name = "index predicates", .subqueries = false}));
   }
-  const catalog::Table& table = *TRY(GetTable(insert.table, context));
-  Binder binder(context);
-  const auto bind_rows = [&] { return InsertBinder(insert, table, binder).Bind(); };
-  BoundQuery rows =
-      TRY(insert.with.empty() ? bind_rows()
-                              : binder.BindWith(insert.with, insert.recursive, nullptr, bind_rows));
-  Statement statement{.tag = "INSERT", .insert_into = table.id};
-  TRY(binder.Finish(std::move(rows), explain, statement));
-  return statement;
+  TRY(AddReturning(rows, {&target, 1}));
+  return rows;
 }
 
 }  // namespace colonnade::sql

@@ -1,5 +1,7 @@
 #include "sql/binder/scope.h"
 
+#include <algorithm>
+
 #include "sql/binder/suggest.h"
 
 namespace colonnade::sql {
@@ -7,7 +9,9 @@ namespace {
 
 // Notes a match in `found`, which may hold only one.
 Status Search(const Scope& scope, const Range& range, std::string_view name, Scope::Found& found) {
-  for (const NamedValue& column : range.columns) {
+  const bool is_hidden = std::ranges::count(range.hidden, name, &NamedValue::name) > 0 &&
+                         std::ranges::count(range.columns, name, &NamedValue::name) == 0;
+  for (const NamedValue& column : is_hidden ? range.hidden : range.columns) {
     if (column.name != name) continue;
     if (found.column != nullptr) {
       return Error(sqlstate::kAmbiguousColumn, "column reference \"{}\" is ambiguous", name);

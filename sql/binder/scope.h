@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/ids.h"
 #include "base/result.h"
 #include "sql/parser/ast.h"
 #include "sql/plan/expr.h"
@@ -24,6 +25,16 @@ struct NamedValue {
 
 using NamedValues = std::vector<NamedValue>;
 
+// A table that a statement reads.
+struct TableUse {
+  ObjectId table{};
+  Version as_of = 0;
+  ObjectId through_view{};
+};
+
+// A row's address is its tablet and its id there.
+inline constexpr size_t kRowAddressWidth = 2;
+
 // What a FROM item adds to a scope.
 struct Range {
   std::string_view name;    // Empty for one that cannot be named, such as a join with USING.
@@ -31,7 +42,10 @@ struct Range {
   NamedValues columns;
   bool needs_qualifier = false;  // Its columns are hidden behind those of a join.
   bool is_scalar = false;        // A function whose name stands for its one column.
-  ExprPtr presence;  // Set on the padded side of an outer join: NULL where the row is missing.
+  ExprPtr presence;     // Set on the padded side of an outer join: NULL where the row is missing.
+  NamedValues hidden;   // Columns that `*` leaves out, and one of the same name overrides.
+  NamedValues address;  // If it is a table.
+  std::vector<TableUse> scans;  // Those within it.
 };
 
 // What `*` stands for.

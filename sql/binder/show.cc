@@ -82,8 +82,8 @@ Result<std::vector<catalog::Column>> ColumnsOf(const Relation& relation,
   if (relation.table != nullptr) return relation.table->columns;
   std::vector<catalog::Column> columns;
   if (relation.view == nullptr) {
-    for (const auto& [name, type] : *relation.system_columns)
-      columns.push_back({.name = name, .type = type});
+    for (const ResultColumn& column : *relation.system_columns)
+      columns.push_back({.name = column.name, .type = column.type});
     return columns;
   }
   const BoundQuery view = TRY(Binder(context).BindView(*relation.view));

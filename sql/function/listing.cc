@@ -43,8 +43,8 @@ ListedFunction Describe(const Function& function) {
   for (const TypePattern& parameter : function.parameters)
     AppendItem(listed.arguments, ", ", NameOf(parameter));
   if (function.variadic) listed.arguments += "...";
-  for (const auto& [name, type] : function.columns) {
-    AppendItem(listed.result, ", ", fmt::format("{} {}", name, ShortTypeName(type)));
+  for (const ResultColumn& column : function.columns) {
+    AppendItem(listed.result, ", ", fmt::format("{} {}", column.name, ShortTypeName(column.type)));
   }
   if (function.columns.empty()) listed.result = NameOf(function.result);
   return listed;

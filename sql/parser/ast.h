@@ -14,6 +14,7 @@ using List = std::span<const T>;
 
 struct Expr;
 struct Query;
+struct Write;
 using ExprList = List<const Expr*>;
 
 struct Name {
@@ -167,6 +168,8 @@ struct FromItem {
   bool lateral = false;
 
   QualifiedName table;
+  const Expr* as_of = nullptr;  // A version, or a time if `as_of_time`.
+  bool as_of_time = false;
   const TableSample* sample = nullptr;
 
   const Query* query = nullptr;
@@ -206,7 +209,14 @@ struct CommonTable {
   Name name;
   List<Name> columns;
   std::optional<bool> materialized;
-  const Query* query = nullptr;
+  const Query* query = nullptr;  // One of these two is set.
+  const Write* write = nullptr;
+};
+
+// FOR UPDATE or one of its weaker kin.
+struct Locking {
+  List<Name> of;  // Empty for all that is in FROM.
+  uint32_t position = 0;
 };
 
 struct Query {
@@ -229,6 +239,45 @@ struct Query {
   const Expr* limit = nullptr;
   const Expr* offset = nullptr;
   bool with_ties = false;
+  List<Locking> locking;
+};
+
+// `column = value`, or with `is_list`, `(columns) = value`.
+struct SetClause {
+  List<Name> columns;
+  bool is_list = false;
+  const Expr* value = nullptr;
+};
+
+struct OnConflict {
+  List<Name> columns;
+  const Expr* index_condition = nullptr;
+  Name constraint;
+  List<SetClause> set;  // Empty for DO NOTHING.
+  const Expr* where = nullptr;
+  uint32_t position = 0;
+};
+
+// INSERT, UPDATE or DELETE.
+struct Write {
+  enum class Kind : uint8_t { kInsert, kUpdate, kDelete };
+  enum class Overriding : uint8_t { kNone, kSystemValue, kUserValue };
+
+  Kind kind = Kind::kInsert;
+  List<CommonTable> with;
+  bool recursive = false;
+  QualifiedName table;
+  Name alias;
+  List<SelectItem> returning;
+
+  List<Name> columns;
+  Overriding overriding = Overriding::kNone;
+  const Query* source = nullptr;  // Null for DEFAULT VALUES.
+  const OnConflict* on_conflict = nullptr;
+
+  List<SetClause> set;
+  List<const FromItem*> from;  // Or USING.
+  const Expr* where = nullptr;
 };
 
 }  // namespace colonnade::sql::ast

@@ -5,95 +5,27 @@
 #include <string_view>
 #include <variant>
 
+#include "sql/copy.h"
 #include "sql/parser/ast.h"
+#include "sql/session_statement.h"
 #include "sql/statement.h"
 
 // Statements as written.
 namespace colonnade::sql::ast {
 
-// An expression that the catalog keeps as text.
-struct StoredExpr {
-  const Expr* expr = nullptr;
-  std::string_view sql;
-};
+struct AccessBody;
+struct Definition;
 
-struct Insert {
-  List<CommonTable> with;
-  bool recursive = false;
-  QualifiedName table;
-  List<Name> columns;
-  const Query* source = nullptr;  // Null for DEFAULT VALUES.
-};
-
-struct ColumnDefinition {
+struct SetSetting {
   Name name;
-  const TypeName* type = nullptr;  // Null in CREATE TABLE AS.
-  Name collation;
-  bool not_null = false;
-  StoredExpr default_value;
-};
-
-struct Check {
-  Name name;
-  StoredExpr condition;
-};
-
-struct Option {
-  Name name;
-  std::string_view value;
-};
-
-struct CreateTable {
-  QualifiedName name;
-  bool if_not_exists = false;
-  List<ColumnDefinition> columns;
-  List<Check> checks;
-  List<Name> distributed_by;
-  List<Name> order_by;
-  List<Option> options;
-  const Query* as = nullptr;
-  bool with_data = true;
-};
-
-struct CreateView {
-  QualifiedName name;
-  bool or_replace = false;
-  List<Name> columns;
-  const Query* query = nullptr;
-  std::string_view sql;       // The query's text,
-  uint32_t sql_position = 0;  // and where it begins.
-};
-
-struct CreateIndex {
-  Name name;  // May be empty.
-  bool if_not_exists = false;
-  QualifiedName table;
-  List<Name> columns;
-};
-
-struct CreateDatabase {
-  Name name;
-  bool if_not_exists = false;
-};
-
-struct CreateSchema {
-  Name name;
-  bool if_not_exists = false;
-};
-
-struct Drop {
-  enum class Kind : uint8_t { kDatabase, kSchema, kTable, kView, kIndex };
-
-  Kind kind = Kind::kTable;
-  List<QualifiedName> names;
-  bool if_exists = false;
-  bool cascade = false;
+  List<std::string_view> values;  // None for the default.
 };
 
 struct Set {
-  Name name;                      // Empty for RESET ALL.
-  List<std::string_view> values;  // None for the default.
-  bool is_reset = false;
+  std::string_view tag;
+  List<SetSetting> settings;  // None for RESET ALL.
+  bool local = false;
+  bool resets_role = false;
 };
 
 struct Show {
@@ -114,9 +46,11 @@ struct Show {
 struct Explain {
   const Statement* statement = nullptr;
   bool analyze = false;
+  bool as_json = false;
 };
 
-// ANALYZE or VACUUM. Statistics and space look after themselves, so only the names are checked.
+// A statement with nothing to do, such as ANALYZE or VACUUM: statistics and space look after
+// themselves, so only the names are checked.
 struct Maintain {
   std::string_view tag;
   List<QualifiedName> tables;
@@ -128,11 +62,50 @@ struct NodeCommand {
   std::optional<QualifiedName> table;
   std::string_view name;
   std::optional<std::string_view> value;
+  std::optional<Isolation> isolation;
+  std::optional<bool> read_only;
+  bool chain = false;
+  const Expr* computed_name = nullptr;
+};
+
+struct LockTables {
+  List<QualifiedName> tables;
+  bool only_reads = false;
+  bool excludes_writers = false;
+};
+
+struct CopyOption {
+  Name name;
+  std::optional<std::string_view> value;
+  List<Name> columns;
+  bool all_columns = false;
+};
+
+struct CopyRows {
+  Copy::Direction direction = Copy::Direction::kOut;
+  const Statement* query = nullptr;  // Or else the table.
+  QualifiedName table;
+  List<Name> columns;
+  List<CopyOption> options;
+};
+
+// What becomes a SessionStatement.
+struct SessionCommand {
+  SessionStatement::Kind kind = SessionStatement::Kind::kPrepare;
+  std::string_view tag;
+  std::string_view name;
+  const Statement* inner = nullptr;
+  List<const TypeName*> parameter_types;
+  ExprList arguments;
+  bool with_hold = false;
+  bool binary = false;
+  SessionStatement::Direction direction = SessionStatement::Direction::kForward;
+  int64_t count = 1;
 };
 
 struct Statement {
-  std::variant<const Query*, Insert, CreateTable, CreateView, CreateIndex, CreateDatabase,
-               CreateSchema, Drop, Set, Show, Explain, Maintain, NodeCommand>
+  std::variant<const Query*, const Write*, const Definition*, const AccessBody*, Set, Show, Explain,
+               Maintain, NodeCommand, LockTables, CopyRows, SessionCommand>
       body;
 };
 

@@ -9,6 +9,7 @@ inline constexpr size_t kMaxSqlBytes = size_t{256} << 20;
 inline constexpr size_t kMaxTokens = 10'000'000;
 inline constexpr size_t kMaxNameBytes = 63;  // A longer name is cut short, as in PostgreSQL.
 inline constexpr size_t kMaxFunctionArguments = 100;
+inline constexpr size_t kMaxParameters = 65'535;
 inline constexpr size_t kMaxResultColumns = 1664;
 inline constexpr size_t kMaxGroupingSets = 4096;
 inline constexpr size_t kMaxCallsOfOneKind = 10'000;  // Aggregates, say, in one SELECT.

@@ -4,7 +4,7 @@
 
 #include "base/types/utf8.h"
 #include "sql/parser/limits.h"
-#include "sql/parser/parser.h"
+#include "sql/parser/statement_parser.h"
 #include "sql/statement.h"
 
 namespace colonnade::sql {
@@ -28,7 +28,7 @@ Status ParseAll(std::string_view text, Arena& arena, Rule rule) {
   if (Status valid = ValidateUtf8(text); !valid.ok()) {
     return valid.error().At(ValidPrefixBytes(text) + 1);
   }
-  Parser parser(arena.CopyText(text), arena);
+  StatementParser parser(arena.CopyText(text), arena);
   rule(parser);
   if (!parser.AtEnd()) parser.FailSyntax();
   if (parser.error()) return *parser.error();
@@ -48,7 +48,7 @@ Result<std::shared_ptr<const Node>> ParseNode(std::string_view text, Rule rule) 
 Result<std::vector<std::shared_ptr<const ast::Statement>>> Parse(std::string_view text) {
   const auto arena = std::make_shared_for_overwrite<Arena>();
   std::vector<std::shared_ptr<const ast::Statement>> statements;
-  TRY(ParseAll(text, *arena, [&](Parser& parser) {
+  TRY(ParseAll(text, *arena, [&](StatementParser& parser) {
     for (const ast::Statement* one : parser.Statements()) statements.emplace_back(arena, one);
   }));
   return statements;

@@ -2,16 +2,29 @@
 #include <string>
 #include <utility>
 
-#include "sql/parser/parser.h"
+#include "sql/parser/definition_parser.h"
 
 namespace colonnade::sql {
 
-struct Parser::TableElements {
+struct DefinitionParser::TableElements {
   std::vector<ast::ColumnDefinition> columns;
   std::vector<ast::Check> checks;
 };
 
-ast::Statement Parser::Create() {
+const ast::Definition* DefinitionParser::OptionalDefinition() {
+  if (Accept("create")) return arena_.New(Create());
+  if (Accept("drop")) return arena_.New(ast::Definition{Drop()});
+  if (Accept("alter")) RefuseObjectKind("ALTER");
+  RefuseAny({"COMMENT", "TRUNCATE", "UNDROP"});
+  return nullptr;
+}
+
+const ast::Definition* DefinitionParser::TableFromQuery(const ast::QualifiedName& name,
+                                                        const ast::Query* query) {
+  return arena_.New(ast::Definition{ast::CreateTable{.name = name, .as = query}});
+}
+
+ast::Definition DefinitionParser::Create() {
   const bool or_replace = Accept("or", "replace");
   if (Accept("view")) return {CreateView(or_replace)};
   if (!or_replace) {
@@ -32,7 +45,7 @@ ast::Statement Parser::Create() {
 }
 
 // Refuses a statement about a kind of object that exists in PostgreSQL or is planned.
-void Parser::RefuseObjectKind(std::string_view verb) {
+void DefinitionParser::RefuseObjectKind(std::string_view verb) {
   const bool has_two_words = AtAny({"access", "column", "default", "event", "foreign", "global",
                                     "large", "local", "materialized", "recursive", "temp",
                                     "temporary", "text", "unique", "unlogged", "constraint"});
@@ -50,14 +63,14 @@ void Parser::RefuseObjectKind(std::string_view verb) {
   Refuse(fmt::format("{} {}", verb, ToUpper(kind)));
 }
 
-bool Parser::IfNotExists() {
+bool DefinitionParser::IfNotExists() {
   if (!Accept("if", "not")) return false;
   Expect("exists");
   return true;
 }
 
 // Options pass only if they ask for what every database is.
-ast::CreateDatabase Parser::CreateDatabase() {
+ast::CreateDatabase DefinitionParser::CreateDatabase() {
   ast::CreateDatabase database{.if_not_exists = IfNotExists()};
   database.name = ExpectName();
   Accept("with");
@@ -76,7 +89,7 @@ ast::CreateDatabase Parser::CreateDatabase() {
   return database;
 }
 
-ast::CreateTable Parser::CreateTable() {
+ast::CreateTable DefinitionParser::CreateTable() {
   ast::CreateTable table{.if_not_exists = IfNotExists()};
   table.name = QualifiedName();
   RefuseAny({"PARTITION OF", "OF"});
@@ -106,7 +119,7 @@ ast::CreateTable Parser::CreateTable() {
   return table;
 }
 
-void Parser::TableElement(TableElements& elements) {
+void DefinitionParser::TableElement(TableElements& elements) {
   const ast::Name constraint = Accept("constraint") ? ExpectName() : ast::Name{};
   RefuseAny({"PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "EXCLUDE USING", "LIKE"});
   if (At("check") || !constraint.empty()) return elements.checks.push_back(Check(constraint));
@@ -115,7 +128,7 @@ void Parser::TableElement(TableElements& elements) {
   elements.columns.push_back(column);
 }
 
-void Parser::ColumnConstraints(ast::ColumnDefinition& column, TableElements& elements) {
+void DefinitionParser::ColumnConstraints(ast::ColumnDefinition& column, TableElements& elements) {
   const auto fail = [&](std::string_view problem) {
     Fail(Error(sqlstate::kSyntaxError, "{} for column \"{}\"", problem, column.name.text));
   };
@@ -144,7 +157,7 @@ void Parser::ColumnConstraints(ast::ColumnDefinition& column, TableElements& ele
   }
 }
 
-ast::Check Parser::Check(ast::Name name) {
+ast::Check DefinitionParser::Check(ast::Name name) {
   Expect("check");
   Expect("(");
   const uint32_t at = position();
@@ -154,7 +167,7 @@ ast::Check Parser::Check(ast::Name name) {
   return check;
 }
 
-void Parser::TableClauses(ast::CreateTable& table) {
+void DefinitionParser::TableClauses(ast::CreateTable& table) {
   while (true) {
     RefuseAny({"PARTITION BY", "INHERITS", "ON COMMIT", "TABLESPACE"});
     if (table.distributed_by.empty() && Accept("distributed")) {
@@ -173,7 +186,7 @@ void Parser::TableClauses(ast::CreateTable& table) {
   }
 }
 
-ast::List<ast::Option> Parser::Options() {
+ast::List<ast::Option> DefinitionParser::Options() {
   Expect("(");
   const auto options = CommaList(
       [this] { return ast::Option{SettingName(), Accept("=") ? SettingValue() : "true"}; });
@@ -181,7 +194,7 @@ ast::List<ast::Option> Parser::Options() {
   return options;
 }
 
-ast::CreateView Parser::CreateView(bool or_replace) {
+ast::CreateView DefinitionParser::CreateView(bool or_replace) {
   ast::CreateView view{.name = QualifiedName(), .or_replace = or_replace};
   if (At("(")) view.columns = ExpectNamesInParentheses();
   if (At("with")) Refuse("a view with options");
@@ -194,7 +207,7 @@ ast::CreateView Parser::CreateView(bool or_replace) {
 }
 
 // An index only lets scans skip data, so its method and order cannot change a result.
-ast::CreateIndex Parser::CreateIndex() {
+ast::CreateIndex DefinitionParser::CreateIndex() {
   Accept("concurrently");
   ast::CreateIndex index{.if_not_exists = IfNotExists()};
   if (index.if_not_exists || !At("on")) index.name = ExpectName();
@@ -220,7 +233,7 @@ ast::CreateIndex Parser::CreateIndex() {
   return index;
 }
 
-ast::Drop Parser::Drop() {
+ast::Drop DefinitionParser::Drop() {
   using Kind = ast::Drop::Kind;
   static constexpr std::pair<std::string_view, Kind> kKinds[] = {{"database", Kind::kDatabase},
                                                                  {"schema", Kind::kSchema},

@@ -66,12 +66,13 @@ const ast::FromItem* Parser::FromPrimary() {
     const bool only = Accept("only");
     item.table = QualifiedName();
     if (!only) Accept("*");
-    RefuseAny({"FOR VERSION AS OF", "FOR TIMESTAMP AS OF"});
+    OptionalAsOf(item);
   }
   if (lateral && item.kind != FromKind::kSubquery && item.kind != FromKind::kFunctions)
     FailSyntax();
   item.lateral |= lateral;
   OptionalAlias(item);
+  if (item.kind == FromKind::kTable && item.as_of == nullptr) OptionalAsOf(item);
   if (item.kind == FromKind::kTable && Accept("tablesample")) {
     ast::TableSample sample{.method = ExpectName()};
     const auto argument = [this] {
@@ -83,7 +84,7 @@ const ast::FromItem* Parser::FromPrimary() {
     sample.percent = argument();
     if (Accept("repeatable")) sample.seed = argument();
     item.sample = arena_.New(sample);
-    item.depth = std::max(DepthOf(sample.percent), DepthOf(sample.seed));
+    item.depth = std::max<int>({item.depth, DepthOf(sample.percent), DepthOf(sample.seed)});
   }
   return arena_.New(item);
 }
@@ -112,6 +113,15 @@ bool Parser::AtFunction() const {
   return next().is("(") || (next().is(".") && Peek(2).is("(")) ||
          (token().word_class == WordClass::kReserved &&
           (token().text.starts_with("current_") || token().text.starts_with("localtime")));
+}
+
+void Parser::OptionalAsOf(ast::FromItem& item) {
+  item.as_of_time = Accept("for", "timestamp");
+  if (!item.as_of_time && !Accept("for", "version")) return;
+  Expect("as");
+  Expect("of");
+  item.as_of = ExpressionAbove(Precedence::kNone, true);
+  item.depth = DepthOf(item.as_of);
 }
 
 void Parser::OptionalAlias(ast::FromItem& item) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "sql/parser/limits.h"
 #include "sql/parser/parser.h"
@@ -45,10 +46,21 @@ ast::CommonTable Parser::CommonTable() {
   Expect("as");
   if (Accept("materialized")) table.materialized = true;
   if (!table.materialized && Accept("not", "materialized")) table.materialized = false;
-  if (next().is("insert") || next().is("update") || next().is("delete")) {
-    Refuse(ToUpper(next().text) + " in WITH", next().position());
+  allows_into_ = false;
+  Expect("(");
+  const Nesting nesting(*this, kDepthOfQuery);
+  ast::List<ast::CommonTable> with;
+  bool recursive = false;
+  if (Accept("with")) {
+    recursive = Accept("recursive");
+    with = CommaList([this] { return CommonTable(); });
   }
-  table.query = QueryInParentheses();
+  if (AtWrite()) {
+    table.write = Write(with, recursive);
+  } else {
+    table.query = with.empty() ? QueryAfter(SimpleQuery()) : QueryAfterWith(with, recursive);
+  }
+  Expect(")");
   RefuseAny({"SEARCH", "CYCLE"});
   return table;
 }
@@ -62,8 +74,9 @@ const ast::Query* Parser::QueryAfter(const ast::Query* first) {
       Fail(Error(sqlstate::kSyntaxError, "multiple ORDER BY clauses not allowed"));
     query.order_by = OptionalOrderBy();
   }
+  Locking(query);
   Limits(query);
-  RefuseAny({"FOR UPDATE", "FOR SHARE", "FOR NO KEY UPDATE", "FOR KEY SHARE"});
+  Locking(query);
   return Finish(query);
 }
 
@@ -90,6 +103,7 @@ const ast::Query* Parser::SetOperations(const ast::Query* first, bool intersecti
 const ast::Query* Parser::SimpleQuery() {
   if (At("(")) return QueryInParentheses();
   ast::Query query{.position = position()};
+  if (!At("select")) allows_into_ = false;
   if (Accept("values")) {
     query.kind = QueryKind::kValues;
     query.rows = CommaList([this] { return ExpressionsInParentheses(); });
@@ -108,7 +122,9 @@ const ast::Query* Parser::SimpleQuery() {
 const ast::Query* Parser::Finish(ast::Query query) {
   int below = std::max({DepthOf(query.order_by), DepthOf(query.limit), DepthOf(query.offset)});
   const auto reach = [&below](int depth) { below = std::max(below, depth); };
-  for (const ast::CommonTable& table : query.with) reach(table.query->depth);
+  for (const ast::CommonTable& table : query.with) {
+    if (table.query != nullptr) reach(table.query->depth);
+  }
   for (const ast::Query* operand : query.operands) reach(operand->depth);
   for (const ast::ExprList row : query.rows) reach(DepthOf(row));
   if (const ast::Select* select = query.select) {
@@ -124,6 +140,7 @@ const ast::Query* Parser::Finish(ast::Query query) {
 
 const ast::Select* Parser::Select() {
   ast::Select select;
+  const bool allows_into = std::exchange(allows_into_, false);
   Expect("select");
   if (Accept("distinct", "on")) {
     select.distinct_on = ExpressionsInParentheses();
@@ -133,7 +150,14 @@ const ast::Select* Parser::Select() {
   if (select.distinct || !select.distinct_on.empty() || At(",") || !EndsSelectItem(token())) {
     select.items = CommaList([this] { return SelectItem(); });
   }
-  if (At("into")) Refuse("SELECT INTO");
+  if (allows_into && Accept("into")) {
+    if (AtAny({"temp", "temporary", "unlogged", "local", "global"}) &&
+        (IsName(next()) || next().is("table"))) {
+      Refuse("SELECT INTO " + ToUpper(token().text));
+    }
+    Accept("table");
+    into_ = QualifiedName();
+  }
   if (Accept("from")) select.from = CommaList([this] { return FromItem(); });
   if (Accept("where")) select.where = Expression();
   if (Accept("group")) {
@@ -244,6 +268,25 @@ void Parser::Limits(ast::Query& query) {
       }
     }
   }
+}
+
+// No lock is ever held, so there is nothing to wait for or to skip.
+void Parser::Locking(ast::Query& query) {
+  if (!At("for")) return;
+  std::vector<ast::Locking> clauses(query.locking.begin(), query.locking.end());
+  while (At("for")) {
+    ast::Locking clause{.position = Take().position()};
+    if (Accept("read", "only")) continue;
+    if (Accept("no", "key")) {
+      Expect("update");
+    } else if (!Accept("key", "share") && !AcceptAny({"update", "share"})) {
+      FailSyntax();
+    }
+    if (Accept("of")) clause.of = CommaList([this] { return ExpectName(); });
+    if (!Accept("nowait")) Accept("skip", "locked");
+    clauses.push_back(clause);
+  }
+  query.locking = arena_.Copy(clauses);
 }
 
 }  // namespace colonnade::sql

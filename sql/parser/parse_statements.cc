@@ -1,12 +1,13 @@
 #include <string>
+#include <utility>
 
-#include "sql/parser/parser.h"
+#include "sql/parser/statement_parser.h"
 
 namespace colonnade::sql {
 
 using CommandKind = Command::Kind;
 
-std::vector<const ast::Statement*> Parser::Statements() {
+std::vector<const ast::Statement*> StatementParser::Statements() {
   std::vector<const ast::Statement*> statements;
   do {
     if (!AtEnd() && !At(";")) statements.push_back(arena_.New(Statement()));
@@ -14,26 +15,22 @@ std::vector<const ast::Statement*> Parser::Statements() {
   return statements;
 }
 
-ast::Statement Parser::Statement() {
-  if (At("insert") || AtQuery() || At("(")) return QueryOrInsert();
-  if (Accept("create")) return {Create()};
-  if (Accept("drop")) return {Drop()};
+ast::Statement StatementParser::Statement() {
+  if (AtWrite() || AtQuery() || At("(")) return QueryOrWrite(true);
+  if (const ast::AccessBody* access = OptionalAccess()) return {access};
+  if (const std::optional<ast::Statement> control = OptionalTransactionControl()) return *control;
+  if (const std::optional<ast::Statement> command = OptionalSessionCommand()) return *command;
   if (Accept("explain")) return {Explain()};
-  if (Accept("set")) return {Set()};
-  if (Accept("reset")) {
-    return {ast::Set{.name = Accept("all") ? ast::Name{} : SettingName(), .is_reset = true}};
-  }
+  if (Accept("set")) return Set();
+  if (Accept("reset")) return {Reset()};
   if (Accept("show")) return {Show()};
   if (AcceptAny({"describe", "desc"})) {
     Accept("table");
     return {ast::Show{ast::Show::Kind::kColumns, QualifiedName()}};
   }
+  if (Accept("copy")) return {CopyRows()};
+  if (Accept("lock")) return {LockTables()};
   if (AtAny({"analyze", "analyse", "vacuum"})) return {Maintain()};
-  if (Accept("begin")) return {Begin("BEGIN")};
-  if (At("start", "transaction") && Accept("start")) return {Begin("START TRANSACTION")};
-  RefuseAny({"COMMIT PREPARED", "ROLLBACK PREPARED"});
-  if (AcceptAny({"commit", "end"})) return {EndTransaction(CommandKind::kCommit, "COMMIT")};
-  if (AcceptAny({"rollback", "abort"})) return {EndTransaction(CommandKind::kRollback, "ROLLBACK")};
   if (Accept("checkpoint")) return {ast::NodeCommand{CommandKind::kCheckpoint, "CHECKPOINT"}};
   if (Accept("optimize", "table")) {
     return {ast::NodeCommand{CommandKind::kOptimizeTable, "OPTIMIZE TABLE", QualifiedName()}};
@@ -41,50 +38,35 @@ ast::Statement Parser::Statement() {
   if (Accept("check", "table")) {
     return {ast::NodeCommand{CommandKind::kCheckTable, "CHECK TABLE", QualifiedName()}};
   }
+  if (Accept("cancel", "query") || Accept("kill", "query")) {
+    return {ast::NodeCommand{
+        .kind = CommandKind::kCancelQuery, .tag = "CANCEL QUERY", .computed_name = Expression()}};
+  }
   if (Accept("alter", "system")) return {AlterSystem()};
   if (Accept("alter", "database")) return {AlterDatabase()};
-  if (Accept("alter")) RefuseObjectKind("ALTER");
-  RefuseAny({"BACKUP",     "CALL",    "CLOSE",    "CLUSTER", "COMMENT",   "COPY",
-             "DEALLOCATE", "DECLARE", "DELETE",   "DISCARD", "DO",        "EXECUTE",
-             "FETCH",      "GRANT",   "IMPORT",   "LISTEN",  "LOAD",      "LOCK",
-             "MERGE",      "MOVE",    "NOTIFY",   "PREPARE", "REASSIGN",  "REFRESH",
-             "REINDEX",    "RELEASE", "RESTORE",  "REVOKE",  "SAVEPOINT", "SECURITY LABEL",
-             "TRUNCATE",   "UNDROP",  "UNLISTEN", "UPDATE"});
+  if (const ast::Definition* definition = OptionalDefinition()) return {definition};
+  RefuseAny({"BACKUP", "CALL", "CLUSTER", "DO", "IMPORT", "LISTEN", "LOAD", "MERGE", "NOTIFY",
+             "REFRESH", "REINDEX", "RESTORE", "SECURITY LABEL", "UNLISTEN"});
   FailSyntax();
   return {};
 }
 
-ast::Statement Parser::QueryOrInsert() {
+ast::Statement StatementParser::QueryOrWrite(bool allows_into) {
   ast::List<ast::CommonTable> with;
   bool recursive = false;
   if (Accept("with")) {
     recursive = Accept("recursive");
     with = CommaList([this] { return CommonTable(); });
   }
-  if (!Accept("insert")) {
-    RefuseAny({"UPDATE", "DELETE", "MERGE"});
-    return {with.empty() ? Query() : QueryAfterWith(with, recursive)};
-  }
-  ast::Insert insert = Insert();
-  insert.with = with;
-  insert.recursive = recursive;
-  return {insert};
+  if (AtWrite()) return {Write(with, recursive)};
+  RefuseAny({"MERGE"});
+  allows_into_ = allows_into;
+  const ast::Query* query = with.empty() ? Query() : QueryAfterWith(with, recursive);
+  if (const auto table = std::exchange(into_, std::nullopt)) return {TableFromQuery(*table, query)};
+  return {query};
 }
 
-ast::Insert Parser::Insert() {
-  Expect("into");
-  ast::Insert insert{.table = QualifiedName()};
-  if (Accept("as")) ExpectName();
-  if (At("(") && IsName(next()) && !(next().is("values") && Peek(1).is("("))) {
-    insert.columns = ExpectNamesInParentheses();
-  }
-  RefuseAny({"OVERRIDING"});
-  if (!insert.columns.empty() || !Accept("default", "values")) insert.source = Query();
-  RefuseAny({"ON CONFLICT", "RETURNING"});
-  return insert;
-}
-
-ast::Explain Parser::Explain() {
+ast::Explain StatementParser::Explain() {
   ast::Explain explain;
   if (At("(") && IsLabel(next()) && !next().is("select") && !next().is("with") &&
       !next().is("values")) {
@@ -95,6 +77,8 @@ ast::Explain Parser::Explain() {
       const std::string value = AtAny({",", ")"}) ? "ON" : ToUpper(SettingValue());
       if (name == "ANALYZE" || name == "ANALYSE") {
         explain.analyze = value != "OFF" && value != "FALSE" && value != "0";
+      } else if (name == "FORMAT" && value == "JSON") {
+        explain.as_json = true;
       } else if (name == "FORMAT" ? value != "TEXT"
                                   : name != "VERBOSE" && name != "COSTS" && name != "BUFFERS" &&
                                         name != "TIMING" && name != "SUMMARY") {
@@ -106,52 +90,13 @@ ast::Explain Parser::Explain() {
     explain.analyze = AcceptAny({"analyze", "analyse"});
     Accept("verbose");
   }
-  explain.statement = arena_.New(Accept("create") ? Create() : QueryOrInsert());
+  if (AtAny({"declare", "execute"})) Refuse("EXPLAIN " + ToUpper(token().text));
+  explain.statement =
+      arena_.New(At("create") ? ast::Statement{OptionalDefinition()} : QueryOrWrite(true));
   return explain;
 }
 
-ast::Set Parser::Set() {
-  RefuseAny({"SESSION AUTHORIZATION", "SESSION CHARACTERISTICS"});
-  if (AtAny({"local", "transaction", "role", "constraints"}))
-    Refuse("SET " + ToUpper(token().text));
-  Accept("session");
-  const bool is_phrase =
-      At("time", "zone") || (AtAny({"schema", "names"}) && next().is(Token::Kind::kString));
-  ast::Set set{.name = SettingName()};
-  if (is_phrase && set.name.text == "schema") set.name.text = "search_path";
-  if (is_phrase && set.name.text == "names") set.name.text = "client_encoding";
-  if (!is_phrase && !Accept("to")) Expect("=");
-  if (is_phrase && At("interval")) Refuse("a time zone given as an interval");
-  if (!Accept("default") && !(is_phrase && Accept("local"))) {
-    set.values = CommaList([this] { return SettingValue(); });
-  }
-  return set;
-}
-
-ast::Name Parser::SettingName() {
-  const uint32_t at = position();
-  if (Accept("time", "zone")) return {"timezone", at};
-  if (Accept("session", "authorization")) return {"session_authorization", at};
-  if (Accept("transaction", "isolation")) {
-    Expect("level");
-    return {"transaction_isolation", at};
-  }
-  std::string name(ExpectName().text);
-  while (Accept(".")) name.append(".").append(ExpectName().text);
-  return {arena_.CopyText(name), at};
-}
-
-std::string_view Parser::SettingValue() {
-  if (Accept("-")) return arena_.CopyText("-" + std::string(Expect(Token::Kind::kNumber)));
-  if (Accept("+")) return Expect(Token::Kind::kNumber);
-  const bool is_word = IsLabel(token()) && (token().word_class != WordClass::kReserved ||
-                                            AtAny({"on", "true", "false"}));
-  if (!is_word && !token().is(Token::Kind::kString) && !token().is(Token::Kind::kNumber))
-    FailSyntax();
-  return Take().text;
-}
-
-ast::Show Parser::Show() {
+ast::Show StatementParser::Show() {
   using Kind = ast::Show::Kind;
   const auto plain = [](ast::Name name) {
     return ast::QualifiedName{.name = name.text, .position = name.position};
@@ -169,7 +114,7 @@ ast::Show Parser::Show() {
   return {Kind::kSetting, plain(SettingName())};
 }
 
-ast::Maintain Parser::Maintain() {
+ast::Maintain StatementParser::Maintain() {
   ast::Maintain maintain{Take().is("vacuum") ? "VACUUM" : "ANALYZE"};
   if (At("(")) {
     while (!AtEnd() && !Take().is(")")) continue;
@@ -185,33 +130,32 @@ ast::Maintain Parser::Maintain() {
   return maintain;
 }
 
-// Every level up to REPEATABLE READ is met by snapshot isolation.
-ast::NodeCommand Parser::Begin(std::string_view tag) {
-  AcceptAny({"work", "transaction"});
-  while (!AtEnd() && !At(";")) {
-    RefuseAny({"READ ONLY", "DEFERRABLE"});
-    if (Accept("isolation", "level")) {
-      RefuseAny({"SERIALIZABLE"});
-      if (!Accept("repeatable", "read") && !Accept("read", "committed") &&
-          !Accept("read", "uncommitted"))
-        FailSyntax();
-    } else if (!Accept("read", "write") && !Accept("not", "deferrable")) {
-      FailSyntax();
+ast::LockTables StatementParser::LockTables() {
+  Accept("table");
+  ast::LockTables lock{.excludes_writers = true};
+  lock.tables = CommaList([this] {
+    const bool only = Accept("only");
+    const ast::QualifiedName table = QualifiedName();
+    if (!only) Accept("*");
+    return table;
+  });
+  if (Accept("in")) {
+    lock.only_reads = Accept("access", "share");
+    if (lock.only_reads || Accept("row", "share") || Accept("row", "exclusive")) {
+      lock.excludes_writers = false;
+    } else if (Accept("share", "update")) {
+      lock.excludes_writers = false;
+      Expect("exclusive");
+    } else if (Accept("share", "row") || Accept("access") || !Accept("share")) {
+      Expect("exclusive");
     }
-    Accept(",");
+    Expect("mode");
   }
-  return {CommandKind::kBegin, tag};
+  Accept("nowait");
+  return lock;
 }
 
-ast::NodeCommand Parser::EndTransaction(CommandKind kind, std::string_view tag) {
-  AcceptAny({"work", "transaction"});
-  if (kind == CommandKind::kRollback && At("to")) Refuse("ROLLBACK TO SAVEPOINT");
-  RefuseAny({"AND CHAIN"});
-  if (Accept("and", "no")) Expect("chain");
-  return {kind, tag};
-}
-
-ast::NodeCommand Parser::AlterDatabase() {
+ast::NodeCommand StatementParser::AlterDatabase() {
   ast::NodeCommand command{CommandKind::kSetDatabaseTag, "ALTER DATABASE"};
   command.name = ExpectName().text;
   if (Accept("set", "tag")) {
@@ -223,7 +167,7 @@ ast::NodeCommand Parser::AlterDatabase() {
   return command;
 }
 
-ast::NodeCommand Parser::AlterSystem() {
+ast::NodeCommand StatementParser::AlterSystem() {
   ast::NodeCommand command{CommandKind::kAlterSystemSet, "ALTER SYSTEM"};
   RefuseAny({"RESET ALL"});
   if (AtAny({"set", "reset"})) {

@@ -1,6 +1,7 @@
 #include "sql/parser/parser.h"
 
 #include <algorithm>
+#include <string>
 
 #include "sql/parser/limits.h"
 #include "sql/parser/parse.h"
@@ -93,6 +94,29 @@ ast::QualifiedName Parser::QualifiedName() {
     name = {name.schema, name.name, ExpectLabel().text, name.position};
   }
   return name;
+}
+
+ast::Name Parser::SettingName() {
+  const uint32_t at = position();
+  if (Accept("time", "zone")) return {"timezone", at};
+  if (Accept("session", "authorization")) return {"session_authorization", at};
+  if (Accept("transaction", "isolation")) {
+    Expect("level");
+    return {"transaction_isolation", at};
+  }
+  std::string name(ExpectName().text);
+  while (Accept(".")) name.append(".").append(ExpectName().text);
+  return {arena_.CopyText(name), at};
+}
+
+std::string_view Parser::SettingValue() {
+  if (Accept("-")) return arena_.CopyText("-" + std::string(Expect(Token::Kind::kNumber)));
+  if (Accept("+")) return Expect(Token::Kind::kNumber);
+  const bool is_word = IsLabel(token()) && (token().word_class != WordClass::kReserved ||
+                                            AtAny({"on", "true", "false"}));
+  if (!is_word && !token().is(Token::Kind::kString) && !token().is(Token::Kind::kNumber))
+    FailSyntax();
+  return Take().text;
 }
 
 }  // namespace colonnade::sql

@@ -2,30 +2,29 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "sql/parser/ast.h"
-#include "sql/parser/ast_statement.h"
 #include "sql/parser/token_cursor.h"
 
 namespace colonnade::sql {
 
 // PostgreSQL's grammar, by recursive descent and without backtracking. No rule returns null unless
-// its name says that it is optional. The caller looks at error() afterwards.
+// its name says that it is optional. The caller looks at error() afterwards. This class has the
+// expressions, queries and writes; DefinitionParser, AccessParser and StatementParser add the rest.
 class Parser : public TokenCursor {
  public:
   using TokenCursor::TokenCursor;
 
-  std::vector<const ast::Statement*> Statements();
   const ast::Expr* Expression();
   const ast::Query* Query();
   ast::QualifiedName QualifiedName();
 
- private:
+ protected:
   using Expr = ast::Expr;
   using Exprs = std::initializer_list<const Expr*>;
-  struct TableElements;
 
   // From the loosest to the tightest.
   enum class Precedence : uint8_t {
@@ -66,6 +65,8 @@ class Parser : public TokenCursor {
   Expr* CallNode(std::string_view name, uint32_t position, Exprs args);
   Expr* CastNode(const Expr* operand, const ast::TypeName* type, uint32_t position);
   Expr* QueryNode(Expr::Kind kind, uint32_t position, const ast::Query* query, Exprs args = {});
+  ast::Name SettingName();
+  std::string_view SettingValue();
 
   // parse_operators.cc. A restricted expression leaves AND, IN, NOT and the like to its caller.
   const Expr* ExpressionAbove(Precedence floor, bool restricted = false);
@@ -130,6 +131,7 @@ class Parser : public TokenCursor {
   const Expr* GroupingElement();
   ast::List<ast::SortItem> OptionalOrderBy();
   void Limits(ast::Query& query);
+  void Locking(ast::Query& query);
 
   // parse_from.cc
   const ast::FromItem* FromItem();
@@ -138,38 +140,22 @@ class Parser : public TokenCursor {
   const ast::FromItem* FromPrimary();
   ast::FromItem FromParentheses();
   bool AtFunction() const;
+  void OptionalAsOf(ast::FromItem& item);
   void OptionalAlias(ast::FromItem& item);
 
-  // parse_ddl.cc
-  ast::Statement Create();
-  bool IfNotExists();
-  ast::CreateDatabase CreateDatabase();
-  ast::CreateTable CreateTable();
-  void TableElement(TableElements& elements);
-  void ColumnConstraints(ast::ColumnDefinition& column, TableElements& elements);
-  ast::Check Check(ast::Name name);
-  void TableClauses(ast::CreateTable& table);
-  ast::List<ast::Option> Options();
-  ast::CreateView CreateView(bool or_replace);
-  ast::CreateIndex CreateIndex();
-  ast::Drop Drop();
-  void RefuseObjectKind(std::string_view verb);
+  // parse_write.cc
+  bool AtWrite() const;
+  const ast::Write* Write(ast::List<ast::CommonTable> with, bool recursive);
+  void Insert(ast::Write& insert);
+  const ast::OnConflict* OnConflict();
+  void Target(ast::Write& write);
+  ast::SetClause SetClause();
+  ast::Name AssignedColumn();
 
-  // parse_statements.cc
-  ast::Statement Statement();
-  ast::Statement QueryOrInsert();
-  ast::Insert Insert();
-  ast::Explain Explain();
-  ast::Set Set();
-  ast::Name SettingName();
-  std::string_view SettingValue();
-  ast::Show Show();
-  ast::Maintain Maintain();
-  ast::NodeCommand Begin(std::string_view tag);
-  ast::NodeCommand EndTransaction(Command::Kind kind, std::string_view tag);
-  ast::NodeCommand AlterDatabase();
-  ast::NodeCommand AlterSystem();
+  bool allows_into_ = false;  // In the next SELECT.
+  std::optional<ast::QualifiedName> into_;
 
+ private:
   int nesting_ = 0;
 };
 

@@ -46,8 +46,8 @@ void Compare(const QueryAnswer& answer, dom::element query) {
   std::vector<std::string> actual;
   std::vector<std::string> expected;
   // The file names an array by its elements' type; Matches tells the two apart.
-  for (const auto& [name, type] : answer.columns)
-    actual.push_back(name + " " + TypeName(type.element()));
+  for (const sql::ResultColumn& column : answer.columns)
+    actual.push_back(column.name + " " + TypeName(column.type.element()));
   for (const dom::element column : dom::array(query["columns"])) {
     expected.push_back(
         fmt::format("{} {}", std::string_view(column["name"]), std::string_view(column["type"])));

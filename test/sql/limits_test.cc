@@ -120,7 +120,7 @@ TEST_F(Limits, MangledStatementsAreHandled) {
     const Result<sql::Statement> bound = db_.Bind(sql);
     if (!bound.ok()) {
       ASSERT_GT(bound.error().position(), 0U) << sql;
-    } else if (bound->changes.empty() && !bound->insert_into) {
+    } else if (bound->changes.empty() && !bound->write) {
       ASSERT_NE(db_.Query(sql), "ERROR XX000") << sql;
     }
   }

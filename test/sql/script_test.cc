@@ -38,8 +38,9 @@ Lines Render(const Result<QueryAnswer>& answer, bool is_ordered) {
   if (!answer.ok()) return {fmt::format("ERROR {}", answer.error().code().code())};
   if (answer->columns.empty()) return {};
   Lines heads;
-  for (const auto& [name, type] : answer->columns) {
-    heads.push_back(fmt::format("{}:{}{}", name, ShortTypeName(type), type.array ? "[]" : ""));
+  for (const sql::ResultColumn& column : answer->columns) {
+    heads.push_back(fmt::format("{}:{}{}", column.name, ShortTypeName(column.type),
+                                column.type.array ? "[]" : ""));
   }
   Lines lines = {fmt::format("{}", fmt::join(heads, "|"))};
   for (const std::string& row : answer->Lines()) {

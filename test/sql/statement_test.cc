@@ -95,7 +95,7 @@ TEST_F(Statements, LiteralRowsNeedNoComputing) {
   ASSERT_NE(values, nullptr);
   EXPECT_EQ(values->ready.rows, 2U);
   EXPECT_EQ(insert.query->outputs.size(), 3U);
-  EXPECT_TRUE(insert.insert_into.has_value());
+  EXPECT_TRUE(insert.write.has_value());
   EXPECT_TRUE(insert.tables_read.empty());
 }
 

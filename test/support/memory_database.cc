@@ -121,8 +121,8 @@ Result<QueryAnswer> MemoryDatabase::CarryOut(const sql::Statement& statement) {
   ObjectId created{};
   for (const auto& change : statement.changes) created = TRY(Define(*change));
   QueryAnswer answer{.time_zone = state_.session.time_zone};
-  if (statement.insert_into) {
-    const ObjectId table = *statement.insert_into == ObjectId{} ? created : *statement.insert_into;
+  if (statement.write) {
+    const ObjectId table = statement.write->table == ObjectId{} ? created : statement.write->table;
     TRY(Write(table, [&](sql::RowSink& sink) { return Execute(statement, sink); }));
   } else if (statement.query != nullptr) {
     answer.columns = statement.columns;

@@ -200,6 +200,12 @@ Task<Result<CommandAnswer>> RunCommand(RequestContext& request, Transaction& tra
     case Kind::kSetDatabaseTag:
       CO_TRY(co_await SetDatabaseTag(transaction, command));
       break;
+    case Kind::kSavepoint:
+    case Kind::kRelease:
+    case Kind::kRollbackTo:
+    case Kind::kSetTransaction:
+    case Kind::kCancelQuery:
+      co_return Error(sqlstate::kFeatureNotSupported, "the statement is not supported");
     case Kind::kBegin:
     case Kind::kCommit:
     case Kind::kRollback:

@@ -42,12 +42,12 @@ uint64_t FingerprintOf(const SqlRequest& sql, const RequestOptions& options) {
 
 bool Writes(const sql::Statement& statement) {
   const bool acts = statement.command && !IsTransactionControl(*statement.command);
-  return acts || statement.insert_into || !statement.changes.empty();
+  return acts || statement.write || !statement.changes.empty();
 }
 
 // What it adds does not depend on the data, and its commit is checked against the latest catalog.
 bool IsBlindAppend(const sql::Statement& statement) {
-  return statement.insert_into && statement.changes.empty() && statement.tables_read.empty() &&
+  return statement.write && statement.changes.empty() && statement.tables_read.empty() &&
          statement.system_tables_read.empty();
 }
 
@@ -123,7 +123,7 @@ Task<Status> Attempt::RunStatements(const Parsed& statements) {
     needs_current_ = !is_current_ && (Writes(statement) ? !is_alone || !IsBlindAppend(statement)
                                                         : !request_.options.stale);
     if (needs_current_) co_return Ok();
-    if (!IsBlindAppend(statement) || statement.insert_into != inserts_table_)
+    if (!IsBlindAppend(statement) || statement.write->table != inserts_table_)
       CO_TRY(co_await CloseInserts(Ok()));
     CO_TRY(co_await Carry(statement, &parsed == &statements.back(), is_alone));
   }
@@ -161,6 +161,12 @@ Task<Status> Attempt::Carry(const sql::Statement& statement, bool is_last, bool 
     co_return Error(sqlstate::kFeatureNotSupported, "a transaction cannot span several requests")
         .WithHint("send all of its statements in one request");
   }
+  if (statement.copy || !statement.steps.empty() || !statement.past_reads.empty() ||
+      (statement.write &&
+       (statement.write->kind != sql::Write::Kind::kInsert || statement.write->on_conflict ||
+        (statement.changes.empty() && !statement.columns.empty())))) {
+    co_return Error(sqlstate::kFeatureNotSupported, "this {} is not supported", statement.tag);
+  }
   response_.row_count = 0;
   response_.warnings.insert(response_.warnings.end(), statement.notices.begin(),
                             statement.notices.end());
@@ -189,8 +195,8 @@ Task<Status> Attempt::Carry(const sql::Statement& statement, bool is_last, bool 
   }
   if (statement.query == nullptr) co_return Ok();
 
-  if (statement.insert_into) {
-    const ObjectId table = *statement.insert_into == ObjectId{} ? created : *statement.insert_into;
+  if (statement.write) {
+    const ObjectId table = statement.write->table == ObjectId{} ? created : statement.write->table;
     response_.row_count = CO_TRY(co_await Insert(statement, table));
   } else if (is_last) {
     client_.Begin(statement.columns, session_);
