@@ -49,12 +49,26 @@ struct LoadOptions {
   bool ignore_extra_columns = false;
   // What the file calls each of the table's columns, if the table was inferred from it.
   std::vector<std::string> names_in_file;
+  std::string boundary;  // If not empty, the body is multipart, with a file in each part.
+};
+
+// How many of its rejected rows a load keeps, and how much of each.
+inline constexpr size_t kMaxKeptRejects = 10'000;
+inline constexpr size_t kMaxKeptRecordBytes = 2048;
+
+struct RejectedRow {
+  std::string file;
+  std::string place;   // "line 12".
+  std::string column;  // Empty if the row as a whole is at fault.
+  Error error;
+  std::string record;  // As the file has it, in valid UTF-8. Empty for Parquet.
 };
 
 struct LoadSummary {
   uint64_t rows_loaded = 0;
   uint64_t rows_rejected = 0;
   std::vector<std::string> warnings;
+  std::vector<RejectedRow> rejected;
 };
 
 struct LoadContext {

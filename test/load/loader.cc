@@ -37,14 +37,25 @@ class KeepingSink final : public RowSink {
  public:
   bool needs_order() const override { return false; }
   Status Consume(Batch batch, uint64_t order) override {
-    batches.emplace(order, std::move(batch));
+    batches.emplace(std::pair(files, order), std::move(batch));
     return Ok();
   }
   bool IsFull() const override { return batches.size() % 2 == 1; }
   void WhenNotFull(Job resume) override { resume(); }
 
-  std::multimap<uint64_t, Batch> batches;
+  size_t files = 0;
+  std::multimap<std::pair<size_t, uint64_t>, Batch> batches;
 };
+
+Task<Result<LoadSummary>> LoadAll(const LoadContext& context, const catalog::Table& table,
+                                  Upload& upload, KeepingSink& sink) {
+  LoadSummary total;
+  for (; const auto file = CO_TRY(co_await upload.NextFile()); ++sink.files) {
+    AddOutcome(total, file->name,
+               CO_TRY(co_await LoadFile(context, table, file->options, upload, sink)));
+  }
+  co_return total;
+}
 
 bool CutSuffix(std::string_view& text, std::string_view start, std::string_view* rest = nullptr) {
   const size_t at = text.find(start);
@@ -95,20 +106,20 @@ Result<Loader::Loaded> Loader::Load(std::string_view file) {
   const LoadContext context{host, memory, binding, host.disk(), "upload"};
   MemorySource source(*this, file);
   KeepingSink sink;
-  std::optional<InferredTable> inferred;
+  const std::unique_ptr<Upload> upload = OpenUpload(source, options);
+  InferredUpload inferred;
   if (options.create) {
-    inferred = TRY(world.Await(InferTable(context, options, source)));
-    table.columns = inferred->columns;
-    create_table = inferred->CreateTableSql("t");
+    inferred = TRY(world.Await(InferFromUpload(context, options, *upload)));
+    table.columns = inferred.table.columns;
+    create_table = inferred.table.CreateTableSql("t");
   }
   Result<LoadSummary> summary =
-      world.Await(inferred ? LoadFile(context, table, inferred->options, *inferred->file, sink)
-                           : LoadFile(context, table, options, source, sink));
-  if (inferred) inferred->file.reset();
+      world.Await(LoadAll(context, table, inferred.files ? *inferred.files : *upload, sink));
+  inferred.files.reset();
   EXPECT_EQ(memory.used(), 0);
   EXPECT_TRUE(host.disk().Files().empty());
   Loaded loaded = {TRY(std::move(summary))};
-  if (inferred) std::ranges::copy(inferred->warnings, std::back_inserter(loaded.summary.warnings));
+  std::ranges::copy(inferred.table.warnings, std::back_inserter(loaded.summary.warnings));
   std::vector<Batch> batches;
   for (auto& [order, batch] : sink.batches) batches.push_back(std::move(batch));
   if (!batches.empty()) loaded.rows = Concatenate(batches);

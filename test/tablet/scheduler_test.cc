@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "test/support/modelled_cluster.h"
@@ -43,6 +44,59 @@ TEST(Scheduler, AJoinEvensOutBytesWithLittleMoreThanTheLeastMovement) {
     const uint64_t least = Total(cluster.BytesByNode()) * joining / (nodes + joining);
     EXPECT_LT(cluster.bytes_moved() - before, least * 13 / 10);
   }
+}
+
+void Redefine(ModelledCluster& cluster, const std::function<void(catalog::Table&)>& change) {
+  for (const auto tables = cluster.catalog().tables; const auto& [id, table] : tables) {
+    auto changed = std::make_shared<catalog::Table>(*table);
+    change(*changed);
+    cluster.catalog().tables.Set(id, changed);
+  }
+}
+
+TEST(Scheduler, ColocatedTabletsComeTogetherAndStaySoThroughRepairAndBalance) {
+  ModelledCluster cluster;
+  const NodeId doomed = cluster.AddNode();
+  for (int node = 0; node < 4; ++node) cluster.AddNode();
+  for (int table = 0; table < 3; ++table) cluster.AddTable(40, (1 + table) * 50 * kMiB, 2);
+  Redefine(cluster, [](catalog::Table& table) { table.colocation = ObjectId{3}; });
+  const auto expect_together = [&] {
+    ASSERT_GE(cluster.RunToRest(500 * kMiB, 1000), 0);
+    std::map<uint32_t, std::set<std::set<NodeId>>> placements;
+    for (const auto& [id, table] : cluster.catalog().tables) {
+      for (const auto& [tablet, slot] : table->partitions[0].tablets) {
+        const std::vector<NodeId>& replicas = cluster.catalog().tablets.at(tablet)->replicas;
+        placements[slot].emplace(replicas.begin(), replicas.end());
+      }
+    }
+    for (const auto& [slot, sets] : placements) EXPECT_EQ(sets.size(), 1) << slot;
+    ExpectEven(cluster);
+  };
+  expect_together();
+  cluster.Kill(doomed);
+  expect_together();
+  cluster.AddNode();
+  expect_together();
+}
+
+TEST(Scheduler, ReplicasFollowTheTablesNumberUpAndDown) {
+  ModelledCluster cluster;
+  const NodeId doomed = cluster.AddNode();
+  for (int node = 0; node < 4; ++node) cluster.AddNode();
+  cluster.AddTable(6, kMiB);
+  const auto expect_copies = [&](size_t copies) {
+    ASSERT_GE(cluster.RunToRest(100 * kMiB, 1000), 0);
+    for (const auto& [id, tablet] : cluster.catalog().tablets)
+      EXPECT_EQ(tablet->replicas.size() + tablet->retiring.size(), copies);
+  };
+  Redefine(cluster, [](catalog::Table& table) { table.replicas = 1; });
+  expect_copies(1);
+  Redefine(cluster, [](catalog::Table& table) { table.everywhere = true; });
+  expect_copies(5);
+  cluster.Kill(doomed);
+  expect_copies(4);
+  cluster.AddNode();
+  expect_copies(5);
 }
 
 TEST(Scheduler, TheMostEndangeredTabletsAreRepairedFirst) {

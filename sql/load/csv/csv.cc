@@ -25,8 +25,22 @@ class CsvPiece final : public Piece {
         .WithHint("Add quote=none if quotes are ordinary text.");
   }
   std::string Locate(uint32_t position) const override { return block_.Locate(position); }
+  std::vector<std::string_view> RecordsAt(std::span<const uint32_t> positions) const override {
+    std::vector<std::string_view> records;
+    for (const uint32_t position : positions) records.push_back(FirstRecord(block_.From(position)));
+    return records;
+  }
 
  private:
+  // A record ends at the first line end before which the scanner finds it whole.
+  std::string_view FirstRecord(std::string_view text) const {
+    text = text.substr(0, 2 * kMaxKeptRecordBytes);
+    size_t end = text.find_first_of("\r\n");
+    while (end != text.npos && FindCsvRecords(text.substr(0, end + 1), layout_.dialect).bytes == 0)
+      end = text.find_first_of("\r\n", end + 1);
+    return text.substr(0, end);
+  }
+
   const CsvLayout& layout_;
   const TextBlock block_;
 };

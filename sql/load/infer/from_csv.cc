@@ -170,11 +170,19 @@ void WarnOfMixedColumns(const PeekableSource::Sample& sample, InferredTable& tab
 
 }  // namespace
 
-Task<Status> InferFromCsv(const LoadContext& context, PeekableSource& text, InferredTable& table) {
+Task<Status> InferFromCsv(const LoadContext& context, PeekableSource& text, Evidence& evidence,
+                          InferredTable& table) {
   const PeekableSource::Sample sample = CO_TRY(co_await text.Peek(kSampleBytes));
   const std::vector<std::string> names = CO_TRY(
       co_await Offload(context.executor, Pool::kCompute, [&] { return ReadHead(sample, table); }));
   table.columns = CO_TRY(NameColumns(names));
+  if (evidence.format && !std::ranges::equal(table.columns, *NameColumns(evidence.names), {},
+                                             &catalog::Column::name, &catalog::Column::name)) {
+    co_return Error(sqlstate::kBadFileFormat, "its columns are not those of the files before it")
+        .WithHint("Create the table first, and each file is matched to it by its header.");
+  }
+  evidence.names = names;
+  evidence.columns.resize(names.size());
   table.options.names_in_file = names;
 
   const catalog::Table texts = {.columns = table.columns};
@@ -187,7 +195,12 @@ Task<Status> InferFromCsv(const LoadContext& context, PeekableSource& text, Infe
   const std::unique_ptr<PieceSource> pieces =
       CO_TRY(co_await OpenCsv(context, texts, table.options, text, notes));
   CO_TRY(co_await LoadPieces(context, texts, table.options.max_errors, *pieces, profiler));
-  ChooseTypes(profiler.profiles(), table);
+  std::vector<ColumnProfile> profiles = profiler.profiles();
+  for (size_t i = 0; i < profiles.size(); ++i) {
+    evidence.columns[i].values.Merge(profiles[i]);
+    profiles[i] = evidence.columns[i].values;
+  }
+  ChooseTypes(profiles, table);
   co_await Offload(context.executor, Pool::kCompute, [&] { WarnOfMixedColumns(sample, table); });
   co_return Ok();
 }

@@ -14,6 +14,10 @@ using Kind = JsonView::Kind;
 
 class KeyProfiles {
  public:
+  explicit KeyProfiles(Evidence& evidence) : keys_(evidence.names), profiles_(evidence.columns) {
+    for (const std::string& key : keys_) places_.emplace(key, places_.size());
+  }
+
   Status Add(const JsonBlock& block) {
     StringHeap heap;
     for (const JsonBlock::Record& record : TRY(block.Split())) {
@@ -35,42 +39,41 @@ class KeyProfiles {
     table.options.names_in_file = keys_;
     table.columns = TRY(NameColumns(keys_));
     for (size_t i = 0; i < keys_.size(); ++i) {
-      const Profile& profile = profiles_.at(keys_[i]);
-      table.columns[i].type = profile.is_nested ? TypeId::kJsonb : profile.scalars.TypeFor({'.'});
+      const Evidence::Column& profile = profiles_[i];
+      table.columns[i].type = profile.type.value_or(profile.values.TypeFor({'.'}));
       if (!table.options.date_order)
-        table.options.date_order = profile.scalars.evidence().date_order;
+        table.options.date_order = profile.values.evidence().date_order;
     }
     return Ok();
   }
 
  private:
-  struct Profile {
-    ColumnProfile scalars;
-    bool is_nested = false;
-  };
-
   void Add(const JsonMember& member) {
-    auto found = profiles_.find(member.key);
-    if (found == profiles_.end())
-      found = profiles_.emplace(keys_.emplace_back(member.key), Profile()).first;
-    Profile& profile = found->second;
-    profile.is_nested |= member.kind == Kind::kArray || member.kind == Kind::kObject;
-    if (member.kind == Kind::kBoolean) profile.scalars.AddText(member.text);
-    if (member.kind == Kind::kString) profile.scalars.AddString(member.text);
-    if (member.kind == Kind::kNumber) profile.scalars.AddNumber(member.text);
+    auto found = places_.find(member.key);
+    if (found == places_.end()) {
+      found = places_.emplace(keys_.emplace_back(member.key), profiles_.size()).first;
+      profiles_.emplace_back();
+    }
+    Evidence::Column& profile = profiles_[found->second];
+    if (member.kind == Kind::kArray || member.kind == Kind::kObject) profile.type = TypeId::kJsonb;
+    if (member.kind == Kind::kBoolean) profile.values.AddText(member.text);
+    if (member.kind == Kind::kString) profile.values.AddString(member.text);
+    if (member.kind == Kind::kNumber) profile.values.AddNumber(member.text);
   }
 
   JsonObjectReader reader_;
-  std::vector<std::string> keys_;  // In the order of their first appearance.
-  std::map<std::string, Profile, std::less<>> profiles_;
+  std::vector<std::string>& keys_;  // In the order of their first appearance.
+  std::vector<Evidence::Column>& profiles_;
+  std::map<std::string, size_t, std::less<>> places_;
   Status first_fault_;
 };
 
 }  // namespace
 
-Task<Status> InferFromJson(const LoadContext& context, PeekableSource& text, InferredTable& table) {
+Task<Status> InferFromJson(const LoadContext& context, PeekableSource& text, Evidence& evidence,
+                           InferredTable& table) {
   JsonBlockReader blocks(text);
-  KeyProfiles profiles;
+  KeyProfiles profiles(evidence);
   while (true) {
     const std::optional<JsonBlock> block = CO_TRY(co_await blocks.Next());
     if (!block) co_return profiles.Finish(table);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -50,14 +51,28 @@ std::string SnakeCase(std::string_view name) {
   return snake;
 }
 
-Task<Status> InferFromParquet(const LoadContext& context, const Spool& file, InferredTable& table) {
+Task<Status> InferFromParquet(const LoadContext& context, const Spool& file, Evidence& evidence,
+                              InferredTable& table) {
   const parquet::Metadata metadata = CO_TRY(co_await Offload(
       context.executor, Pool::kCompute, [&] { return parquet::ReadMetadata(file); }));
-  const std::vector<parquet::Field>& fields = metadata.root.children;
-  for (const parquet::Field& field : fields) table.options.names_in_file.push_back(field.name);
-  table.columns = CO_TRY(NameColumns(table.options.names_in_file));
-  for (size_t i = 0; i < fields.size(); ++i)
-    table.columns[i].type = CO_TRY(parquet::TypeOfColumn(fields[i]));
+  for (const parquet::Field& field : metadata.root.children) {
+    const Type type = CO_TRY(parquet::TypeOfColumn(field));
+    // Within one file, fields of one name are columns of their own.
+    if (!evidence.format) {
+      evidence.names.push_back(field.name);
+      evidence.columns.push_back({.type = type});
+    } else if (const auto earlier = std::exchange(evidence.Named(field.name).type, type);
+               earlier && *earlier != type) {
+      co_return Error(sqlstate::kDatatypeMismatch,
+                      "field \"{}\" is {} here, and {} in an earlier file", field.name,
+                      TypeNameWithModifiers(type), TypeNameWithModifiers(*earlier))
+          .WithHint("Create the table first, with a type that holds both.");
+    }
+  }
+  table.options.names_in_file = evidence.names;
+  table.columns = CO_TRY(NameColumns(evidence.names));
+  for (size_t i = 0; i < table.columns.size(); ++i)
+    table.columns[i].type = *evidence.columns[i].type;
   co_return Ok();
 }
 
@@ -85,6 +100,38 @@ Result<std::vector<catalog::Column>> NameColumns(const std::vector<std::string>&
   return columns;
 }
 
+Evidence::Column& Evidence::Named(std::string_view name) {
+  const size_t place = std::ranges::find(names, name) - names.begin();
+  if (place == names.size()) names.emplace_back(name);
+  columns.resize(names.size());
+  return columns[place];
+}
+
+Task<Result<InferredTable>> InferFromFile(const LoadContext& context, const LoadOptions& options,
+                                          ByteSource& file, Evidence& evidence) {
+  InferredTable table = {.options = options};
+  auto spool = std::make_unique<Spool>(context);
+  PlainInput upload(context.executor, file);
+  const Format format = CO_TRY(co_await upload.Open(options));
+  if (evidence.format.value_or(format) != format) {
+    co_return Error(sqlstate::kBadFileFormat, "its format is not that of the files before it")
+        .WithHint("Create the table first.");
+  }
+  CO_TRY(co_await spool->Fill(upload.bytes()));
+  table.warnings = std::move(upload.notes());
+  table.options.encoding = TextEncoding::kUtf8;
+
+  PeekableSource text(*spool);
+  if (format == Format::kCsv) CO_TRY(co_await InferFromCsv(context, text, evidence, table));
+  if (format == Format::kJson) CO_TRY(co_await InferFromJson(context, text, evidence, table));
+  if (format == Format::kParquet)
+    CO_TRY(co_await InferFromParquet(context, *spool, evidence, table));
+  evidence.format = format;
+  spool->Rewind();
+  table.file = std::move(spool);
+  co_return table;
+}
+
 }  // namespace load
 
 std::string InferredTable::CreateTableSql(std::string_view name) const {
@@ -104,22 +151,8 @@ std::string InferredTable::CreateTableSql(std::string_view name) const {
 
 Task<Result<InferredTable>> InferTable(const LoadContext& context, const LoadOptions& options,
                                        ByteSource& file) {
-  InferredTable table = {.options = options};
-  auto spool = std::make_unique<load::Spool>(context);
-  load::PlainInput upload(context.executor, file);
-  const load::Format format = CO_TRY(co_await upload.Open(options));
-  CO_TRY(co_await spool->Fill(upload.bytes()));
-  table.warnings = std::move(upload.notes());
-  table.options.encoding = TextEncoding::kUtf8;
-
-  load::PeekableSource text(*spool);
-  if (format == load::Format::kCsv) CO_TRY(co_await load::InferFromCsv(context, text, table));
-  if (format == load::Format::kJson) CO_TRY(co_await load::InferFromJson(context, text, table));
-  if (format == load::Format::kParquet)
-    CO_TRY(co_await load::InferFromParquet(context, *spool, table));
-  spool->Rewind();
-  table.file = std::move(spool);
-  co_return table;
+  load::Evidence evidence;
+  co_return co_await load::InferFromFile(context, options, file, evidence);
 }
 
 }  // namespace colonnade::sql

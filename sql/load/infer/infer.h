@@ -6,6 +6,7 @@
 
 #include "catalog/table.h"
 #include "sql/load/load.h"
+#include "sql/load/upload.h"
 
 namespace colonnade::sql {
 
@@ -23,5 +24,14 @@ struct InferredTable {
 // Looks at every value, keeping the file on disk meanwhile if it is large.
 Task<Result<InferredTable>> InferTable(const LoadContext& context, const LoadOptions& options,
                                        ByteSource& file);
+
+struct InferredUpload {
+  InferredTable table;            // Without its file.
+  std::unique_ptr<Upload> files;  // Each with its options. It must not outlive the context.
+};
+
+// One table for all the files. They must be of one format, and CSV files must have one header.
+Task<Result<InferredUpload>> InferFromUpload(const LoadContext& context, const LoadOptions& options,
+                                             Upload& upload);
 
 }  // namespace colonnade::sql

@@ -131,6 +131,15 @@ class JsonPiece final : public Piece {
     return 2 * (block_.text.bytes + kMaxCellsAtOnce * sizeof(Cell));
   }
   std::string Locate(uint32_t position) const override { return block_.text.Locate(position); }
+  std::vector<std::string_view> RecordsAt(std::span<const uint32_t> positions) const override {
+    const Result<std::vector<JsonBlock::Record>> all = block_.Split();
+    std::vector<std::string_view> records;
+    for (const uint32_t position : positions) {
+      records.push_back(
+          std::ranges::lower_bound(*all, position, {}, &JsonBlock::Record::position)->text);
+    }
+    return records;
+  }
 
   Status Read(const Take& take) const override {
     const std::vector<JsonBlock::Record> records = TRY(block_.Split());

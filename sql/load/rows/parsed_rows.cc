@@ -3,12 +3,14 @@
 #include <iterator>
 #include <utility>
 
+#include "sql/load/load.h"
+
 namespace colonnade::sql::load {
 
 void ParsedRows::Note(uint32_t position, Fault fault) {
   ++rejected;
   faults.emplace(position, std::move(fault));
-  if (faults.size() > kMaxReportedFaults) faults.erase(std::prev(faults.end()));
+  if (faults.size() > kMaxKeptRejects) faults.erase(std::prev(faults.end()));
 }
 
 void ParsedRows::Reject(size_t row, std::string_view column, Error error) {

@@ -13,9 +13,6 @@
 
 namespace colonnade::sql::load {
 
-// How many rejected rows a load tells about.
-inline constexpr size_t kMaxReportedFaults = 10;
-
 struct Fault {
   std::string column;  // Empty if the row as a whole is at fault.
   Error error;
@@ -35,7 +32,7 @@ struct ParsedRows {
   std::map<size_t, Vector> absent;
 
   uint64_t rejected = 0;
-  std::map<uint32_t, Fault> faults;  // The first few, by position.
+  std::map<uint32_t, Fault> faults;  // By position, as many as a load keeps.
   uint64_t empty_rows = 0;           // They were skipped.
   std::set<std::string> notes;       // Guesses that the user should hear of.
 

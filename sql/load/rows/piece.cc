@@ -2,15 +2,38 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <deque>
 #include <set>
 #include <utility>
 
 #include "base/async/promise.h"
+#include "base/types/utf8.h"
 #include "sql/load/rows/row_completer.h"
 
 namespace colonnade::sql::load {
 namespace {
+
+// How many rejected rows the answer tells about.
+constexpr size_t kMaxReportedFaults = 10;
+
+Error Explained(const RejectedRow& row) {
+  return row.error.While(
+      row.column.empty() ? row.place : fmt::format("{}, column \"{}\"", row.place, row.column));
+}
+
+// Its beginning, with a question mark for each byte that is no part of a character.
+std::string Excerpt(std::string_view record) {
+  std::string excerpt;
+  while (!record.empty() && excerpt.size() < kMaxKeptRecordBytes) {
+    const std::string_view character = record.substr(0, CharacterBytes(record[0]));
+    const bool is_valid =
+        (character.size() == 1 && character[0] > 0) || ValidateUtf8(character).ok();
+    excerpt += is_valid ? character : "?";
+    record.remove_prefix(is_valid ? character.size() : 1);
+  }
+  return excerpt;
+}
 
 // What became of one piece, or of all so far.
 struct Tally {
@@ -19,8 +42,8 @@ struct Tally {
     rejected += next.rejected;
     empty_rows += next.empty_rows;
     notes.merge(next.notes);
-    for (Error& fault : next.faults) {
-      if (faults.size() < kMaxReportedFaults) faults.push_back(std::move(fault));
+    for (RejectedRow& fault : next.faults) {
+      if (faults.size() < kMaxKeptRejects) faults.push_back(std::move(fault));
     }
     if (status.ok()) status = std::move(next.status);
   }
@@ -29,17 +52,21 @@ struct Tally {
   uint64_t rejected = 0;
   uint64_t empty_rows = 0;
   std::set<std::string> notes;
-  std::vector<Error> faults;
+  std::vector<RejectedRow> faults;
   Status status;
 };
 
-Tally TallyOf(const Piece& piece, ParsedRows& rows) {
+Tally TallyOf(const Piece& piece, ParsedRows& rows, size_t most_faults) {
   Tally tally = {rows.batch.rows, rows.rejected, rows.empty_rows, std::move(rows.notes)};
+  std::vector<uint32_t> positions;
   for (const auto& [position, fault] : rows.faults) {
-    std::string place = piece.Locate(position);
-    if (!fault.column.empty()) place += fmt::format(", column \"{}\"", fault.column);
-    tally.faults.push_back(fault.error.While(place));
+    if (positions.size() == most_faults) break;
+    positions.push_back(position);
+    tally.faults.push_back({"", piece.Locate(position), fault.column, fault.error});
   }
+  if (positions.empty()) return tally;
+  const std::vector<std::string_view> records = piece.RecordsAt(positions);
+  for (size_t i = 0; i < records.size(); ++i) tally.faults[i].record = Excerpt(records[i]);
   return tally;
 }
 
@@ -57,7 +84,7 @@ class Load {
     const Status fed = co_await Feed(pieces);
     while (!running_.empty()) co_await Collect();
     if (total_.rejected > max_errors_) {
-      const Error& first = total_.faults.front();
+      const Error first = Explained(total_.faults.front());
       if (max_errors_ == 0) co_return first;
       co_return first.While(
           fmt::format("more than {}, the first at", CountOf(max_errors_, "bad row")));
@@ -74,6 +101,12 @@ class Load {
   };
 
   bool has_failed() const { return !total_.status.ok() || total_.rejected > max_errors_; }
+
+  // That the next piece need describe. It has to have one, to fail with.
+  size_t MostFaults() const {
+    const size_t room = kMaxKeptRejects - total_.faults.size();
+    return std::max<size_t>(1, std::min<uint64_t>(room, max_errors_));
+  }
 
   Task<Status> Feed(PieceSource& pieces) {
     // Enough that no thread waits while another encodes the rows of several pieces.
@@ -92,12 +125,13 @@ class Load {
       CO_TRY(co_await Reserve(piece->memory_bytes()));
       const Running& started =
           running_.emplace_back(Promise<Tally>(context_.executor), piece->memory_bytes());
-      context_.executor.Submit(
-          Pool::kCompute, [this, order, done = started.done, piece = std::move(piece)]() mutable {
-            Tally tally = Read(*piece, order);
-            piece.reset();  // It refers to what the end of the load destroys.
-            done.SetFromAnyThread(std::move(tally));
-          });
+      context_.executor.Submit(Pool::kCompute,
+                               [this, order, most_faults = MostFaults(), done = started.done,
+                                piece = std::move(piece)]() mutable {
+                                 Tally tally = Read(*piece, order, most_faults);
+                                 piece.reset();  // It refers to what the end of the load destroys.
+                                 done.SetFromAnyThread(std::move(tally));
+                               });
     }
     co_return Ok();
   }
@@ -118,27 +152,29 @@ class Load {
   }
 
   // On the compute pool.
-  Tally Read(const Piece& piece, uint64_t order) const {
+  Tally Read(const Piece& piece, uint64_t order, size_t most_faults) const {
     Tally tally;
     tally.status = piece.Read([&](ParsedRows rows) -> Status {
       TRY(completer_.Complete(rows, order << 32 | tally.rows));
-      tally.Add(TallyOf(piece, rows));
-      if (tally.rejected > max_errors_) return tally.faults.front();
+      tally.Add(TallyOf(piece, rows, most_faults - tally.faults.size()));
+      if (tally.rejected > max_errors_) return Explained(tally.faults.front());
       return sink_.Consume(std::move(rows.batch), order);
     });
     return tally;
   }
 
-  LoadSummary Summarize() const {
+  LoadSummary Summarize() {
     LoadSummary summary = {
         total_.rows, total_.rejected, {total_.notes.begin(), total_.notes.end()}};
     if (total_.empty_rows > 0) {
       summary.warnings.push_back(fmt::format("skipped {} (empty_rows=keep loads them as NULLs)",
                                              CountOf(total_.empty_rows, "empty row")));
     }
-    for (const Error& fault : total_.faults)
-      summary.warnings.push_back("rejected " + fault.message());
-    if (const uint64_t untold = total_.rejected - total_.faults.size()) {
+    const size_t told = std::min(total_.faults.size(), kMaxReportedFaults);
+    for (size_t i = 0; i < told; ++i)
+      summary.warnings.push_back("rejected " + Explained(total_.faults[i]).message());
+    summary.rejected = std::move(total_.faults);
+    if (const uint64_t untold = total_.rejected - told) {
       summary.warnings.push_back(fmt::format("rejected {}", CountOf(untold, "more row")));
     }
     return summary;

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sql/load/load.h"
@@ -25,6 +27,10 @@ class Piece {
   virtual Status Read(const Take& take) const = 0;
   // A position of ParsedRows in words: "line 12".
   virtual std::string Locate(uint32_t position) const = 0;
+  // The text of the records at these rising positions, if the format has one.
+  virtual std::vector<std::string_view> RecordsAt(std::span<const uint32_t> positions) const {
+    return std::vector<std::string_view>(positions.size());
+  }
 };
 
 // What a format has to do: to cut a file into pieces. It outlives them. Event loop only.

@@ -56,6 +56,14 @@ std::string TextBlock::Locate(uint32_t position) const {
   return fmt::format("line {}", line);
 }
 
+std::string_view TextBlock::From(uint32_t position) const {
+  for (const Buffer& text : texts) {
+    if (position < text.size()) return text.view().substr(position);
+    position -= text.size();
+  }
+  return {};
+}
+
 Task<Result<std::optional<TextBlock>>> BlockReader::Next() {
   while (!ended_ && block_.bytes < kMinBlockBytes) {
     if (searched_bytes_ > kMaxRecordBytes) {

@@ -31,6 +31,7 @@ Records FindLines(std::string_view text);
 struct TextBlock {
   // `position` counts bytes through all the texts.
   std::string Locate(uint32_t position) const;
+  std::string_view From(uint32_t position) const;  // To the end of that text.
 
   std::vector<Buffer> texts;  // Each ends where a record does.
   size_t bytes = 0;
