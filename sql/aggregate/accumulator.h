@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/callback.h"
 #include "base/memory_account.h"
 #include "base/result.h"
 #include "base/vector/batch.h"
@@ -54,6 +55,12 @@ struct Reduction {
   MemoryAccount& memory;  // For the results, which may be much larger than the arguments.
 };
 
+// One group's values in order, wherever they are. There is at least one, and none is NULL.
+struct SortedValues {
+  size_t count = 0;
+  Callback<Result<Value>(size_t position)> at;
+};
+
 enum class WindowFunction : uint8_t {
   kNone,
   kRowNumber,
@@ -74,6 +81,8 @@ enum class WindowFunction : uint8_t {
 struct Implementation {
   std::unique_ptr<Accumulator> (*accumulate)(const BoundFunction& bound) = nullptr;
   Result<Vector> (*reduce)(const Reduction& reduction) = nullptr;
+  // The same as `reduce`, for a function of its last argument's sorted values and its first.
+  Result<Value> (*pick)(const SortedValues& values, const Value& direct, Type result) = nullptr;
   WindowFunction window = WindowFunction::kNone;
   bool ordered_set = false;
   bool depends_on_order = false;

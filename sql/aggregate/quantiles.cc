@@ -11,9 +11,7 @@
 namespace colonnade::sql::aggregate {
 namespace {
 
-// Picks or interpolates among `rows` of the values, of which there is at least one.
-using Picker = Result<Value> (*)(const Vector& values, std::span<const uint32_t> rows,
-                                 double fraction);
+using Picker = Result<Value> (*)(const SortedValues& values, double fraction);
 
 std::vector<uint32_t> RowsWithValues(const Vector& values, RowSpan span) {
   std::vector<uint32_t> rows;
@@ -24,21 +22,38 @@ std::vector<uint32_t> RowsWithValues(const Vector& values, RowSpan span) {
   return rows;
 }
 
-Result<Value> Discrete(const Vector& values, std::span<const uint32_t> rows, double fraction) {
-  return values.Get(rows[std::max<size_t>(std::ceil(fraction * rows.size()), 1) - 1]);
+Result<Value> Discrete(const SortedValues& values, double fraction) {
+  return values.at(std::max<size_t>(std::ceil(fraction * values.count), 1) - 1);
 }
 
-Result<Value> Continuous(const Vector& values, std::span<const uint32_t> rows, double fraction) {
-  const double position = fraction * (rows.size() - 1);
+Result<Value> Continuous(const SortedValues& values, double fraction) {
+  const double position = fraction * (values.count - 1);
   const double weight = position - std::floor(position);
-  const Value low = values.Get(rows[position]);
+  const Value low = TRY(values.at(position));
   if (weight == 0) return low;
-  const Value high = values.Get(rows[position + 1]);
+  const Value high = TRY(values.at(position + 1));
   if (low.type().is(TypeId::kDouble)) {
     return Value::Double(low.get<double>() + weight * (high.get<double>() - low.get<double>()));
   }
   const Interval gap = TRY(Subtract(high.get<Interval>(), low.get<Interval>()));
   return Value::Of(low.type(), TRY(Add(TRY(Multiply(gap, weight)), low.get<Interval>())));
+}
+
+template <Picker kPick>
+Result<Value> Percentile(const SortedValues& values, const Value& wanted, Type result) {
+  const auto pick = [&](const Value& fraction) -> Result<Value> {
+    if (fraction.is_null()) return Value();
+    TRY(CheckFraction(fraction.get<double>()));
+    return kPick(values, fraction.get<double>());
+  };
+  if (wanted.is_null() || !wanted.type().array) return pick(wanted);
+  const ArrayView several(wanted.bytes());
+  ArrayBuilder picked;
+  for (size_t j = 0; j < several.size(); ++j) {
+    picked.Add(DatumOf(TRY(pick(ValueOf(TypeId::kDouble, several[j])))));
+    TRY(CheckValueSize(picked.bytes()));
+  }
+  return Value::OfBytes(result, picked.Finish());
 }
 
 template <Picker kPick>
@@ -48,25 +63,27 @@ Result<Vector> Percentiles(const Reduction& reduction) {
   Vector result = Vector::Allocate(reduction.result_type, reduction.spans.size());
   for (size_t i = 0; i < result.size(); ++i) {
     const std::vector<uint32_t> rows = RowsWithValues(values, reduction.spans[i]);
-    const auto pick = [&](const Value& fraction) -> Result<Value> {
-      if (fraction.is_null()) return Value();
-      TRY(CheckFraction(fraction.get<double>()));
-      return kPick(values, rows, fraction.get<double>());
-    };
+    const SortedValues sorted{rows.size(), [&](size_t at) { return values.Get(rows[at]); }};
     const Value wanted = rows.empty() ? Value() : fractions.Get(rows[0]);
-    if (wanted.is_null() || !wanted.type().array) {
-      result.Set(i, TRY(pick(wanted)));
-      continue;
-    }
-    const ArrayView several(wanted.bytes());
-    ArrayBuilder picked;
-    for (size_t j = 0; j < several.size(); ++j) {
-      picked.Add(DatumOf(TRY(pick(ValueOf(TypeId::kDouble, several[j])))));
-      TRY(CheckValueSize(picked.bytes()));
-    }
-    result.SetString(i, picked.Finish());
+    result.Set(i, TRY(Percentile<kPick>(sorted, wanted, reduction.result_type)));
   }
   return result;
+}
+
+Result<Value> Mode(const SortedValues& values, const Value&, Type) {
+  Value mode;
+  for (size_t begin = 0, end = 0, longest = 0; begin < values.count; begin = end) {
+    const Value value = TRY(values.at(end++));
+    while (end < values.count && CompareValues(value, TRY(values.at(end))) == 0) ++end;
+    if (end - begin <= longest) continue;
+    longest = end - begin;
+    mode = value;
+  }
+  return mode;
+}
+
+Result<Value> Median(const SortedValues& values, const Value&, Type) {
+  return Continuous(values, 0.5);
 }
 
 Result<Vector> Modes(const Reduction& reduction) {
@@ -108,10 +125,12 @@ Result<Vector> Medians(const Reduction& reduction) {
   return result;
 }
 
-constexpr Implementation kContinuous = {.reduce = Percentiles<Continuous>, .ordered_set = true};
-constexpr Implementation kDiscrete = {.reduce = Percentiles<Discrete>, .ordered_set = true};
-constexpr Implementation kMode = {.reduce = Modes, .ordered_set = true};
-constexpr Implementation kMedian = {.reduce = Medians};
+constexpr Implementation kContinuous = {
+    .reduce = Percentiles<Continuous>, .pick = Percentile<Continuous>, .ordered_set = true};
+constexpr Implementation kDiscrete = {
+    .reduce = Percentiles<Discrete>, .pick = Percentile<Discrete>, .ordered_set = true};
+constexpr Implementation kMode = {.reduce = Modes, .pick = Mode, .ordered_set = true};
+constexpr Implementation kMedian = {.reduce = Medians, .pick = Median};
 
 }  // namespace
 

@@ -1,10 +1,11 @@
 #include "sql/exec/aggregation/aggregation.h"
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
 #include <ranges>
 
-#include "sql/exec/aggregation/group_table.h"
+#include "sql/exec/aggregation/partition_merge.h"
 #include "sql/exec/flow/stored.h"
 #include "sql/exec/rows/selection.h"
 
@@ -14,9 +15,15 @@ namespace {
 // While rows seldom meet in a table, it is kept small enough for the fastest caches.
 constexpr size_t kMaxLocalGroups = 1 << 18;
 constexpr size_t kMaxSparseGroups = 1 << 15;
-constexpr size_t kPartitions = 64;
+constexpr size_t kPartitions = GroupScatter::kPartitions;
 // Tables smaller than this together are merged by one thread.
 constexpr size_t kFewestBytesToPartition = size_t{1} << 20;
+
+std::vector<Type> KeyTypesOf(const AggregationSpec& spec, size_t set) {
+  std::vector<Type> types;
+  for (const size_t key : spec.sets[set]) types.push_back(spec.key_types[key]);
+  return types;
+}
 
 class GroupingSet final : public Source {
  public:
@@ -24,10 +31,8 @@ class GroupingSet final : public Source {
       : spec_(std::move(spec)),
         number_(number),
         environment_(environment),
-        charge_(environment.memory()),
-        result_memory_(MemoryAccount::kUnlimited, &environment.memory()) {
-    for (const size_t key : keys()) key_types_.push_back(spec_->key_types[key]);
-  }
+        streams_(KeyTypesOf(*spec_, number), spec_->calls),
+        charge_(environment.memory()) {}
 
   const std::vector<size_t>& keys() const { return spec_->sets[number_]; }
   bool has_all_keys() const {
@@ -35,18 +40,32 @@ class GroupingSet final : public Source {
            std::ranges::equal(keys(), std::views::iota(size_t{0}, spec_->key_types.size()));
   }
 
-  std::unique_ptr<GroupTable> NewTable() {
-    return std::make_unique<GroupTable>(key_types_, spec_->calls, environment_.memory(),
-                                        result_memory_);
+  std::unique_ptr<GroupTable> NewTable() const {
+    return std::make_unique<GroupTable>(streams_.key_types(), spec_->calls, environment_.memory());
+  }
+
+  // A table may double at any time, and is copied twice as it is emptied.
+  bool HasRoomFor(const GroupTable& table) const {
+    return table.bytes() <= environment_.Allowance() / (4 * spec_->sets.size());
   }
 
   Status Partition(std::unique_ptr<GroupTable> table) {
     const PartialGroups partial = TRY(table->Export());
     table.reset();
-    TRY(charge_.Grow(partial.EstimateBytes()));
-    std::vector<PartialGroups> parts = partial.Split(kPartitions);
-    const std::lock_guard lock(mutex_);
-    partitioned_.push_back(std::move(parts));
+    const size_t columns = keys().size() + 2 * spec_->calls.size() + 1;
+    Held held{partial.Split(kPartitions),
+              partial.EstimateBytes() + kPartitions * columns * sizeof(Vector)};
+    TRY(charge_.Grow(held.bytes));
+    {
+      const std::lock_guard lock(mutex_);
+      is_partitioned_ = true;
+      held_.push_back(std::move(held));
+    }
+    // More than one, so that what is held shrinks when others need the memory.
+    constexpr int kMostToSpill = 3;
+    for (int i = 0; i < kMostToSpill && environment_.ShouldSpill(2 * charge_.bytes()); ++i) {
+      TRY(SpillOldest());
+    }
     return Ok();
   }
 
@@ -60,7 +79,7 @@ class GroupingSet final : public Source {
     size_t bytes = 0;
     for (const auto& table : tables_) bytes += table->bytes();
     const bool large = tables_.size() > 1 && !keys().empty() && bytes > kFewestBytesToPartition;
-    if (large || !partitioned_.empty()) {
+    if (large || is_partitioned_ || (!tables_.empty() && environment_.ShouldSpill(2 * bytes))) {
       return ForEach(tables_.size(), [this](size_t i) { return Partition(std::move(tables_[i])); });
     }
     return ForEach(1, [this](size_t) -> Status {
@@ -69,31 +88,89 @@ class GroupingSet final : public Source {
         TRY(tables_[0]->Merge(TRY(tables_.back()->Export())));
       }
       FunctionContext functions = environment_.NewFunctionContext();
-      whole_ = TRY(Finish(*tables_[0], functions));
-      tables_.clear();
+      whole_ = TRY(Finish({std::move(tables_[0])}, functions));
       return charge_.Grow(whole_.EstimateBytes());
     });
   }
 
   Result<size_t> Begin() override {
-    return partitioned_.empty() ? CountMorsels(whole_.rows) : kPartitions;
+    if (!is_partitioned_) return CountMorsels(whole_.rows);
+    partitions_ = scatter_ ? TRY(scatter_->Finish()) : std::vector<GroupPartition>(kPartitions);
+    for (Held& held : std::exchange(held_, {})) {
+      for (size_t i = 0; i < kPartitions; ++i) {
+        if (held.parts[i].keys.rows > 0) partitions_[i].held.push_back(std::move(held.parts[i]));
+      }
+    }
+    std::erase_if(partitions_, [](const GroupPartition& partition) {
+      return partition.held.empty() &&
+             (partition.spilled.empty() || partition.spilled[GroupStreams::kStates].empty());
+    });
+    return partitions_.size();
   }
 
   Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) override {
-    if (partitioned_.empty()) return ReadBatch(MorselOf(whole_, morsel));
-    const std::unique_ptr<GroupTable> table = NewTable();
-    table->MakeRoom(last_partition_groups_);
-    for (std::vector<PartialGroups>& parts : partitioned_) {
-      TRY(environment_.CheckCancelled());
-      TRY(table->Merge(std::exchange(parts[morsel], {})));
-    }
-    last_partition_groups_ = table->size() + table->size() / 16;
-    return ReadBatch(TRY(Finish(*table, functions)));
+    if (!is_partitioned_) return ReadBatch(MorselOf(whole_, morsel));
+    return std::make_unique<Reader>(*this, std::move(partitions_[morsel]), functions);
   }
 
  private:
-  Result<Batch> Finish(GroupTable& table, FunctionContext& functions) const {
-    const Batch groups = TRY(table.Finish(functions));
+  struct Held {
+    std::vector<PartialGroups> parts;
+    size_t bytes = 0;
+  };
+
+  class Reader final : public MorselReader {
+   public:
+    Reader(GroupingSet& set, GroupPartition partition, FunctionContext& functions)
+        : set_(set),
+          functions_(functions),
+          merge_(set.streams_, std::move(partition), set.last_table_groups_, set.environment_) {}
+
+    Result<std::optional<Batch>> Next() override {
+      if (output_ != nullptr) {
+        if (std::optional<Batch> batch = TRY(output_->Next())) return batch;
+        output_.reset();
+      }
+      if (merge_.done()) return std::nullopt;
+      PartitionMerge::Merged merged = TRY(merge_.Step(functions_));
+      if (merged.table == nullptr) return Batch();
+      set_.last_table_groups_ = merged.table->size() + merged.table->size() / 16;
+      Batch groups = TRY(set_.Finish(std::move(merged), functions_));
+      auto charge = std::make_unique<MemoryCharge>(set_.environment_.memory());
+      TRY(charge->Grow(groups.EstimateBytes()));
+      output_ = ReadBatch(std::move(groups), std::move(charge));
+      return Batch();
+    }
+
+   private:
+    GroupingSet& set_;
+    FunctionContext& functions_;
+    PartitionMerge merge_;
+    std::unique_ptr<MorselReader> output_;
+  };
+
+  Status SpillOldest() {
+    std::unique_lock lock(mutex_);
+    if (held_.empty()) return Ok();
+    const Held oldest = std::move(held_.front());
+    held_.pop_front();
+    if (!scatter_) scatter_.emplace(streams_, 0, environment_);
+    lock.unlock();
+    for (const PartialGroups& part : oldest.parts) TRY(scatter_->Add(part));
+    charge_.Shrink(oldest.bytes);
+    return Ok();
+  }
+
+  Result<Batch> Finish(PartitionMerge::Merged merged, FunctionContext& functions) const {
+    const std::unique_ptr<GroupTable> table = std::move(merged.table);
+    Batch groups = spec_->yields_states
+                       ? streams_.RowsOf(TRY(table->Export()), GroupStreams::kStates)
+                       : TRY(table->Finish(functions));
+    for (size_t call = 0; call < merged.large_results.size(); ++call) {
+      if (!merged.large_results[call]) continue;
+      Vector& column = groups.columns[keys().size() + call];
+      column = Vector::FromValues(column.type(), {&*merged.large_results[call], 1});
+    }
     Batch result{.rows = groups.rows};
     for (const Type type : spec_->key_types) {
       result.columns.push_back(Vector::Constant(Value::Null(type), groups.rows));
@@ -110,15 +187,17 @@ class GroupingSet final : public Source {
   const std::shared_ptr<const AggregationSpec> spec_;
   const size_t number_;
   Environment& environment_;
-  std::vector<Type> key_types_;
+  const GroupStreams streams_;
   MemoryCharge charge_;
-  MemoryAccount result_memory_;
   Batch whole_;
-  std::atomic<size_t> last_partition_groups_ = 0;
+  std::vector<GroupPartition> partitions_;
+  std::atomic<size_t> last_table_groups_ = 0;
 
   std::mutex mutex_;  // Guards the rest while rows come in.
   std::vector<std::unique_ptr<GroupTable>> tables_;
-  std::vector<std::vector<PartialGroups>> partitioned_;
+  bool is_partitioned_ = false;
+  std::deque<Held> held_;  // The oldest first.
+  std::optional<GroupScatter> scatter_;
 };
 
 using GroupingSets = std::vector<std::shared_ptr<GroupingSet>>;
@@ -146,15 +225,18 @@ class Share {
   GroupTable& Table() {
     if (table_ == nullptr) {
       table_ = set_.NewTable();
-      if (std::exchange(rows_, 0) > 0) table_->MakeRoom(max_groups_);
+      table_->MakeRoom(expected_groups_);
+      rows_ = 0;
     }
     return *table_;
   }
 
   Status Took(size_t rows) {
     rows_ += rows;
-    if (table_->size() + kBatchRows <= max_groups_) return Ok();
+    const bool has_room = set_.HasRoomFor(*table_);
+    if (has_room && table_->size() + kBatchRows <= max_groups_) return Ok();
     max_groups_ = rows_ < 2 * table_->size() ? kMaxSparseGroups : kMaxLocalGroups;
+    expected_groups_ = has_room ? max_groups_ : 0;
     return set_.Partition(std::move(table_));
   }
 
@@ -162,6 +244,7 @@ class Share {
   std::unique_ptr<GroupTable> table_;
   size_t rows_ = 0;
   size_t max_groups_ = kMaxLocalGroups;
+  size_t expected_groups_ = 0;
 };
 
 // With ROLLUP and CUBE, rows are grouped once by all the keys, and the sets are made of those
@@ -182,7 +265,8 @@ class LocalGroups final : public Sink::Local {
     }
     if (fine_groups_ == nullptr) fine_groups_ = finest_->NewTable();
     TRY(fine_groups_->Add(PickColumns(batch, finest_->keys()).columns, batch));
-    return fine_groups_->size() < kMaxSparseGroups ? Ok() : RollUp();
+    const bool is_small = fine_groups_->size() < kMaxSparseGroups;
+    return is_small && finest_->HasRoomFor(*fine_groups_) ? Ok() : RollUp();
   }
 
   Status Finish() override {

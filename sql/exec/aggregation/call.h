@@ -17,6 +17,7 @@ struct AggregateCall {
   std::vector<KeyOrder> orders;
   std::optional<size_t> filter;
   bool distinct = false;
+  bool takes_states = false;  // The inputs are partial states, to be merged.
 };
 
 // Its Update takes the call's inputs. With DISTINCT, or for a function that needs all its rows, the

@@ -52,11 +52,11 @@ size_t PartialGroups::EstimateBytes() const {
 }
 
 GroupTable::GroupTable(const std::vector<Type>& key_types, std::span<const AggregateCall> calls,
-                       MemoryAccount& memory, MemoryAccount& result_memory)
-    : calls_(calls), charge_(memory) {
+                       MemoryAccount& memory)
+    : calls_(calls), result_memory_(MemoryAccount::kUnlimited, &memory), charge_(memory) {
   if (!key_types.empty()) keys_.emplace(key_types);
   for (const AggregateCall& call : calls) {
-    accumulators_.push_back(MakeAccumulator(call, result_memory));
+    accumulators_.push_back(MakeAccumulator(call, result_memory_));
     accumulators_.back()->Resize(size());
   }
 }
@@ -73,6 +73,10 @@ Status GroupTable::Add(std::span<const Vector> keys, const Batch& input) {
   TRY(NumberGroups(keys, input.rows));
   for (size_t i = 0; i < calls_.size(); ++i) {
     const Batch arguments = PickColumns(input, calls_[i].inputs);
+    if (calls_[i].takes_states) {
+      TRY(accumulators_[i]->Merge(arguments, groups_.data()));
+      continue;
+    }
     if (!calls_[i].filter) {
       TRY(accumulators_[i]->Update(arguments, keys_ ? groups_.data() : nullptr));
       continue;

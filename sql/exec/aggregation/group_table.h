@@ -25,9 +25,11 @@ struct PartialGroups {
 class GroupTable {
  public:
   GroupTable(const std::vector<Type>& key_types, std::span<const AggregateCall> calls,
-             MemoryAccount& memory, MemoryAccount& result_memory);
+             MemoryAccount& memory);
 
-  void MakeRoom(size_t groups) { keys_->MakeRoom(groups); }
+  void MakeRoom(size_t groups) {
+    if (keys_) keys_->MakeRoom(groups);
+  }
   Status Add(std::span<const Vector> keys, const Batch& input);
   Status Merge(const PartialGroups& partial);
 
@@ -43,6 +45,7 @@ class GroupTable {
   Batch Keys() const { return keys_ ? keys_->keys() : Batch{.rows = 1}; }
 
   const std::span<const AggregateCall> calls_;
+  MemoryAccount result_memory_;
   std::optional<KeyTable> keys_;
   std::vector<std::unique_ptr<aggregate::Accumulator>> accumulators_;
   std::vector<uint32_t> groups_;  // Of the rows in hand.

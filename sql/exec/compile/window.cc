@@ -1,51 +1,9 @@
 #include "base/vector/compare.h"
 #include "sql/exec/compile/compiler.h"
-#include "sql/exec/rows/selection.h"
-#include "sql/exec/sort/partitioned.h"
-#include "sql/exec/window/functions.h"
+#include "sql/exec/window/window_sort.h"
 
 namespace colonnade::sql::exec {
 namespace {
-
-struct WindowSpec {
-  size_t partition_keys = 0;  // The first of the sort keys.
-  std::vector<size_t> outputs;
-  std::vector<WindowCall> calls;
-};
-
-// Deals rows by the hash of the partition keys, so that each morsel has whole partitions.
-class WindowSort final : public PartitionedSort {
- public:
-  WindowSort(std::vector<KeyOrder> orders, WindowSpec spec, Environment& environment)
-      : PartitionedSort(std::move(orders), environment),
-        spec_(std::move(spec)),
-        result_memory_(MemoryAccount::kUnlimited, &environment.memory()) {}
-
- private:
-  size_t PlanPartitions(size_t wanted) override { return spec_.partition_keys == 0 ? 1 : wanted; }
-
-  std::vector<uint32_t> PartitionsOf(const Batch& rows, size_t partitions) const override {
-    return HashPartitions(KeysOf(rows).first(spec_.partition_keys), rows.rows, partitions);
-  }
-
-  Result<Batch> Yield(const Batch& unsorted, std::span<const uint32_t> order,
-                      FunctionContext& functions) const override {
-    WindowRows rows{unsorted.Gather(order)};
-    rows.partitions = Runs::Of(KeysOf(rows.batch).first(spec_.partition_keys), rows.size());
-    rows.peers = Runs::Of(KeysOf(rows.batch), rows.size());
-    Batch output = PickColumns(rows.batch, spec_.outputs);
-    for (const WindowCall& call : spec_.calls) {
-      output.columns.push_back(
-          TRY(call.function->function->kind == FunctionKind::kWindow
-                  ? ComputeWindowFunction(rows, call)
-                  : ComputeWindowAggregate(rows, call, functions, environment(), result_memory_)));
-    }
-    return output;
-  }
-
-  const WindowSpec spec_;
-  mutable MemoryAccount result_memory_;
-};
 
 Status CheckFrameOffset(const Value& offset) {
   if (offset.is_null()) {
@@ -75,7 +33,7 @@ Result<Compiler::Stream> Compiler::Compile(const op::Window& window, Node node) 
   };
 
   Symbols layout = Among(input.layout, node.above);
-  WindowSpec spec{window.partition.size(), inputs.FindOrAdd(layout)};
+  WindowSpec spec{window.partition.size(), orders.size(), inputs.FindOrAdd(layout)};
   for (const op::WindowCall& call : window.calls) {
     WindowCall& placed = spec.calls.emplace_back(call.function);
     for (const ExprPtr& argument : call.arguments) {

@@ -9,6 +9,7 @@
 #include "base/types/composite.h"
 #include "sql/exec/expr/comparison.h"
 #include "sql/exec/expr/logic.h"
+#include "sql/exec/rows/memory_charge.h"
 
 namespace colonnade::sql::exec {
 namespace {
@@ -74,10 +75,12 @@ class Evaluator::Program {
  public:
   Program(std::span<const ExprPtr> exprs, const Symbols& layout, FunctionContext& functions)
       : functions_(functions) {
+    if (functions.memory() != nullptr) charge_.emplace(*functions.memory());
     for (const ExprPtr& expr : exprs) roots_.push_back(Add(expr, layout));
   }
 
   Result<Batch> Evaluate(const Batch& input) {
+    ForgetStrings();
     Scope scope{.rows = input.rows, .input = &input};
     Batch output{.rows = input.rows};
     output.columns.reserve(roots_.size());
@@ -86,6 +89,7 @@ class Evaluator::Program {
   }
 
   Result<Selection> Select(const Batch& input) {
+    ForgetStrings();
     Scope scope{.rows = input.rows, .input = &input};
     if (roots_.empty()) return Selection::All(input.rows);
     Selection passed = SelectTrue(TRY(Get(*roots_[0], scope)));
@@ -93,6 +97,14 @@ class Evaluator::Program {
       passed = Compose(passed.rows(), SelectTrue(TRY(GetFor(*roots_[i], scope, passed))));
     }
     return passed;
+  }
+
+  void ForgetStrings() {
+    if (charge_) charge_->Clear();
+  }
+  // How large one batch of results should be at most.
+  size_t MostBytes() const {
+    return std::min(kMaxValueBytes, charge_ ? charge_->account().LeastLimit() / 32 : kMaxValueBytes);
   }
 
  private:
@@ -179,7 +191,7 @@ class Evaluator::Program {
     for (Node* argument : node.arguments) arguments.push_back(TRY(Get(*argument, scope)));
     switch (expr.kind) {
       case Kind::kCall:
-        return expr.function->Evaluate(arguments, scope.rows, functions_);
+        return Charged(TRY(expr.function->Evaluate(arguments, scope.rows, functions_)), arguments);
       case Kind::kCompare:
         return CompareVectors(expr.comparison, arguments[0], arguments[1]);
       case Kind::kNot:
@@ -192,6 +204,20 @@ class Evaluator::Program {
       default:
         UNREACHABLE();
     }
+  }
+
+  // Large strings stay charged until the next batch comes. Those of many rows may take only a part
+  // of the memory, as fewer rows at a time will do.
+  Result<Vector> Charged(Vector values, std::span<const Vector> arguments) {
+    constexpr size_t kLeastToCharge = size_t{256} << 10;
+    const std::shared_ptr<StringHeap>& heap = values.heap();
+    if (!charge_ || heap == nullptr || heap->allocated_bytes() < kLeastToCharge ||
+        std::ranges::find(arguments, heap, &Vector::heap) != arguments.end()) {
+      return values;
+    }
+    TRY(charge_->Grow(heap->allocated_bytes()));
+    if (values.is_constant() || values.size() == 1 || charge_->bytes() <= 2 * MostBytes()) return values;
+    return Error(sqlstate::kOutOfMemory, "the results for one batch of rows are too large");
   }
 
   Result<Vector> Connect(Node& node, Scope& scope) {
@@ -228,6 +254,7 @@ class Evaluator::Program {
   }
 
   FunctionContext& functions_;
+  std::optional<MemoryCharge> charge_;
   std::deque<Node> nodes_;
   std::unordered_multimap<uint64_t, Node*> by_hash_;
   std::vector<Node*> roots_;
@@ -244,7 +271,7 @@ Result<Batch> Evaluator::Evaluate(const Batch& input) {
   if (!NeedsFewerRows(whole, input)) return whole;
   const size_t half = input.rows / 2;
   const Batch front = TRY(Evaluate(input.Slice(0, half)));
-  if (half > 1 && front.EstimateBytes() > kMaxValueBytes / 2) return whole;
+  if (half > 1 && front.EstimateBytes() > program_->MostBytes() / 2) return whole;
   return Concatenate(std::array{front, TRY(Evaluate(input.Slice(half, input.rows - half)))});
 }
 

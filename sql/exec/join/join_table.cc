@@ -16,25 +16,85 @@ uint64_t BloomBits(uint64_t hash) {
 }  // namespace
 
 JoinTable::JoinTable(std::vector<Type> types, std::vector<Key> keys, Environment& environment)
-    : StoringSink(environment),
+    : StoringSink(environment, kIndexRowBytes),
       types_(std::move(types)),
       keys_(std::move(keys)),
       layout_(std::span(types_).first(keys_.size()), std::ranges::any_of(keys_, &Key::null_safe)),
+      environment_(environment),
       charge_(environment.memory()),
       columns_(types_.size()) {}
 
 Result<Stages> JoinTable::Finalize() {
   store()->Seal();
-  TRY(CheckRowCount(store()->rows()));
-  rows_ = store()->rows();
-  TRY(charge_.Grow(rows_));
-  matched_ = Buffer::Zeroed(rows_);
+  if (store()->is_spilled()) return Spill();
+  TRY(SetRows(store()->rows()));
   if (rows_ <= kBatchRows) {  // Not worth waking another thread for.
     for (size_t i = 0; i < types_.size(); ++i) TRY(AssembleColumn(i));
-    return PlanIndex();
+    return Index();
   }
   return StagesOf(ForEach(types_.size(), [this](size_t i) { return AssembleColumn(i); }),
-                  Then([this] { return PlanIndex(); }));
+                  Then([this] { return Index(); }));
+}
+
+Status JoinTable::SetRows(uint64_t rows) {
+  TRY(CheckRowCount(rows));
+  rows_ = rows;
+  TRY(charge_.Grow(rows_));
+  matched_ = Buffer::Zeroed(rows_);
+  return Ok();
+}
+
+Stages JoinTable::Spill() {
+  rows_ = store()->rows();
+  const size_t bytes = store()->bytes() + rows_ * kIndexRowBytes;
+  const size_t partitions = keys_.empty() ? 1 : Scatter::PartitionsFor(bytes, environment_);
+  spilled_.reset(new Spilled{{keys_.size(), partitions, kFirstLevel, environment_},
+                             {keys_.size(), partitions, kFirstLevel, environment_},
+                             {0, 1, kFirstLevel, environment_}});
+  const auto chunks = ChunksOf(store()->batches(), kMorselRows, MemoryAccount::kUnlimited);
+  const auto deal_chunk = [this, chunks](size_t chunk) -> Status {
+    for (StoredBatch& batch : chunks[chunk]) TRY(Deal(TRY(std::exchange(batch, {}).Load())));
+    return Ok();
+  };
+  return StagesOf(ForEach(chunks.size(), deal_chunk), Then([this]() -> Result<Stages> {
+                    store()->Clear();
+                    for (const size_t key : spilled_->keys_with_nulls) keys_[key].range = {};
+                    TRY(spilled_->build.Flush());
+                    return Stages();
+                  }));
+}
+
+Status JoinTable::Deal(const Batch& rows) {
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    if (!IsIntegerLike(types_[i])) continue;
+    const IntegerRange seen = RangeOf(rows.columns[i]);
+    const std::lock_guard lock(spilled_->mutex);
+    IntegerRange& range = keys_[i].range;
+    range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
+    if (keys_[i].null_safe && rows.columns[i].nulls() != nullptr) spilled_->keys_with_nulls.insert(i);
+  }
+  const Selection matchable = Matchable(rows);
+  if (matchable.count < rows.rows) {
+    has_null_key_ = true;
+    std::vector<uint8_t> can_match(rows.rows);
+    for (const uint32_t row : matchable.rows()) can_match[row] = 1;
+    TRY(spilled_->unmatchable.Add(KeepRows(rows, SelectFlagged(can_match.data(), rows.rows, false))));
+  }
+  return spilled_->build.Add(KeepRows(rows, matchable));
+}
+
+Result<std::unique_ptr<JoinTable>> JoinTable::BuildPiece(std::span<const StoredBatch> rows) const {
+  std::vector<Key> keys;
+  for (const Key& key : keys_) keys.push_back({key.null_safe});
+  auto piece = std::make_unique<JoinTable>(types_, std::move(keys), environment_);
+  TRY(piece->charge_.Grow(BytesIn(rows)));
+  TRY(piece->SetRows(RowsIn(rows)));
+  const Batch loaded = rows.empty() ? EmptyBatch(types_) : TRY(LoadTogether(rows));
+  for (size_t i = 0; i < types_.size(); ++i) {
+    piece->columns_[i] = std::make_shared<const Vector>(loaded.columns[i].WithType(types_[i]));
+  }
+  for (size_t morsel = TRY(piece->PlanIndex()); morsel-- > 0;) piece->IndexMorsel(morsel);
+  return piece;
 }
 
 Status JoinTable::AssembleColumn(size_t position) {
@@ -53,8 +113,8 @@ Status JoinTable::AssembleColumn(size_t position) {
   return Ok();
 }
 
-Result<Stages> JoinTable::PlanIndex() {
-  if (keys_.empty() || rows_ == 0) return Stages();
+Result<size_t> JoinTable::PlanIndex() {
+  if (keys_.empty() || rows_ == 0) return 0;
   constexpr uint64_t kSlotsPerRow = 8;
   constexpr uint64_t kCheapSlots = 1 << 18;
   const uint64_t span = keys_[0].range.span();
@@ -72,7 +132,13 @@ Result<Stages> JoinTable::PlanIndex() {
     packed_ = Buffer::Allocate(rows_ * layout_.words() * sizeof(uint64_t));
     packed_strings_.resize(CountMorsels(rows_));
   }
-  return StagesOf(ForEach(CountMorsels(rows_), [this](size_t morsel) {
+  return CountMorsels(rows_);
+}
+
+Result<Stages> JoinTable::Index() {
+  const size_t morsels = TRY(PlanIndex());
+  if (morsels == 0) return Stages();
+  return StagesOf(ForEach(morsels, [this](size_t morsel) {
     IndexMorsel(morsel);
     return Ok();
   }));

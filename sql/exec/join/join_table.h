@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -10,6 +12,7 @@
 #include "sql/exec/hash/key_layout.h"
 #include "sql/exec/join/key_bitmap.h"
 #include "sql/exec/rows/selection.h"
+#include "sql/exec/spill/scatter.h"
 
 namespace colonnade::sql::exec {
 
@@ -20,9 +23,22 @@ struct RowPairs {
 };
 
 // The build side of a join: its rows, and chains of those with one hash. The keys are the first
-// columns. A dense integer key needs no hash, and without keys every row matches.
+// columns. A dense integer key needs no hash, and without keys every row matches. If the rows
+// are too many for memory they are dealt into partitions on disk, and there are no columns.
 class JoinTable final : public StoringSink {
  public:
+  static constexpr size_t kIndexRowBytes = 40;  // About.
+  // Not 0, as rows may have come to this node by those bits of their hash.
+  static constexpr int kFirstLevel = 1;
+
+  struct Spilled {
+    Scatter build;
+    Scatter probe;
+    Scatter unmatchable;  // One partition, of the table's rows with a NULL key.
+    std::mutex mutex;     // Guards the keys' ranges, and the next.
+    std::set<size_t> keys_with_nulls;  // That match NULLs, and so have no range.
+  };
+
   struct Key {
     bool null_safe = false;
     // Known once the table is built, if the key is an integer underneath.
@@ -56,6 +72,12 @@ class JoinTable final : public StoringSink {
   JoinTable(std::vector<Type> types, std::vector<Key> keys, Environment& environment);
   Result<Stages> Finalize() override;
 
+  bool is_spilled() const { return spilled_ != nullptr; }
+  Spilled& spilled() { return *spilled_; }
+  // A table in memory of some of the spilled rows.
+  Result<std::unique_ptr<JoinTable>> BuildPiece(std::span<const StoredBatch> rows) const;
+
+  Environment& environment() const { return environment_; }
   size_t rows() const { return rows_; }
   const std::vector<Key>& keys() const { return keys_; }
   const std::shared_ptr<const Vector>& column(size_t position) const { return columns_[position]; }
@@ -67,7 +89,11 @@ class JoinTable final : public StoringSink {
 
  private:
   Status AssembleColumn(size_t position);
-  Result<Stages> PlanIndex();
+  Status SetRows(uint64_t rows);
+  Result<size_t> PlanIndex();  // Gives the number of morsels to index.
+  Result<Stages> Index();
+  Stages Spill();
+  Status Deal(const Batch& rows);
   void IndexMorsel(size_t morsel);
   // The rows whose keys can equal anything.
   Selection Matchable(const Batch& keys) const;
@@ -75,7 +101,9 @@ class JoinTable final : public StoringSink {
   const std::vector<Type> types_;
   std::vector<Key> keys_;
   const KeyLayout layout_;
+  Environment& environment_;
   MemoryCharge charge_;
+  std::unique_ptr<Spilled> spilled_;
   size_t rows_ = 0;
   std::vector<std::shared_ptr<const Vector>> columns_;
   Buffer matched_;

@@ -39,7 +39,7 @@ struct JoinSpec {
 };
 
 OperatorFactory MakeProbe(std::shared_ptr<const JoinSpec> spec);
-// For after all probes.
-std::shared_ptr<Source> MakeBuildLeftovers(std::shared_ptr<const JoinSpec> spec);
+// For after all probes: the table's leftovers, or all of a join that has spilled.
+std::shared_ptr<Source> MakeJoinRemainder(std::shared_ptr<const JoinSpec> spec);
 
 }  // namespace colonnade::sql::exec

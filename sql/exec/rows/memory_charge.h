@@ -31,6 +31,12 @@ class MemoryCharge {
     return Ok();
   }
 
+  // Moves all that is charged to an account below this one's.
+  Status TakeOver(MemoryAccount& below) {
+    const size_t bytes = below.used();
+    below.Release(bytes);
+    return Grow(bytes);
+  }
   void Clear() { Shrink(bytes_); }
 
   size_t bytes() const { return bytes_; }

@@ -121,9 +121,13 @@ Buckets Buckets::Of(std::span<const uint32_t> numbers, size_t bucket_count) {
   return buckets;
 }
 
-std::vector<uint32_t> HashPartitions(std::span<const Vector> keys, size_t rows, size_t partitions) {
+std::vector<uint32_t> HashPartitions(std::span<const Vector> keys, size_t rows, size_t partitions, int level) {
   std::vector<uint64_t> hashes(rows);
   HashColumns(keys, rows, hashes.data());
+  if (level > 0) {
+    const uint64_t salt = HashInteger(level);
+    for (uint64_t& hash : hashes) hash = HashInteger(static_cast<int64_t>(hash ^ salt));
+  }
   std::vector<uint32_t> numbers(rows);
   for (size_t row = 0; row < rows; ++row) numbers[row] = (hashes[row] >> 32) & (partitions - 1);
   return numbers;

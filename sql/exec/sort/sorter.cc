@@ -35,6 +35,22 @@ uint64_t PrefixOf(std::string_view key) {
   return __builtin_bswap64(prefix);
 }
 
+class ColumnPicker final : public MorselReader {
+ public:
+  ColumnPicker(std::unique_ptr<MorselReader> reader, std::span<const size_t> columns)
+      : reader_(std::move(reader)), columns_(columns) {}
+
+  Result<std::optional<Batch>> Next() override {
+    std::optional<Batch> batch = TRY(reader_->Next());
+    if (batch && batch->rows > 0) batch = PickColumns(*batch, columns_);
+    return batch;
+  }
+
+ private:
+  const std::unique_ptr<MorselReader> reader_;
+  const std::span<const size_t> columns_;
+};
+
 }  // namespace
 
 // Candidates pile up and are cut back now and then. The last that stays bars worse rows from then
@@ -47,20 +63,33 @@ class Sorter::TopRows final : public Local {
     if (!first_morsel_) first_morsel_ = morsel;
     if (bar_) batch = KeepRows(batch, BeforeBar(batch));
     if (batch.rows == 0) return Ok();
+    if (is_too_many_) return sorter_.store()->Consume(std::move(batch), morsel);
     TRY(charge_.Grow(batch.EstimateBytes() + batch.rows * kSortBytesPerRow));
     rows_ += batch.rows;
     candidates_.push_back(Compact(batch));
     constexpr size_t kFewestToCut = 256;
-    return rows_ >= 2 * *sorter_.top_ + kFewestToCut ? Cut() : Ok();
+    if (rows_ >= 2 * *sorter_.top_ + kFewestToCut) TRY(Cut());
+    is_too_many_ = 2 * charge_.bytes() > sorter_.environment().Allowance();
+    return is_too_many_ ? HandOver() : Ok();
   }
 
   Status Finish() override {
-    if (rows_ == 0) return Ok();
     if (rows_ > *sorter_.top_) TRY(Cut());
-    return sorter_.store()->Consume(Concatenate(candidates_), *first_morsel_);
+    return HandOver();
   }
 
  private:
+  Status HandOver() {
+    StoredBatches blocks;
+    for (const Batch& batch : std::exchange(candidates_, {})) AppendInBlocks(batch, blocks);
+    rows_ = 0;
+    charge_.Clear();
+    for (StoredBatch& block : blocks) {
+      TRY(sorter_.store()->Consume(std::move(block.in_memory()), *first_morsel_));
+    }
+    return Ok();
+  }
+
   Selection BeforeBar(const Batch& batch) const {
     std::vector<uint8_t> passes(batch.rows);
     Selection tied;
@@ -80,7 +109,7 @@ class Sorter::TopRows final : public Local {
     std::vector<uint32_t> order = SortedOrder(sorter_.KeysOf(all), sorter_.orders(), all.rows);
     order.resize(rows_ = *sorter_.top_);
     candidates_ = {Compact(all.Gather(order))};
-    bar_ = candidates_[0].Slice(rows_ - 1, 1);
+    bar_ = Compact(candidates_[0].Slice(rows_ - 1, 1));
     return charge_.Set(candidates_[0].EstimateBytes());
   }
 
@@ -90,6 +119,7 @@ class Sorter::TopRows final : public Local {
   size_t rows_ = 0;
   std::optional<Batch> bar_;
   std::optional<uint64_t> first_morsel_;
+  bool is_too_many_ = false;  // For memory. All that pass the bar are then sorted.
 };
 
 std::unique_ptr<Sink::Local> Sorter::NewLocal() {
@@ -140,9 +170,16 @@ std::vector<uint32_t> Sorter::PartitionsOf(const Batch& rows, size_t /*partition
   return numbers;
 }
 
-Result<Batch> Sorter::Yield(const Batch& rows, std::span<const uint32_t> order,
-                            FunctionContext&) const {
-  return PickColumns(rows, outputs_).Gather(order);
+Result<std::unique_ptr<MorselReader>> Sorter::Yield(const Batch& rows,
+                                                    std::span<const uint32_t> order,
+                                                    std::unique_ptr<MemoryCharge> charge,
+                                                    FunctionContext&) const {
+  return ReadBatch(PickColumns(rows, outputs_).Gather(order), std::move(charge));
+}
+
+std::unique_ptr<MorselReader> Sorter::YieldSorted(std::unique_ptr<MorselReader> sorted,
+                                                  FunctionContext&) const {
+  return std::make_unique<ColumnPicker>(std::move(sorted), outputs_);
 }
 
 }  // namespace colonnade::sql::exec

@@ -14,7 +14,7 @@ class Sorter final : public PartitionedSort {
  public:
   Sorter(std::vector<KeyOrder> orders, std::vector<size_t> outputs, std::optional<uint64_t> top,
          Environment& environment)
-      : PartitionedSort(std::move(orders), environment), outputs_(std::move(outputs)), top_(top) {}
+      : PartitionedSort(std::move(orders), 0, environment), outputs_(std::move(outputs)), top_(top) {}
 
   std::unique_ptr<Local> NewLocal() override;
 
@@ -23,8 +23,11 @@ class Sorter final : public PartitionedSort {
 
   size_t PlanPartitions(size_t wanted) override;
   std::vector<uint32_t> PartitionsOf(const Batch& rows, size_t partitions) const override;
-  Result<Batch> Yield(const Batch& rows, std::span<const uint32_t> order,
-                      FunctionContext& functions) const override;
+  Result<std::unique_ptr<MorselReader>> Yield(const Batch& rows, std::span<const uint32_t> order,
+                                              std::unique_ptr<MemoryCharge> charge,
+                                              FunctionContext& functions) const override;
+  std::unique_ptr<MorselReader> YieldSorted(std::unique_ptr<MorselReader> sorted,
+                                            FunctionContext& functions) const override;
 
   const std::vector<size_t> outputs_;
   const std::optional<uint64_t> top_;

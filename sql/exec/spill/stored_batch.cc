@@ -90,6 +90,13 @@ size_t BytesIn(std::span<const StoredBatch> batches) {
   return bytes;
 }
 
+void AppendInBlocks(const Batch& batch, StoredBatches& blocks) {
+  for (size_t first = 0; first < batch.rows; first += kBatchRows) {
+    const Batch block = batch.Slice(first, std::min(kBatchRows, batch.rows - first));
+    blocks.emplace_back(block, block.EstimateBytes());
+  }
+}
+
 Result<Batch> LoadTogether(std::span<const StoredBatch> batches) {
   std::vector<Batch> pieces;
   pieces.reserve(batches.size());

@@ -46,6 +46,8 @@ using StoredBatches = std::vector<StoredBatch>;
 
 size_t RowsIn(std::span<const StoredBatch> batches);
 size_t BytesIn(std::span<const StoredBatch> batches);
+// Appends slices of kBatchRows rows at most, which stay in memory.
+void AppendInBlocks(const Batch& batch, StoredBatches& blocks);
 // As one flat batch. There is at least one.
 Result<Batch> LoadTogether(std::span<const StoredBatch> batches);
 // The same, and leaves them empty.

@@ -4,126 +4,38 @@
 #include "sql/exec/rows/row_store.h"
 #include "sql/exec/rows/selection.h"
 #include "sql/exec/window/functions.h"
+#include "sql/exec/window/state_builder.h"
 
 namespace colonnade::sql::exec {
 namespace {
 
-using aggregate::Accumulator;
 using Kind = op::FrameBound::Kind;
 
-// Builds the states of all frames out of one state for each row.
-class FrameAggregator {
- public:
-  FrameAggregator(std::unique_ptr<Accumulator> states, const WindowRows& rows,
-                  const WindowCall& call, FunctionContext& functions,
-                  const Environment& environment)
-      : states_(std::move(states)),
-        rows_(rows),
-        call_(call),
-        functions_(functions),
-        environment_(environment),
-        charge_(environment.memory()) {}
-
-  Result<Vector> Compute() {
-    const FrameSpec& frame = call_.frame;
-    if (frame.start.kind != Kind::kUnboundedPreceding ||
-        frame.exclusion != op::Frame::Exclusion::kNone) {
-      return FromTree(Frames::Of(rows_, frame));
-    }
-    const bool all_peers = frame.unit != op::Frame::Unit::kRows &&
-                           frame.end.kind == Kind::kCurrentRow &&
-                           rows_.peers.size() == rows_.partitions.size();
-    if (frame.end.kind != Kind::kUnboundedFollowing && !all_peers) {
-      return FromPrefixes(Frames::Of(rows_, frame));
-    }
-    TRY(Load(rows_.partitions.size(), rows_.partitions.number));
-    return TRY(states_->Finish(0, functions_)).Gather(rows_.partitions.number);
+Result<Vector> FromPrefixes(const WindowRows& rows, const WindowCall& call,
+                            FunctionContext& functions, const Environment& environment) {
+  const Frames frames = Frames::Of(rows, call.frame);
+  const uint32_t count = rows.size();
+  StateBuilder states(call, count + 1, environment);
+  TRY(states.Add(rows.batch, Selection::All(count).rows()));
+  std::vector<uint32_t> picks(count);
+  for (uint32_t row = 0; row < count; ++row) {
+    const RowSpan frame = frames.spans[row];
+    if (row > frame.begin) TRY(states.Combine(row, row - 1));
+    picks[row] = frame.end > frame.begin ? frame.end - 1 : count;
   }
+  return TRY(states.Finish(0, functions)).Gather(picks);
+}
 
- private:
-  // Makes so many states, and adds each row to the one that it is given.
-  Status Load(size_t states, std::span<const uint32_t> groups) {
-    states_->Resize(states);
-    const Batch arguments = PickColumns(rows_.batch, call_.arguments);
-    const Selection passed = call_.filter ? SelectTrue(rows_.batch.columns[*call_.filter])
-                                          : Selection::All(rows_.size());
-    Selection targets = Compose(groups, passed);
-    const Batch kept = KeepRows(arguments, passed);
-    for (size_t first = 0; first < kept.rows; first += kBatchRows) {
-      TRY(states_->Update(kept.Slice(first, std::min(kBatchRows, kept.rows - first)),
-                          targets.data() + first));
-      TRY(charge_.Set(states_->bytes()));
-    }
-    return Ok();
-  }
-
-  Status Combine(uint32_t target, uint32_t source) {
-    targets_.push_back(target);
-    sources_.push_back(source);
-    return targets_.size() < kBatchRows ? Ok() : Flush();
-  }
-
-  Status Flush() {
-    TRY(states_->Combine(targets_, sources_));
-    targets_.clear();
-    sources_.clear();
-    TRY(charge_.Set(states_->bytes()));
-    return environment_.CheckCancelled();
-  }
-
-  Result<Vector> FromPrefixes(const Frames& frames) {
-    const uint32_t count = rows_.size();
-    TRY(Load(count + 1, Selection::All(count).rows()));
-    std::vector<uint32_t> picks(count);
-    for (uint32_t row = 0; row < count; ++row) {
-      const RowSpan frame = frames.spans[row];
-      if (row > frame.begin) TRY(Combine(row, row - 1));
-      picks[row] = frame.end > frame.begin ? frame.end - 1 : count;
-    }
-    TRY(Flush());
-    return TRY(states_->Finish(0, functions_)).Gather(picks);
-  }
-
-  // A segment tree: node i has the children 2i and 2i + 1, the rows are the leaves from `count`,
-  // and the results follow them.
-  Result<Vector> FromTree(const Frames& frames) {
-    constexpr uint32_t kMostToAddInOrder = 32;
-    const uint32_t count = rows_.size();
-    TRY(CheckRowCount(uint64_t{3} * count));
-    std::vector<uint32_t> leaves(count);
-    std::iota(leaves.begin(), leaves.end(), count);
-    TRY(Load(size_t{3} * count, leaves));
-    for (uint32_t node = count - 1; node > 0; --node) {
-      TRY(Combine(node, 2 * node));
-      TRY(Combine(node, 2 * node + 1));
-    }
-    for (uint32_t row = 0; row < count; ++row) {
-      const uint32_t result = 2 * count + row;
-      for (const RowSpan piece : frames[row]) {
-        uint32_t low = piece.begin + count;
-        uint32_t high = piece.end + count;
-        if (high - low <= kMostToAddInOrder) {
-          while (low < high) TRY(Combine(result, low++));
-        }
-        for (; low < high; low /= 2, high /= 2) {
-          if (low % 2 == 1) TRY(Combine(result, low++));
-          if (high % 2 == 1) TRY(Combine(result, --high));
-        }
-      }
-    }
-    TRY(Flush());
-    return states_->Finish(size_t{2} * count, functions_);
-  }
-
-  const std::unique_ptr<Accumulator> states_;
-  const WindowRows& rows_;
-  const WindowCall& call_;
-  FunctionContext& functions_;
-  const Environment& environment_;
-  MemoryCharge charge_;
-  std::vector<uint32_t> targets_;
-  std::vector<uint32_t> sources_;
-};
+Result<Vector> FromTree(const WindowRows& rows, const WindowCall& call, FunctionContext& functions,
+                        const Environment& environment) {
+  const uint32_t count = rows.size();
+  TRY(CheckRowCount(uint64_t{3} * count));
+  std::vector<uint32_t> leaves(count);
+  std::iota(leaves.begin(), leaves.end(), count);
+  StateBuilder states(call, size_t{3} * count, environment);
+  TRY(states.Add(rows.batch, leaves));
+  return states.FinishFrames(count, Frames::Of(rows, call.frame), functions);
+}
 
 // For a function that needs all its rows: once for each frame that differs from the one before.
 Result<Vector> ReduceFrames(const WindowRows& rows, const WindowCall& call,
@@ -165,9 +77,23 @@ Result<Vector> ReduceFrames(const WindowRows& rows, const WindowCall& call,
 Result<Vector> ComputeWindowAggregate(const WindowRows& rows, const WindowCall& call,
                                       FunctionContext& functions, const Environment& environment,
                                       MemoryAccount& result_memory) {
-  std::unique_ptr<Accumulator> states = aggregate::MakeAccumulator(*call.function);
-  if (states == nullptr) return ReduceFrames(rows, call, functions, environment, result_memory);
-  return FrameAggregator(std::move(states), rows, call, functions, environment).Compute();
+  if (aggregate::MakeAccumulator(*call.function) == nullptr) {
+    return ReduceFrames(rows, call, functions, environment, result_memory);
+  }
+  const FrameSpec& frame = call.frame;
+  if (frame.start.kind != Kind::kUnboundedPreceding ||
+      frame.exclusion != op::Frame::Exclusion::kNone) {
+    return FromTree(rows, call, functions, environment);
+  }
+  const bool all_peers = frame.unit != op::Frame::Unit::kRows &&
+                         frame.end.kind == Kind::kCurrentRow &&
+                         rows.peers.size() == rows.partitions.size();
+  if (frame.end.kind != Kind::kUnboundedFollowing && !all_peers) {
+    return FromPrefixes(rows, call, functions, environment);
+  }
+  StateBuilder states(call, rows.partitions.size(), environment);
+  TRY(states.Add(rows.batch, rows.partitions.number));
+  return TRY(states.Finish(0, functions)).Gather(rows.partitions.number);
 }
 
 }  // namespace colonnade::sql::exec

@@ -1,6 +1,7 @@
 #include "sql/exec/window/frames.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/vector/compare.h"
 #include "sql/exec/expr/comparison.h"
@@ -22,15 +23,11 @@ class EdgeFinder {
     const RowSpan partition = rows_.partitions.Around(row);
     if (bound_.kind == Kind::kUnboundedPreceding) return partition.begin;
     if (bound_.kind == Kind::kUnboundedFollowing) return partition.end;
-    const auto distance = std::min<int64_t>(bound_.offset, rows_.size());
-    const int64_t step = (bound_.kind == Kind::kPreceding ? -distance : distance) + is_end_;
+    const int64_t step = spec_.StepOf(is_end_, rows_.size());
     if (spec_.unit == Unit::kRows) {
       return std::clamp<int64_t>(row + step, partition.begin, partition.end);
     }
-    if (spec_.unit == Unit::kRange && bound_.kind != Kind::kCurrentRow &&
-        !rows_.batch.columns[spec_.sort_key].IsNull(row)) {
-      return FindByValue(row, partition);
-    }
+    if (spec_.GoesByValue(is_end_, rows_.batch, row)) return FindByValue(row, partition);
     const int64_t run = std::clamp<int64_t>(rows_.peers.number[row] + step, 0, rows_.peers.size());
     return std::clamp(rows_.peers.starts[run], partition.begin, partition.end);
   }
@@ -38,12 +35,8 @@ class EdgeFinder {
  private:
   // The edge moves little from row to row, so the search starts where the last one ended.
   uint32_t FindByValue(uint32_t row, RowSpan partition) {
-    const Vector& key = rows_.batch.columns[spec_.sort_key];
-    const Vector& edge = rows_.batch.columns[bound_.edge];
     const auto is_before_edge = [&](uint32_t other) {
-      if (key.IsNull(other)) return spec_.order.nulls_first;
-      const int order = CompareRows(key, other, edge, row);
-      return order == 0 ? is_end_ : (order < 0) != spec_.order.descending;
+      return spec_.IsBeforeEdge(is_end_, rows_.batch, other, rows_.batch, row);
     };
     last_ = std::clamp(last_, partition.begin, partition.end);
     while (last_ > partition.begin && !is_before_edge(last_ - 1)) --last_;
@@ -81,23 +74,53 @@ Runs Runs::Of(std::span<const Vector> keys, size_t rows) {
   return runs;
 }
 
+Runs Runs::After(const std::optional<Batch>& last, const Batch& keys) {
+  Runs runs = Of(Concatenate(std::array{last ? *last : keys.Slice(0, 1), keys}).columns,
+                 keys.rows + 1);
+  runs.number.erase(runs.number.begin());
+  for (uint32_t& start : std::span(runs.starts).subspan(1)) --start;
+  return runs;
+}
+
+int64_t FrameSpec::StepOf(bool is_end, size_t rows) const {
+  const Bound& bound = is_end ? end : start;
+  const auto distance = std::min<int64_t>(bound.offset, rows);
+  return (bound.kind == Kind::kPreceding ? -distance : distance) + is_end;
+}
+
+bool FrameSpec::GoesByValue(bool is_end, const Batch& rows, size_t row) const {
+  return unit == Unit::kRange && (is_end ? end : start).kind != Kind::kCurrentRow &&
+         !rows.columns[sort_key].IsNull(row);
+}
+
+bool FrameSpec::IsBeforeEdge(bool is_end, const Batch& others, size_t other, const Batch& rows,
+                             size_t row) const {
+  const Vector& key = others.columns[sort_key];
+  if (key.IsNull(other)) return order.nulls_first;
+  const int compared = CompareRows(key, other, rows.columns[(is_end ? end : start).edge], row);
+  return compared == 0 ? is_end : (compared < 0) != order.descending;
+}
+
+Frames Frames::For(const FrameSpec& spec) {
+  return {spec.exclusion == Exclusion::kNone ? size_t{1} : 3};
+}
+
+void Frames::Add(const FrameSpec& spec, RowSpan frame, uint32_t row, RowSpan peers) {
+  frame.end = std::max(frame.begin, frame.end);
+  if (spec.exclusion == Exclusion::kNone) return spans.push_back(frame);
+  const RowSpan gap = spec.exclusion == Exclusion::kCurrentRow ? RowSpan{row, row + 1} : peers;
+  spans.push_back(Within(frame, frame.begin, gap.begin));
+  spans.push_back(Within(frame, row, row + (spec.exclusion == Exclusion::kTies)));
+  spans.push_back(Within(frame, gap.end, frame.end));
+}
+
 Frames Frames::Of(const WindowRows& rows, const FrameSpec& spec) {
-  Frames frames{spec.exclusion == Exclusion::kNone ? size_t{1} : 3};
+  Frames frames = For(spec);
   frames.spans.reserve(rows.size() * frames.pieces);
   EdgeFinder starts(rows, spec, false);
   EdgeFinder ends(rows, spec, true);
   for (uint32_t row = 0; row < rows.size(); ++row) {
-    const uint32_t begin = starts.Find(row);
-    const RowSpan frame = {begin, std::max(begin, ends.Find(row))};
-    if (spec.exclusion == Exclusion::kNone) {
-      frames.spans.push_back(frame);
-      continue;
-    }
-    const RowSpan gap =
-        spec.exclusion == Exclusion::kCurrentRow ? RowSpan{row, row + 1} : rows.peers.Around(row);
-    frames.spans.push_back(Within(frame, frame.begin, gap.begin));
-    frames.spans.push_back(Within(frame, row, row + (spec.exclusion == Exclusion::kTies)));
-    frames.spans.push_back(Within(frame, gap.end, frame.end));
+    frames.Add(spec, {starts.Find(row), ends.Find(row)}, row, rows.peers.Around(row));
   }
   return frames;
 }
