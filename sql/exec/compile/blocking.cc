@@ -26,13 +26,23 @@ AggregateCall Place(const op::AggregateCall& call, Inputs& inputs) {
   return placed;
 }
 
+AggregateCall PlaceStates(const op::AggregateCall& call, Inputs& inputs) {
+  return {.function = call.function, .inputs = inputs.FindOrAdd(call.state), .takes_states = true};
+}
+
 }  // namespace
 
 Result<Compiler::Stream> Compiler::Compile(const op::Aggregate& aggregate, Node node) {
-  Stream input = TRY(Compile(node.plan.inputs[0], node.needed));
+  const bool is_final = aggregate.phase == op::Aggregate::Phase::kFinal;
+  SymbolSet needed = node.needed;
+  for (const op::AggregateCall& call : aggregate.calls) {
+    if (is_final) needed.insert(call.state.begin(), call.state.end());
+  }
+  Stream input = TRY(Compile(node.plan.inputs[0], std::move(needed)));
   Stream output;
   Inputs inputs;
-  AggregationSpec spec{.sets = aggregate.grouping_sets};
+  AggregationSpec spec{.sets = aggregate.grouping_sets,
+ .yields_states = aggregate.phase == op::Aggregate::Phase::kPartial};
   if (spec.sets.empty()) {
     std::vector<size_t>& all = spec.sets.emplace_back(aggregate.keys.size());
     std::iota(all.begin(), all.end(), 0);
@@ -47,8 +57,9 @@ Result<Compiler::Stream> Compiler::Compile(const op::Aggregate& aggregate, Node 
     }
   }
   for (const op::AggregateCall& call : aggregate.calls) {
-    spec.calls.push_back(Place(call, inputs));
-    output.layout.push_back(call.symbol);
+    spec.calls.push_back(is_final ? PlaceStates(call, inputs) : Place(call, inputs));
+    const Symbols yielded = spec.yields_states ? call.state : Symbols{call.symbol};
+    output.layout.insert(output.layout.end(), yielded.begin(), yielded.end());
   }
   spec.yields_set_number = aggregate.set_number.has_value();
   if (aggregate.set_number) output.layout.push_back(*aggregate.set_number);

@@ -131,8 +131,8 @@ Result<Compiler::Stream> Compiler::Compile(const op::Join& join, Node node) {
 
   const auto shared = std::make_shared<const JoinSpec>(std::move(spec));
   Append(stream, MakeProbe(shared));
-  if (shared->build_leftovers != Leftovers::kNone) {
-    stream.feeds.push_back({MakeBuildLeftovers(shared), profile_});
+  if (shared->build_leftovers != Leftovers::kNone || environment_.can_spill()) {
+    stream.feeds.push_back({MakeJoinRemainder(shared), profile_});
   }
   return stream;
 }
