@@ -165,6 +165,8 @@ Status ApplyChange(Catalog& catalog, const pb::Change& change) {
       return Make(catalog, change.add_event());
     case pb::Change::kSetDatabaseTag:
       return Make(catalog, change.set_database_tag());
+    case pb::Change::kLimitDatabase:
+      return Make(catalog, change.limit_database());
     case pb::Change::kAlterTable:
       return Make(catalog, change.alter_table());
     case pb::Change::kAddPartition:

@@ -36,6 +36,9 @@ struct Object {
   std::string name;
   std::string tag;  // If a database has one, its tablets lie only on nodes with that tag.
   std::string comment;
+  // What the queries in a database may take together on each node. Zero for no limit.
+  uint64_t memory_limit = 0;
+  uint32_t max_queries = 0;
 };
 
 struct View {

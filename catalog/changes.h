@@ -17,6 +17,7 @@ Status Make(Catalog& catalog, const pb::CreateView& change);
 Status Make(Catalog& catalog, const pb::RenameObject& change);
 Status Make(Catalog& catalog, const pb::SetComment& change);
 Status Make(Catalog& catalog, const pb::SetDatabaseTag& change);
+Status Make(Catalog& catalog, const pb::LimitDatabase& change);
 Status Make(Catalog& catalog, const pb::PutSequence& change);
 Status Make(Catalog& catalog, const pb::MoveSequence& change);
 Error Vanished(std::string_view what);

@@ -119,6 +119,14 @@ Status Make(Catalog& catalog, const pb::SetDatabaseTag& change) {
   return Ok();
 }
 
+Status Make(Catalog& catalog, const pb::LimitDatabase& change) {
+  Object database = TRY(CopyOfObject(catalog, change.database()));
+  if (change.has_memory_limit()) database.memory_limit = change.memory_limit();
+  if (change.has_max_queries()) database.max_queries = change.max_queries();
+  catalog.objects.Set(database.id, database);
+  return Ok();
+}
+
 Status Make(Catalog& catalog, const pb::PutSequence& change) {
   const ObjectId id{change.id()};
   Sequence sequence = FromProto(change.sequence());

@@ -50,6 +50,8 @@ void Save(const Object& object, const View* view, const Sequence* sequence,
   record.set_name(object.name);
   record.set_tag(object.tag);
   record.set_comment(object.comment);
+  record.set_memory_limit(object.memory_limit);
+  record.set_max_queries(object.max_queries);
   if (view != nullptr) *record.mutable_view() = ToProto(*view);
   if (sequence != nullptr) *record.mutable_sequence() = ToProto(*sequence);
 }
@@ -69,7 +71,8 @@ void Save(const Dropped& dropped, Record::Object& record) {
 void Load(Catalog& catalog, const Record::Object& record) {
   const ObjectId id{record.id()};
   Dropped loaded{.object = {id, static_cast<ObjectKind>(record.kind()), ObjectId{record.parent()},
-                            record.name(), record.tag(), record.comment()},
+                            record.name(), record.tag(), record.comment(), record.memory_limit(),
+                            record.max_queries()},
                  .at = record.dropped_at(),
                  .named = ObjectId{record.dropped_with()}};
   if (record.has_view()) loaded.view = std::make_shared<View>(FromProto(record.view()));

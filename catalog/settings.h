@@ -73,6 +73,10 @@ inline constexpr Setting kFlushBytes{
     "flush_bytes", SettingKind::kBytes,
     "4MiB",        "1B",
     "16MiB",       "A tablet is flushed once its unflushed batches are this large."};
+inline constexpr Setting kForceSpill{
+    "force_spill", SettingKind::kBytes,
+    "0B",          "0B",
+    "1GiB",        "For tests: unless zero, every query spills, and works on pieces of this size."};
 inline constexpr Setting kHistoryRetention{
     "history_retention",
     SettingKind::kDuration,
@@ -108,10 +112,24 @@ inline constexpr Setting kLabelRetention{"label_retention",
                                          "1ms",
                                          "365d",
                                          "How long a write retried under its label is recognised."};
+inline constexpr Setting kLargeQueries{
+    "large_queries",
+    SettingKind::kCount,
+    "0",
+    "0",
+    "10000",
+    "How many queries that need much memory run at once on a node. Zero goes by its memory."};
 inline constexpr Setting kLowSpace{
     "low_space", SettingKind::kBytes,
     "1GiB",      "0B",
     "1TiB",      "A node with less free space than this raises an alert."};
+inline constexpr Setting kQueueTimeout{
+    "queue_timeout",
+    SettingKind::kDuration,
+    "1h",
+    "1ms",
+    "30d",
+    "A query or load fails once it has waited this long for its turn."};
 inline constexpr Setting kReplaceDeadAfter{
     "replace_dead_after",
     SettingKind::kDuration,
@@ -133,18 +151,19 @@ inline constexpr Setting kScrubInterval{
     "1s",
     "365d",
     "Each node reads and checks all of its segments once in this time."};
+inline constexpr Setting kSpillLimit{
+    "spill_limit", SettingKind::kBytes,
+    "1TiB",        "0B",
+    "1024TiB",     "How much of its disk the queries on one node may fill together."};
 
 // By name.
 inline constexpr const Setting* kAll[] = {
-    &kAlertWebhook,     &kBalanceFrom,
-    &kBalanceUntil,     &kCloneBandwidth,
-    &kCloneConcurrency, &kFlushAfter,
-    &kFlushBatches,     &kFlushBytes,
-    &kHistoryRetention, &kIdleTransactionTimeout,
-    &kImageEntries,     &kImageInterval,
-    &kLabelLimit,       &kLabelRetention,
-    &kLowSpace,         &kReplaceDeadAfter,
-    &kRetiredPartGrace, &kScrubInterval,
+    &kAlertWebhook,     &kBalanceFrom,      &kBalanceUntil,           &kCloneBandwidth,
+    &kCloneConcurrency, &kFlushAfter,       &kFlushBatches,           &kFlushBytes,
+    &kForceSpill,       &kHistoryRetention, &kIdleTransactionTimeout, &kImageEntries,
+    &kImageInterval,    &kLabelLimit,       &kLabelRetention,         &kLargeQueries,
+    &kLowSpace,         &kQueueTimeout,     &kReplaceDeadAfter,       &kRetiredPartGrace,
+    &kScrubInterval,    &kSpillLimit,
 };
 }  // namespace setting
 

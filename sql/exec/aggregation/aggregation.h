@@ -18,8 +18,8 @@ struct AggregationSpec {
 
 // Each worker aggregates into a table of its own. A table that outgrows the cache is emptied into
 // partitions by hash, and each partition is then merged as one morsel of the source. A source
-// yields all the keys, the calls, and perhaps the number of its set. Partitions that outgrow memory move
-// to the disk.
+// yields all the keys, the calls, and perhaps the number of its set. Partitions that outgrow memory
+// move to the disk.
 struct Aggregation {
   std::shared_ptr<Sink> sink;
   std::vector<std::shared_ptr<Source>> sources;  // One for each set.

@@ -38,8 +38,8 @@ void PartitionMerge::Rewind() { stream_ = next_block_ = next_held_ = 0; }
 
 void PartitionMerge::NewTable() {
   Rewind();
-  table_ = std::make_unique<GroupTable>(streams_.key_types(), streams_.calls(),
-                                        environment_.memory());
+  table_ =
+      std::make_unique<GroupTable>(streams_.key_types(), streams_.calls(), environment_.memory());
   table_->MakeRoom(std::exchange(expected_groups_, 0));
 }
 
@@ -77,8 +77,8 @@ Result<bool> PartitionMerge::MergeSome() {
 
 void PartitionMerge::MakeSmaller() {
   if (is_one_large_group_ || partition_.level == kDeepestLevel) return;
-  const bool has_all_keys = streams_.key_types().empty() ||
-                            (partition_.held.empty() && stream_ != GroupStreams::kStates);
+  const bool has_all_keys =
+      streams_.key_types().empty() || (partition_.held.empty() && stream_ != GroupStreams::kStates);
   if (table_->size() == 1 && has_all_keys) {
     is_one_large_group_ = true;
     NewTable();

@@ -42,7 +42,7 @@ Result<Compiler::Stream> Compiler::Compile(const op::Aggregate& aggregate, Node 
   Stream output;
   Inputs inputs;
   AggregationSpec spec{.sets = aggregate.grouping_sets,
- .yields_states = aggregate.phase == op::Aggregate::Phase::kPartial};
+                       .yields_states = aggregate.phase == op::Aggregate::Phase::kPartial};
   if (spec.sets.empty()) {
     std::vector<size_t>& all = spec.sets.emplace_back(aggregate.keys.size());
     std::iota(all.begin(), all.end(), 0);

@@ -104,7 +104,8 @@ class Evaluator::Program {
   }
   // How large one batch of results should be at most.
   size_t MostBytes() const {
-    return std::min(kMaxValueBytes, charge_ ? charge_->account().LeastLimit() / 32 : kMaxValueBytes);
+    return std::min(kMaxValueBytes,
+                    charge_ ? charge_->account().LeastLimit() / 32 : kMaxValueBytes);
   }
 
  private:
@@ -216,7 +217,8 @@ class Evaluator::Program {
       return values;
     }
     TRY(charge_->Grow(heap->allocated_bytes()));
-    if (values.is_constant() || values.size() == 1 || charge_->bytes() <= 2 * MostBytes()) return values;
+    if (values.is_constant() || values.size() == 1 || charge_->bytes() <= 2 * MostBytes())
+      return values;
     return Error(sqlstate::kOutOfMemory, "the results for one batch of rows are too large");
   }
 

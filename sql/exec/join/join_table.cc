@@ -71,14 +71,16 @@ Status JoinTable::Deal(const Batch& rows) {
     const std::lock_guard lock(spilled_->mutex);
     IntegerRange& range = keys_[i].range;
     range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
-    if (keys_[i].null_safe && rows.columns[i].nulls() != nullptr) spilled_->keys_with_nulls.insert(i);
+    if (keys_[i].null_safe && rows.columns[i].nulls() != nullptr)
+      spilled_->keys_with_nulls.insert(i);
   }
   const Selection matchable = Matchable(rows);
   if (matchable.count < rows.rows) {
     has_null_key_ = true;
     std::vector<uint8_t> can_match(rows.rows);
     for (const uint32_t row : matchable.rows()) can_match[row] = 1;
-    TRY(spilled_->unmatchable.Add(KeepRows(rows, SelectFlagged(can_match.data(), rows.rows, false))));
+    TRY(spilled_->unmatchable.Add(
+        KeepRows(rows, SelectFlagged(can_match.data(), rows.rows, false))));
   }
   return spilled_->build.Add(KeepRows(rows, matchable));
 }

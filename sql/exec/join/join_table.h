@@ -34,8 +34,8 @@ class JoinTable final : public StoringSink {
   struct Spilled {
     Scatter build;
     Scatter probe;
-    Scatter unmatchable;  // One partition, of the table's rows with a NULL key.
-    std::mutex mutex;     // Guards the keys' ranges, and the next.
+    Scatter unmatchable;               // One partition, of the table's rows with a NULL key.
+    std::mutex mutex;                  // Guards the keys' ranges, and the next.
     std::set<size_t> keys_with_nulls;  // That match NULLs, and so have no range.
   };
 

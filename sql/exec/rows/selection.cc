@@ -121,7 +121,8 @@ Buckets Buckets::Of(std::span<const uint32_t> numbers, size_t bucket_count) {
   return buckets;
 }
 
-std::vector<uint32_t> HashPartitions(std::span<const Vector> keys, size_t rows, size_t partitions, int level) {
+std::vector<uint32_t> HashPartitions(std::span<const Vector> keys, size_t rows, size_t partitions,
+                                     int level) {
   std::vector<uint64_t> hashes(rows);
   HashColumns(keys, rows, hashes.data());
   if (level > 0) {

@@ -48,6 +48,7 @@ struct Buckets {
 
 // Spreads rows over a power of two of partitions, so that equal keys meet. Each level spreads
 // them in a way of its own.
-std::vector<uint32_t> HashPartitions(std::span<const Vector> keys, size_t rows, size_t partitions, int level = 0);
+std::vector<uint32_t> HashPartitions(std::span<const Vector> keys, size_t rows, size_t partitions,
+                                     int level = 0);
 
 }  // namespace colonnade::sql::exec

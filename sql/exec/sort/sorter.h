@@ -14,7 +14,9 @@ class Sorter final : public PartitionedSort {
  public:
   Sorter(std::vector<KeyOrder> orders, std::vector<size_t> outputs, std::optional<uint64_t> top,
          Environment& environment)
-      : PartitionedSort(std::move(orders), 0, environment), outputs_(std::move(outputs)), top_(top) {}
+      : PartitionedSort(std::move(orders), 0, environment),
+        outputs_(std::move(outputs)),
+        top_(top) {}
 
   std::unique_ptr<Local> NewLocal() override;
 

@@ -75,8 +75,8 @@ Runs Runs::Of(std::span<const Vector> keys, size_t rows) {
 }
 
 Runs Runs::After(const std::optional<Batch>& last, const Batch& keys) {
-  Runs runs = Of(Concatenate(std::array{last ? *last : keys.Slice(0, 1), keys}).columns,
-                 keys.rows + 1);
+  Runs runs =
+      Of(Concatenate(std::array{last ? *last : keys.Slice(0, 1), keys}).columns, keys.rows + 1);
   runs.number.erase(runs.number.begin());
   for (uint32_t& start : std::span(runs.starts).subspan(1)) --start;
   return runs;

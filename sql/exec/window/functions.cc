@@ -132,20 +132,21 @@ Result<Vector> ValueInFrame(const Rows& rows, const WindowCall& call, WindowFunc
   const Frames& frames = rows.FramesOf(call);
   const std::vector<Vector> arguments = PickColumns(rows.batch(), call.arguments).columns;
   Status status;
-  Result<Vector> result = ValuesAt(rows, call.arguments[0], NullsLike(arguments[0]), [&](uint32_t row) -> Row {
-    if (function == WindowFunction::kFirstValue) return NthRow(frames[row], 0);
-    if (function == WindowFunction::kLastValue) {
-      uint32_t size = 0;
-      for (const RowSpan piece : frames[row]) size += piece.end - piece.begin;
-      return NthRow(frames[row], size - 1);
-    }
-    if (arguments[1].IsNull(row)) return std::nullopt;
-    const int32_t n = arguments[1].values<int32_t>()[row];
-    if (n > 0) return NthRow(frames[row], n - 1);
-    status = Error(sqlstate::kInvalidNthValueArgument,
-                   "argument of nth_value must be greater than zero");
-    return std::nullopt;
-  });
+  Result<Vector> result =
+      ValuesAt(rows, call.arguments[0], NullsLike(arguments[0]), [&](uint32_t row) -> Row {
+        if (function == WindowFunction::kFirstValue) return NthRow(frames[row], 0);
+        if (function == WindowFunction::kLastValue) {
+          uint32_t size = 0;
+          for (const RowSpan piece : frames[row]) size += piece.end - piece.begin;
+          return NthRow(frames[row], size - 1);
+        }
+        if (arguments[1].IsNull(row)) return std::nullopt;
+        const int32_t n = arguments[1].values<int32_t>()[row];
+        if (n > 0) return NthRow(frames[row], n - 1);
+        status = Error(sqlstate::kInvalidNthValueArgument,
+                       "argument of nth_value must be greater than zero");
+        return std::nullopt;
+      });
   TRY(status);
   return result;
 }
@@ -154,8 +155,9 @@ template <typename Rows>
 Result<Vector> Compute(const Rows& rows, const WindowCall& call) {
   switch (const WindowFunction function = aggregate::ImplementationOf(*call.function).window) {
     case WindowFunction::kRowNumber:
-      return Ranks<int64_t>(rows, TypeId::kBigint,
-                            [&](uint32_t row, RowSpan all, RowSpan) { return rows.PositionOf(row) - all.begin + 1; });
+      return Ranks<int64_t>(rows, TypeId::kBigint, [&](uint32_t row, RowSpan all, RowSpan) {
+        return rows.PositionOf(row) - all.begin + 1;
+      });
     case WindowFunction::kRank:
       return Ranks<int64_t>(rows, TypeId::kBigint, [](uint32_t, RowSpan all, RowSpan peers) {
         return peers.begin - all.begin + 1;

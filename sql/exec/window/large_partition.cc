@@ -13,10 +13,9 @@ namespace {
 using Kind = op::FrameBound::Kind;
 using Unit = op::Frame::Unit;
 
-const WindowCall kPeers = {.frame = {Unit::kGroups,
-                                     {Kind::kCurrentRow},
-                                     {Kind::kCurrentRow},
-                                     op::Frame::Exclusion::kNone}};
+const WindowCall kPeers = {
+    .frame = {
+        Unit::kGroups, {Kind::kCurrentRow}, {Kind::kCurrentRow}, op::Frame::Exclusion::kNone}};
 
 int64_t PeerGroupOf(const Batch& rows, size_t row) {
   return rows.columns.back().values<int64_t>()[row];
@@ -130,8 +129,9 @@ Result<Batch> LargePartition::Compute(size_t block) {
   Batch output = PickColumns(slice.batch, spec_.outputs);
   for (Call& call : calls_) {
     slice.frames = call.call.uses_frame() ? TRY(FramesOf(call, slice)) : Frames();
-    output.columns.push_back(TRY(call.call.is_aggregate() ? Aggregate(call, slice.frames)
-                                                          : ComputeWindowFunction(slice, call.call)));
+    output.columns.push_back(TRY(call.call.is_aggregate()
+                                     ? Aggregate(call, slice.frames)
+                                     : ComputeWindowFunction(slice, call.call)));
   }
   return output;
 }

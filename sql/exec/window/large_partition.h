@@ -55,7 +55,8 @@ class LargePartition final : public MorselReader {
   Result<Batch> Compute(size_t block);
   static Result<Frames> FramesOf(Call& call, const WindowSlice& slice);
   Result<Vector> Aggregate(const Call& call, const Frames& frames);
-  Result<Vector> AggregateWithin(const Call& call, const std::vector<size_t>& blocks, Frames frames);
+  Result<Vector> AggregateWithin(const Call& call, const std::vector<size_t>& blocks,
+                                 Frames frames);
 
   const WindowSpec& spec_;
   FunctionContext& functions_;

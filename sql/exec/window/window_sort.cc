@@ -65,7 +65,8 @@ class WindowSort::SortedReader final : public MorselReader {
     if (whole_rows_ > 0) {
       return charge_.bytes() > environment_.WorkBytes() ? ComputeHeld(whole_rows_) : Ok();
     }
-    if (charge_.bytes() <= environment_.Allowance() / 2 || !LargePartition::Suits(spec_)) return Ok();
+    if (charge_.bytes() <= environment_.Allowance() / 2 || !LargePartition::Suits(spec_))
+      return Ok();
     large_ = std::make_unique<LargePartition>(spec_, functions_, environment_);
     for (Batch& batch : held_) TRY(large_->Append(std::move(batch)));
     DropHeld();
@@ -151,10 +152,9 @@ Result<std::unique_ptr<MorselReader>> WindowSort::Compute(Batch sorted,
   Batch output = PickColumns(rows.batch, spec_.outputs);
   MemoryAccount results(MemoryAccount::kUnlimited, &environment().memory());
   for (const WindowCall& call : spec_.calls) {
-    output.columns.push_back(
-        TRY(call.is_aggregate()
-                ? ComputeWindowAggregate(rows, call, functions, environment(), results)
-                : ComputeWindowFunction(rows, call)));
+    output.columns.push_back(TRY(
+        call.is_aggregate() ? ComputeWindowAggregate(rows, call, functions, environment(), results)
+                            : ComputeWindowFunction(rows, call)));
   }
   TRY(charge->TakeOver(results));
   return ReadBatch(std::move(output), std::move(charge));
