@@ -1,19 +1,26 @@
 #pragma once
 
-#include <memory>
 #include <span>
+#include <vector>
 
+#include "base/ids.h"
 #include "base/result.h"
 #include "catalog/table.h"
+#include "tablet/new_part.h"
 #include "tablet/table_snapshot.h"
-#include "tablet/table_writer.h"
 
+// Both of these read the disk and take their time. The parts are of one tablet, and skip nothing.
 namespace colonnade::tablet {
 
-// One segment with the rows of all the inputs, which are at least one and of one tablet: in their
-// order, or by the table's sort key. It has the table's present columns and stores each row's
-// version and id. The same inputs give the same bytes. It reads the disk and takes its time.
-Result<NewPart> MergeParts(std::shared_ptr<const catalog::Table> table,
-                           std::span<const OpenPart> inputs);
+// Segments that stand for all the inputs: the rows that no mark among them deletes, in the order
+// of their ids or by the table's sort key; the marks on other rows; and the past of the rows that
+// were deleted after the horizon. They have the table's columns, and store each row's version and
+// id. There may be none. The same inputs give the same bytes.
+Result<std::vector<NewPart>> MergeParts(const catalog::Table& table,
+                                        std::span<const OpenPart> inputs, Version horizon = 0);
+
+// The positions of the marks parts that delete any of the rows, as many as one merge may take.
+Result<std::vector<size_t>> PickMarks(std::span<const OpenPart> rows,
+                                      std::span<const OpenPart> marks);
 
 }  // namespace colonnade::tablet

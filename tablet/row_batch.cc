@@ -1,9 +1,11 @@
 #include "tablet/row_batch.h"
 
+#include <memory>
 #include <utility>
 
 #include "tablet/batch_codec.h"
 #include "tablet/encoding/bytes.h"
+#include "tablet/keys/key_probe.h"
 
 namespace colonnade::tablet {
 namespace {
@@ -25,7 +27,7 @@ Buffer EncodeRowBatch(const RowBatch& rows) {
 Result<RowBatch> DecodeRowBatch(std::string_view bytes) {
   ByteReader in(bytes);
   in.Require(in.Byte() == kFormatVersion);
-  RowBatch rows;
+  RowBatch rows = {.indexes = std::make_shared<BatchIndexes>()};
   rows.column_ids.resize(in.VarintUpTo(bytes.size()));
   for (ColumnId& id : rows.column_ids) id = static_cast<ColumnId>(in.VarintUpTo(UINT32_MAX));
   rows.batch = TRY(DecodeBatch(in.rest()));  // Nothing is left after a failure, so this fails too.

@@ -2,27 +2,24 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
-#include "base/buffer.h"
 #include "base/callback.h"
 #include "base/ids.h"
 #include "base/result.h"
 #include "base/vector/batch.h"
-#include "catalog/manifest.h"
 #include "catalog/table.h"
+#include "tablet/new_part.h"
 
 namespace colonnade::tablet {
 
-// A row's values together may not be larger, so that a part always fits in one message.
-inline constexpr size_t kMaxRowBytes = size_t{32} << 20;
-inline constexpr size_t kMaxPartBytes = size_t{48} << 20;
-
-struct NewPart {
-  TabletId tablet{};
-  catalog::PartKind kind = catalog::PartKind::kBatch;
-  uint64_t rows = 0;
-  Buffer bytes;
-  uint32_t checksum = 0;  // CRC-32C of the bytes.
+struct WriteOptions {
+  // Bigint columns that follow the table's in each batch: kChangeColumn for the new rows of
+  // updates, and kVersionColumn, never NULL, for rows that a rewrite moves.
+  std::vector<ColumnId> hidden_columns;
+  // Gets the rows that no partition takes, inside Append, so that they can be appended again after
+  // AddPartitions. If it is not set, such a row is an error.
+  Callback<void(Batch rows, uint64_t order)> on_unplaced;
 };
 
 // Turns rows into the parts of a table's tablets, in bounded memory. Safe from any thread.
@@ -32,15 +29,18 @@ class TableWriter {
   using PartHandler = Callback<void(NewPart)>;
 
   // Rows of a table without a distribution key go to tablet `first_tablet` modulo the number of
-  // tablets, and to the next one after each segment.
+  // their partition's tablets, and to the next one after each segment. Only the definition says
+  // which tablets there are, so a rewrite passes one that lists its new ones.
   TableWriter(std::shared_ptr<const catalog::Table> table, uint64_t first_tablet,
-              PartHandler on_part);
+              PartHandler on_part, WriteOptions options = {});
   ~TableWriter();
 
   // `rows` has every column of the table, in order. Rows that are pending together are stored by
   // rising `order`, and in the order of their calls where that is equal. It encodes on the calling
   // thread. A row above kMaxRowBytes gives kLimitExceeded.
   Status Append(Batch rows, uint64_t order = 0);
+  // Goes on with the partitions of `table`, which include all the earlier ones.
+  void AddPartitions(const catalog::Table& table);
   // Hands over the rest, after the last Append has returned: a small remainder as a batch.
   void Finish();
 

@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "tablet/encoding/bit_packing.h"
+#include "tablet/encoding/bit_selection.h"
 #include "tablet/encoding/simd.h"
 
 namespace colonnade::tablet {
@@ -149,6 +150,10 @@ void PackedInts::Decode(size_t index, Selection selection, T* out) const {
   } else {
     BlockArray<T> all;
     DecodeBlock(block, all.values);
+    if (sizeof(T) >= 4 && selection.bits != nullptr && selection.count * 4 > block.rows &&
+        CompressValues(all.values, sizeof(T), selection.bits, block.rows, out)) {
+      return;
+    }
     for (size_t i = 0; i < selection.count; ++i) out[i] = all[selection.rows[i]];
   }
 }

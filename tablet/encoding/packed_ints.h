@@ -30,6 +30,7 @@ struct Selection {
 
   size_t count = 0;
   const uint32_t* rows = nullptr;
+  const uint64_t* bits = nullptr;  // The same rows again, if at hand (bit_selection.h).
 };
 
 // Which of some rows pass a filter.

@@ -3,6 +3,7 @@
 
 #include "tablet/scan/part_columns.h"
 #include "tablet/scan/readers.h"
+#include "tablet/scan/row_set.h"
 #include "tablet/scan/survivors.h"
 
 namespace colonnade::tablet {
@@ -18,10 +19,11 @@ class BatchesReader final : public MorselReader {
   Result<std::optional<Batch>> Next() override {
     while (const size_t rows = TakeSlices()) {
       survivors_.Reset(rows);
+      DropSkipped();
       for (const auto& predicate : predicates_) {
         if (survivors_.selection().count == 0) break;
         BlockArray<uint8_t> passes;
-        predicate->Run(ReadSurvivors({predicate->column(), predicate->type()}), passes.values);
+        predicate->Run(ReadSurvivors(predicate->source()), passes.values);
         survivors_.Keep(passes);
       }
       Batch batch = {.rows = survivors_.selection().count};
@@ -54,11 +56,23 @@ class BatchesReader final : public MorselReader {
     return total;
   }
 
+  void DropSkipped() {
+    size_t offset = 0;
+    for (const auto& [part, first_row, rows] : slices_) {
+      if (part->skipped != nullptr) {
+        uint8_t* flags = survivors_.flags() + offset;
+        for (size_t i = 0; i < rows; ++i) flags[i] = !part->skipped->Contains(first_row + i);
+        survivors_.NoteClearedFlags();
+      }
+      offset += rows;
+    }
+  }
+
   Vector ReadSurvivors(const ScanColumn& column) {
     std::vector<Vector> pieces;
     pieces.reserve(slices_.size());
     for (const auto& [part, first_row, rows] : slices_) {
-      Vector whole = BatchColumn(*part, column.id, column.type);
+      Vector whole = BatchColumn(*part, column);
       pieces.push_back(rows == whole.size() ? std::move(whole) : whole.Slice(first_row, rows));
     }
     Vector values = Concatenate(column.type, pieces);

@@ -12,6 +12,7 @@
 #include "base/vector/compare.h"
 #include "base/vector/hash.h"
 #include "tablet/encoding/simd.h"
+#include "tablet/integers.h"
 #include "tablet/segment/bloom_filter.h"
 
 namespace colonnade::tablet {
@@ -27,12 +28,7 @@ constexpr size_t kMaxBloomProbes = 256;
 template <typename T>
 constexpr bool kIsInteger = std::is_integral_v<T> && sizeof(T) <= sizeof(int64_t);
 
-int64_t IntegerOf(const Value& value) {
-  return VisitPhysical(value.type().physical(), [&]<typename T>() -> int64_t {
-    if constexpr (kIsInteger<T>) return value.get<T>();
-    UNREACHABLE();
-  });
-}
+int64_t NumberOf(const Value& value) { return IntegerOf(value.type(), value.bytes()); }
 
 // Whether a value lies on the admitted side of a bound, which is above it if `sign` is positive.
 bool Within(const std::optional<Bound>& bound, int sign, Type type, std::string_view bytes) {
@@ -67,26 +63,27 @@ void FindListed(const T* values, size_t count, std::span<const T> listed, Less l
 
 }  // namespace
 
-Predicate::Predicate(ColumnFilter filter, Type type) : filter_(std::move(filter)), type_(type) {
+Predicate::Predicate(ColumnFilter filter, ScanColumn source)
+    : filter_(std::move(filter)), source_(source) {
   DropNullConstants();
   std::vector<Value>& values = filter_.values;
   const auto compare = [&](const Value& a, const Value& b) {
-    return CompareBytes(type_, a.bytes(), b.bytes());
+    return CompareBytes(type(), a.bytes(), b.bytes());
   };
-  for (const Value& value : values) CHECK(value.type().physical() == type_.physical());
+  for (const Value& value : values) CHECK(value.type().physical() == type().physical());
   for (const std::optional<Bound>& bound : {filter_.lower, filter_.upper}) {
-    CHECK(!bound || bound->value.type().physical() == type_.physical());
+    CHECK(!bound || bound->value.type().physical() == type().physical());
   }
   std::ranges::sort(values, [&](auto& a, auto& b) { return compare(a, b) < 0; });
   const auto repeats =
       std::ranges::unique(values, [&](auto& a, auto& b) { return !compare(a, b); });
   values.erase(repeats.begin(), repeats.end());
-  listed_ = Vector::FromValues(type_, values);
+  listed_ = Vector::FromValues(type(), values);
   if (kind() == Kind::kIn && values.size() <= kMaxBloomProbes) {
     hashes_.resize(values.size());
     HashVector(listed_, hashes_.data());
   }
-  if (type_.physical() <= Physical::kInt64) PrepareIntegers();
+  if (IsStoredAsInteger(type())) PrepareIntegers();
 }
 
 void Predicate::DropNullConstants() {
@@ -102,12 +99,12 @@ void Predicate::DropNullConstants() {
 void Predicate::PrepareIntegers() {
   const auto& [column, kind, lower, upper, values, test] = filter_;
   if (kind == Kind::kIn && !values.empty()) {
-    integer_range_ = {IntegerOf(values.front()), IntegerOf(values.back())};
+    integer_range_ = {NumberOf(values.front()), NumberOf(values.back())};
     is_integer_range_ =
         static_cast<uint64_t>(integer_range_->high) - integer_range_->low == values.size() - 1;
   } else if (kind == Kind::kRange) {
-    const Int128 low = lower ? Int128{IntegerOf(lower->value)} + !lower->inclusive : INT64_MIN;
-    const Int128 high = upper ? Int128{IntegerOf(upper->value)} - !upper->inclusive : INT64_MAX;
+    const Int128 low = lower ? Int128{NumberOf(lower->value)} + !lower->inclusive : INT64_MIN;
+    const Int128 high = upper ? Int128{NumberOf(upper->value)} - !upper->inclusive : INT64_MAX;
     integer_range_ = low > high
                          ? IntegerRange{1, 0}
                          : IntegerRange{static_cast<int64_t>(low), static_cast<int64_t>(high)};
@@ -129,16 +126,16 @@ Verdict Predicate::JudgeValues(const Zone& zone) const {
   if (kind() == Kind::kIsNull) return Verdict::kNone;
   if (kind() == Kind::kIsNotNull) return Verdict::kAll;
   if (kind() == Kind::kRange) {
-    if (max && !Within(filter_.lower, 1, type_, *max)) return Verdict::kNone;
-    if (min && !Within(filter_.upper, -1, type_, *min)) return Verdict::kNone;
+    if (max && !Within(filter_.lower, 1, type(), *max)) return Verdict::kNone;
+    if (min && !Within(filter_.upper, -1, type(), *min)) return Verdict::kNone;
     return min && max && Admits(*min) && Admits(*max) ? Verdict::kAll : Verdict::kSome;
   }
   if (min && min == max) return Admits(*min) ? Verdict::kAll : Verdict::kNone;
   const auto first = std::ranges::partition_point(filter_.values, [&](const Value& value) {
-    return min && CompareBytes(type_, value.bytes(), *min) < 0;
+    return min && CompareBytes(type(), value.bytes(), *min) < 0;
   });
   const bool any_inside =
-      first != filter_.values.end() && !(max && CompareBytes(type_, first->bytes(), *max) > 0);
+      first != filter_.values.end() && !(max && CompareBytes(type(), first->bytes(), *max) > 0);
   if (any_inside) return Verdict::kSome;
   return kind() == Kind::kIn ? Verdict::kNone : Verdict::kAll;
 }
@@ -150,10 +147,10 @@ bool Predicate::MayMatch(std::string_view bloom_filter) const {
 
 bool Predicate::Admits(std::string_view bytes) const {
   if (kind() == Kind::kRange) {
-    return Within(filter_.lower, 1, type_, bytes) && Within(filter_.upper, -1, type_, bytes);
+    return Within(filter_.lower, 1, type(), bytes) && Within(filter_.upper, -1, type(), bytes);
   }
   const auto less = [&](std::string_view a, std::string_view b) {
-    return CompareBytes(type_, a, b) < 0;
+    return CompareBytes(type(), a, b) < 0;
   };
   return std::ranges::binary_search(filter_.values, bytes, less, &Value::bytes) ==
          (kind() == Kind::kIn);
@@ -176,17 +173,17 @@ void Predicate::Run(const Vector& values, uint8_t* passes) const {
 
 void Predicate::RunOnValues(const Vector& flat, uint8_t* passes) const {
   const size_t count = flat.size();
-  VisitPhysical(type_.physical(), [&]<typename T>() {
+  VisitPhysical(type().physical(), [&]<typename T>() {
     const T* values = flat.values<T>();
     if constexpr (kIsInteger<T>) {
       return RunOnIntegers(values, count, passes);
     } else if constexpr (std::floating_point<T>) {
       return RunInOrder(values, count, [](T a, T b) { return FloatLess(a, b); }, passes);
     } else if constexpr (std::is_same_v<T, Int128>) {
-      if (ComparesPhysically(type_)) return RunInOrder(values, count, std::less(), passes);
+      if (ComparesPhysically(type())) return RunInOrder(values, count, std::less(), passes);
     } else if constexpr (std::is_same_v<T, StringRef>) {
       const auto less = [](const T& a, const T& b) { return CompareStrings(a, b) < 0; };
-      if (ComparesPhysically(type_)) return RunInOrder(values, count, less, passes);
+      if (ComparesPhysically(type())) return RunInOrder(values, count, less, passes);
     }
     for (size_t i = 0; i < count; ++i) passes[i] = !flat.IsNull(i) && Admits(*DatumAt(flat, i));
   });

@@ -8,6 +8,7 @@
 #include "base/vector/vector.h"
 #include "tablet/encoding/packed_ints.h"
 #include "tablet/scan/filter.h"
+#include "tablet/scan/part_columns.h"
 #include "tablet/segment/zone.h"
 
 namespace colonnade::tablet {
@@ -20,11 +21,12 @@ class Predicate {
     int64_t high = INT64_MAX;
   };
 
-  Predicate(ColumnFilter filter, Type type);
+  Predicate(ColumnFilter filter, ScanColumn source);
 
   ColumnId column() const { return filter_.column; }
   ColumnFilter::Kind kind() const { return filter_.kind; }
-  Type type() const { return type_; }
+  Type type() const { return source_.type; }
+  const ScanColumn& source() const { return source_; }
 
   Verdict Judge(const Zone& zone) const;
   // Whether a Bloom filter can tell anything, and whether it admits a row.
@@ -50,7 +52,7 @@ class Predicate {
   void RunInOrder(const T* values, size_t count, Less less, uint8_t* passes) const;
 
   ColumnFilter filter_;  // Its values are sorted and distinct, and no constant is NULL.
-  Type type_;
+  ScanColumn source_;
   Vector listed_;  // The values again.
   std::vector<uint64_t> hashes_;
   std::optional<IntegerRange> integer_range_;

@@ -72,11 +72,12 @@ class RowGroupReader final : public MorselReader {
       const Verdict verdict = JudgeRowGroup(part_, row_group_, *predicate);
       if (verdict == Verdict::kNone) return false;
       if (verdict == Verdict::kAll) continue;
-      steps_.push_back({predicate.get(), SourceOf({predicate->column(), predicate->type()})});
+      steps_.push_back({predicate.get(), SourceOf(predicate->source())});
     }
     for (const Step& step : steps_) {
       if (!step.source.position || !step.predicate->uses_bloom_filters()) continue;
-      const Buffer filter = TRY(part_.segment->ReadBloomFilter(row_group_, *step.source.position));
+      const Buffer filter =
+          TRY(part_.segment->ReadExtent(info_.chunks[*step.source.position].bloom_filter));
       if (!step.predicate->MayMatch(filter.view())) return false;
     }
     return true;
@@ -84,8 +85,11 @@ class RowGroupReader final : public MorselReader {
 
   Result<Selection> Filter(size_t block) {
     const size_t rows = RowsInBlock(info_.rows, block);
-    if (steps_.empty()) return Selection{rows};
     survivors_.Reset(rows);
+    const size_t left = part_.skipped == nullptr
+                            ? rows
+                            : survivors_.Skip(*part_.skipped, info_.first_row + block * kBlockRows);
+    if (left == 0 || (steps_.empty() && outputs_.empty())) return Selection{left};
     for (Step& step : steps_) {
       if (!step.source.position) continue;
       if (!step.encoded) {
@@ -108,14 +112,14 @@ class RowGroupReader final : public MorselReader {
   }
 
   Result<Vector> Read(Source& source, size_t block, Selection selection) {
-    const auto [id, type] = source.column;
+    const Type type = source.column.type;
     if (source.position) {
       TRY(Fetch(source));
       Vector values = source.chunk->Read(block, selection);
       if (values.type() != type) values = values.WithType(type);
       return values;
     }
-    const Vector values = ImpliedColumn(part_, id, type, info_.first_row + block * kBlockRows,
+    const Vector values = ImpliedColumn(part_, source.column, info_.first_row + block * kBlockRows,
                                         RowsInBlock(info_.rows, block));
     if (values.is_constant() || selection.is_all()) return values.Slice(0, selection.count);
     return values.Gather({selection.rows, selection.count});
@@ -140,7 +144,7 @@ Verdict JudgeRowGroup(const OpenPart& part, size_t row_group, const Predicate& p
   const std::optional<size_t> position = footer.FindColumn(predicate.column());
   return predicate.Judge(position
                              ? group.chunks[*position].zone
-                             : ImpliedZone(part, predicate.column(), group.first_row, group.rows));
+                             : ImpliedZone(part, predicate.source(), group.first_row, group.rows));
 }
 
 std::unique_ptr<MorselReader> ReadRowGroup(const OpenPart& part, size_t row_group,

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <utility>
 
+#include "tablet/keys/key_probe.h"
+#include "tablet/routing.h"
 #include "tablet/scan/part_columns.h"
 #include "tablet/scan/readers.h"
 #include "tablet/segment/footer.h"
@@ -17,7 +19,7 @@ constexpr size_t kRowsInMorselOfBatches = 16 * kBatchRows;
 struct Morsel {
   size_t part = 0;
   size_t row_group = 0;
-  size_t batches = 0;  // How many parts it spans, or zero for a row group.
+  size_t parts = 0;  // How many parts it spans, or zero for a row group.
 };
 
 std::vector<Morsel> Split(const std::vector<OpenPart>& parts, const Predicates& predicates) {
@@ -30,11 +32,12 @@ std::vector<Morsel> Split(const std::vector<OpenPart>& parts, const Predicates& 
         morsels.push_back({.part = index});
         room = kRowsInMorselOfBatches;
       }
-      ++morsels.back().batches;
+      ++morsels.back().parts;
       room -= std::min(room, CountRows(part));
       continue;
     }
     room = 0;
+    if (CountVisibleRows(part) == 0) continue;
     for (size_t group = 0; group < part.segment->footer().row_groups.size(); ++group) {
       const bool is_excluded = std::ranges::any_of(predicates, [&](const auto& predicate) {
         return JudgeRowGroup(part, group, *predicate) == Verdict::kNone;
@@ -45,11 +48,31 @@ std::vector<Morsel> Split(const std::vector<OpenPart>& parts, const Predicates& 
   return morsels;
 }
 
+// A lookup of one key is over before another thread could begin, so it is split only if long.
+std::vector<Morsel> SplitLookup(size_t parts, size_t keys) {
+  constexpr size_t kProbesInMorsel = 16 * 1024;
+  const size_t step = kProbesInMorsel / (keys + 1) + 1;
+  std::vector<Morsel> morsels;
+  for (size_t first = 0; first < parts; first += step) {
+    morsels.push_back({.part = first, .parts = std::min(step, parts - first)});
+  }
+  return morsels;
+}
+
 }  // namespace
+
+const catalog::Key* KeyForFilters(const catalog::Table& table,
+                                  std::span<const ColumnFilter> filters) {
+  for (const catalog::Key& key : table.keys) {
+    if (ListedKeys(table, key.columns, filters)) return &key;
+  }
+  return nullptr;
+}
 
 struct TableScan::State {
   std::shared_ptr<const TableSnapshot> snapshot;
   std::vector<ScanColumn> columns;
+  std::optional<KeyProbe> probe;
   std::vector<Morsel> morsels;
   std::mutex mutex;  // Guards the predicates.
   Predicates predicates;
@@ -59,9 +82,15 @@ TableScan::TableScan(std::shared_ptr<const TableSnapshot> snapshot, std::vector<
                      std::vector<ColumnFilter> filters)
     : state_(std::make_unique<State>(std::move(snapshot))) {
   const catalog::Table& table = *state_->snapshot->table;
-  for (const ColumnId id : columns) state_->columns.push_back({id, TypeOfColumn(table, id)});
+  const std::vector<OpenPart>& parts = state_->snapshot->parts;
+  state_->columns = ColumnsOf(table, columns);
+  if (const catalog::Key* key = KeyForFilters(table, filters)) {
+    state_->probe.emplace(ColumnsOf(table, key->columns),
+                          *ListedKeys(table, key->columns, filters));
+  }
   for (ColumnFilter& filter : filters) AddFilter(std::move(filter));
-  state_->morsels = Split(state_->snapshot->parts, state_->predicates);
+  state_->morsels = state_->probe ? SplitLookup(parts.size(), state_->probe->values().rows)
+                                  : Split(parts, state_->predicates);
 }
 
 TableScan::~TableScan() = default;
@@ -74,15 +103,18 @@ std::unique_ptr<MorselReader> TableScan::Open(size_t index) const {
   lock.unlock();
   const Morsel& morsel = state_->morsels[index];
   const OpenPart& part = state_->snapshot->parts[morsel.part];
-  if (morsel.batches > 0) {
-    return ReadBatches({&part, morsel.batches}, state_->columns, std::move(predicates));
+  if (state_->probe) {
+    return ReadByKey({&part, morsel.parts}, *state_->probe, state_->columns, std::move(predicates));
+  }
+  if (morsel.parts > 0) {
+    return ReadBatches({&part, morsel.parts}, state_->columns, std::move(predicates));
   }
   return ReadRowGroup(part, morsel.row_group, state_->columns, std::move(predicates));
 }
 
 void TableScan::AddFilter(ColumnFilter filter) {
-  const Type type = TypeOfColumn(*state_->snapshot->table, filter.column);
-  auto predicate = std::make_shared<const Predicate>(std::move(filter), type);
+  const ScanColumn column = ColumnOf(*state_->snapshot->table, filter.column);
+  auto predicate = std::make_shared<const Predicate>(std::move(filter), column);
   const std::lock_guard lock(state_->mutex);
   state_->predicates.push_back(std::move(predicate));
 }

@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/ids.h"
 #include "base/result.h"
 #include "base/vector/batch.h"
+#include "catalog/table.h"
 #include "tablet/scan/filter.h"
 #include "tablet/table_snapshot.h"
 
@@ -23,7 +25,12 @@ class MorselReader {
   virtual Result<std::optional<Batch>> Next() = 0;
 };
 
-// Reads some columns of a snapshot. A column that a part lacks is NULL. Safe from any thread.
+// The key whose index a scan with these filters uses, or null.
+const catalog::Key* KeyForFilters(const catalog::Table& table,
+                                  std::span<const ColumnFilter> filters);
+
+// Reads some columns of a snapshot. A column that a part lacks has its missing value. Safe from any
+// thread.
 class TableScan {
  public:
   // `columns` are the table's or hidden ones, and may be none. Only rows that pass every filter
@@ -32,7 +39,8 @@ class TableScan {
             std::vector<ColumnFilter> filters = {});
   ~TableScan();
 
-  // A morsel is a row group, or a run of small batches. They are numbered in scan order.
+  // A morsel is a row group, a run of small batches, or a lookup in many parts. They are numbered
+  // in scan order.
   size_t morsel_count() const;
   std::unique_ptr<MorselReader> Open(size_t morsel) const;
 

@@ -10,8 +10,8 @@
 
 namespace colonnade::tablet {
 
-// Keeps the most recently used column chunks and Bloom filters of all segments, verified and still
-// encoded. It outlives the segments that use it. Safe from any thread.
+// Keeps the most recently used column chunks, Bloom filters and index pages of all segments,
+// verified and still encoded. It outlives the segments that use it. Safe from any thread.
 class ChunkCache {
  public:
   explicit ChunkCache(size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}

@@ -1,5 +1,6 @@
 #include "tablet/segment/footer.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -69,6 +70,18 @@ Result<ChunkInfo> FromProto(const pb::Chunk& proto, Physical physical, uint32_t 
   return chunk;
 }
 
+Result<KeyIndexInfo> FromProto(const pb::KeyIndex& proto) {
+  if (proto.page_sizes().empty() || proto.page_sizes_size() != proto.page_checksums_size()) {
+    return Malformed();
+  }
+  KeyIndexInfo index;
+  for (const uint32_t column : proto.columns()) index.columns.push_back(ColumnId{column});
+  for (int i = 0; i < proto.page_sizes_size(); ++i) {
+    index.pages.push_back({.size = proto.page_sizes(i), .checksum = proto.page_checksums(i)});
+  }
+  return index;
+}
+
 }  // namespace
 
 std::optional<size_t> Footer::FindColumn(ColumnId id) const {
@@ -76,6 +89,17 @@ std::optional<size_t> Footer::FindColumn(ColumnId id) const {
     if (columns[i].id == id) return i;
   }
   return std::nullopt;
+}
+
+size_t Footer::FindRowGroup(uint64_t row) const {
+  CHECK(row < rows);
+  const auto after = std::ranges::upper_bound(row_groups, row, {}, &RowGroupInfo::first_row);
+  return after - row_groups.begin() - 1;
+}
+
+void Footer::AddKeyIndex(KeyIndexInfo index) {
+  for (Extent& page : index.pages) page.offset = std::exchange(data_bytes, data_bytes + page.size);
+  key_indexes.push_back(std::move(index));
 }
 
 void Footer::AddRowGroup(RowGroupInfo group) {
@@ -105,6 +129,14 @@ std::string SerializeFooter(const Footer& footer) {
     pb::RowGroup& added = *proto.add_row_groups();
     added.set_rows(group.rows);
     for (const ChunkInfo& chunk : group.chunks) ToProto(chunk, *added.add_chunks());
+  }
+  for (const KeyIndexInfo& index : footer.key_indexes) {
+    pb::KeyIndex& added = *proto.add_key_indexes();
+    for (const ColumnId column : index.columns) added.add_columns(Raw(column));
+    for (const Extent& page : index.pages) {
+      added.add_page_sizes(page.size);
+      added.add_page_checksums(page.checksum);
+    }
   }
   std::string bytes = proto.SerializeAsString();
   Trailer trailer = {.message_size = static_cast<uint32_t>(bytes.size())};
@@ -148,6 +180,7 @@ Result<Footer> ParseFooter(std::string_view bytes, uint64_t data_bytes) {
     }
     footer.AddRowGroup(std::move(group));
   }
+  for (const pb::KeyIndex& index : proto.key_indexes()) footer.AddKeyIndex(TRY(FromProto(index)));
   if (footer.data_bytes != data_bytes) return Malformed();
   return footer;
 }

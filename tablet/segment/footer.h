@@ -46,13 +46,22 @@ struct ColumnInfo {
   DistinctSketch distinct;
 };
 
+struct KeyIndexInfo {
+  std::vector<ColumnId> columns;
+  std::vector<Extent> pages;  // At least one.
+};
+
 struct Footer {
   std::optional<size_t> FindColumn(ColumnId id) const;
+  size_t FindRowGroup(uint64_t row) const;
   // Places the group and its chunks after those so far.
   void AddRowGroup(RowGroupInfo group);
+  // Likewise, after the last group.
+  void AddKeyIndex(KeyIndexInfo index);
 
   std::vector<ColumnInfo> columns;
   std::vector<RowGroupInfo> row_groups;
+  std::vector<KeyIndexInfo> key_indexes;
   uint64_t rows = 0;
   uint64_t data_bytes = 0;  // Where the footer begins.
 };

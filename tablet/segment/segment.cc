@@ -4,6 +4,7 @@
 
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "base/checksum.h"
 #include "base/types/type_name.h"
@@ -16,6 +17,10 @@ namespace {
 
 std::string NameOf(ColumnId id) {
   if (id == catalog::kVersionColumn) return "version";
+  if (id == catalog::kMarkedRowColumn) return "marked row";
+  if (id == catalog::kChangeColumn) return "change";
+  if (id == catalog::kEndVersionColumn) return "end version";
+  if (id == catalog::kEndChangeColumn) return "end change";
   return id == catalog::kRowIdColumn ? "row id" : fmt::format("column {}", Raw(id));
 }
 
@@ -98,15 +103,14 @@ Result<std::shared_ptr<const Chunk>> Segment::ReadChunk(size_t row_group, size_t
   return chunk;
 }
 
-Result<Buffer> Segment::ReadBloomFilter(size_t row_group, size_t column) const {
-  const Extent& extent = footer_->row_groups[row_group].chunks[column].bloom_filter;
+Result<Buffer> Segment::ReadExtent(const Extent& extent) const {
   if (extent.size == 0) return Buffer();
   if (cache_ == nullptr) return NoteDamage(ReadChecked(extent));
   const ChunkCache::Key key = {number_in_cache_, extent.offset};
   if (auto cached = cache_->Find(key)) return *std::static_pointer_cast<const Buffer>(cached);
-  Buffer filter = TRY(NoteDamage(ReadChecked(extent)));
-  cache_->Insert(key, std::make_shared<const Buffer>(filter), filter.size());
-  return filter;
+  Buffer bytes = TRY(NoteDamage(ReadChecked(extent)));
+  cache_->Insert(key, std::make_shared<const Buffer>(bytes), bytes.size());
+  return bytes;
 }
 
 Status Segment::Verify() const {
@@ -119,6 +123,11 @@ Status Segment::Verify() const {
       TRY(NoteDamage(LoadChunk(group, column)))->ReadAll();
       const Extent& filter = footer_->row_groups[group].chunks[column].bloom_filter;
       if (filter.size > 0) TRY(NoteDamage(ReadChecked(filter)));
+    }
+  }
+  for (const KeyIndexInfo& index : footer_->key_indexes) {
+    for (const Extent& page : index.pages) {
+      if (page.size > 0) TRY(NoteDamage(ReadChecked(page)));
     }
   }
   return Ok();
@@ -141,6 +150,13 @@ Result<std::string> Segment::Describe() const {
     text += fmt::format("  {}, {}: {} bytes ({}), {} NULLs, about {} distinct\n", NameOf(column.id),
                         TypeNameWithModifiers(column.type), bytes, fmt::join(traits, ", "),
                         column.zone.nulls, column.distinct.Estimate());
+  }
+  for (const KeyIndexInfo& index : footer_->key_indexes) {
+    std::vector<std::string> names;
+    for (const ColumnId column : index.columns) names.push_back(NameOf(column));
+    const Extent& last = index.pages.back();
+    text += fmt::format("  index of {}: {} bytes\n", fmt::join(names, ", "),
+                        last.offset + last.size - index.pages.front().offset);
   }
   return text;
 }

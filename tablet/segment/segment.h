@@ -44,8 +44,8 @@ class Segment {
   const Footer& footer() const { return *footer_; }
   // `column` is a position in the footer.
   Result<std::shared_ptr<const Chunk>> ReadChunk(size_t row_group, size_t column) const;
-  // Empty if the chunk has none.
-  Result<Buffer> ReadBloomFilter(size_t row_group, size_t column) const;
+  // A Bloom filter or a page of an index, as the footer places it. It may be empty.
+  Result<Buffer> ReadExtent(const Extent& extent) const;
 
  private:
   Segment(std::string path, uint64_t size);

@@ -14,10 +14,10 @@ namespace {
 
 static_assert(2 * kRowGroupRows <= kMaxChunkRows);
 
-Extent AddPiece(Buffer bytes, EncodedRowGroup& group) {
+Extent AddPiece(Buffer bytes, std::vector<Buffer>& pieces) {
   const Extent extent = {.size = static_cast<uint32_t>(bytes.size()),
                          .checksum = Crc32c(bytes.view())};
-  group.pieces.push_back(std::move(bytes));
+  pieces.push_back(std::move(bytes));
   return extent;
 }
 
@@ -41,20 +41,21 @@ void AddChunk(const Vector& values, bool bloom_filter, bool deep, EncodedRowGrou
   Compressed compressed = Compress(effort, encoded.bytes);
   if (deep && !is_mostly_text) CompressDeeply(values, compressed, info);
   info.codec = compressed.codec;
-  info.bytes = AddPiece(std::move(compressed.bytes), group);
+  info.bytes = AddPiece(std::move(compressed.bytes), group.pieces);
 
   const std::span<const uint64_t> hashes = summary.hash_span();
   DistinctSketch& sketch = group.sketches.emplace_back();
   for (const uint64_t hash : hashes) sketch.Add(hash);
   if (bloom_filter && !hashes.empty()) {
-    info.bloom_filter = AddPiece(BuildBloomFilter(hashes, sketch.Estimate()), group);
+    info.bloom_filter = AddPiece(BuildBloomFilter(hashes, sketch.Estimate()), group.pieces);
   }
   group.info.chunks.push_back(std::move(info));
 }
 
 // Halves the rows until they are few and small enough, which takes at most 64 levels.
 void Encode(const SegmentSchema& schema, const Batch& rows, std::vector<EncodedRowGroup>& groups) {
-  if (rows.rows > kMaxChunkRows || (rows.rows > 1 && rows.EstimateBytes() > kMaxRowGroupBytes)) {
+  const size_t bytes = rows.EstimateBytes() + rows.rows * schema.keys.size() * kIndexEntryBytes;
+  if (rows.rows > kMaxChunkRows || (rows.rows > 1 && bytes > kMaxRowGroupBytes)) {
     const size_t half =
         rows.rows > kBlockRows ? CountBlocks(rows.rows) / 2 * kBlockRows : rows.rows / 2;
     Encode(schema, rows.Slice(0, half), groups);
@@ -68,11 +69,18 @@ void Encode(const SegmentSchema& schema, const Batch& rows, std::vector<EncodedR
     AddChunk(rows.columns[i].Flatten().WithType(column.type), column.bloom_filter,
              schema.compression == catalog::Compression::kDeep, group);
   }
+  for (const std::vector<size_t>& key : schema.keys) {
+    Batch keys = {.rows = rows.rows};
+    for (const size_t i : key) {
+      keys.columns.push_back(rows.columns[i].WithType(schema.columns[i].type));
+    }
+    group.keys.emplace_back(keys);
+  }
 }
 
 }  // namespace
 
-SegmentSchema SegmentSchema::Of(const catalog::Table& table) {
+SegmentSchema SegmentSchema::Of(const catalog::Table& table, std::span<const ColumnId> hidden) {
   SegmentSchema schema = {.compression = table.compression};
   for (const catalog::Column& column : table.columns) {
     const bool indexed = std::ranges::any_of(table.indexes, [&](const catalog::Index& index) {
@@ -80,7 +88,19 @@ SegmentSchema SegmentSchema::Of(const catalog::Table& table) {
     });
     schema.columns.push_back({column.id, column.type, indexed});
   }
+  for (const ColumnId id : hidden) schema.columns.push_back({id, TypeId::kBigint});
+  for (const catalog::Key& key : table.keys) {
+    std::vector<size_t> positions;
+    for (const ColumnId id : key.columns) positions.push_back(table.FindColumn(id).value());
+    if (std::ranges::count(schema.keys, positions) == 0) schema.keys.push_back(positions);
+  }
   return schema;
+}
+
+std::vector<ColumnId> SegmentSchema::column_ids() const {
+  std::vector<ColumnId> ids;
+  for (const Column& column : columns) ids.push_back(column.id);
+  return ids;
 }
 
 std::vector<EncodedRowGroup> EncodeRowGroups(const SegmentSchema& schema, const Batch& rows) {
@@ -94,6 +114,10 @@ SegmentBuilder::SegmentBuilder(const SegmentSchema& schema) {
   for (const SegmentSchema::Column& column : schema.columns) {
     footer_.columns.push_back({.id = column.id, .type = column.type});
   }
+  for (const std::vector<size_t>& key : schema.keys) {
+    std::vector<ColumnId>& ids = keys_.emplace_back().first;
+    for (const size_t i : key) ids.push_back(schema.columns[i].id);
+  }
 }
 
 void SegmentBuilder::Add(EncodedRowGroup group) {
@@ -101,21 +125,30 @@ void SegmentBuilder::Add(EncodedRowGroup group) {
     footer_.columns[i].distinct.Merge(group.sketches[i]);
   }
   for (Buffer& piece : group.pieces) pieces_.push_back(std::move(piece));
+  for (size_t i = 0; i < keys_.size(); ++i) keys_[i].second.Append(group.keys[i]);
   footer_.AddRowGroup(std::move(group.info));
 }
 
 size_t SegmentBuilder::bytes() const {
   constexpr size_t kChunkOverhead = 400;
   return footer_.data_bytes + footer_.columns.size() * sizeof(ColumnInfo) +
-         pieces_.size() * kChunkOverhead;
+         pieces_.size() * kChunkOverhead + keys_.size() * rows() * kIndexEntryBytes;
 }
 
 Buffer SegmentBuilder::Finish() const {
-  const std::string footer = SerializeFooter(footer_);
-  Buffer bytes = Buffer::Allocate(footer_.data_bytes + footer.size());
+  Footer footer = footer_;
+  std::vector<Buffer> pieces = pieces_;
+  for (const auto& [columns, builder] : keys_) {
+    KeyIndexInfo index = {.columns = columns};
+    for (Buffer& page : builder.BuildPages())
+      index.pages.push_back(AddPiece(std::move(page), pieces));
+    if (!index.pages.empty()) footer.AddKeyIndex(std::move(index));
+  }
+  const std::string ending = SerializeFooter(footer);
+  Buffer bytes = Buffer::Allocate(footer.data_bytes + ending.size());
   char* end = bytes.mutable_data();
-  for (const Buffer& piece : pieces_) end = std::copy_n(piece.data(), piece.size(), end);
-  footer.copy(end, footer.size());
+  for (const Buffer& piece : pieces) end = std::copy_n(piece.data(), piece.size(), end);
+  ending.copy(end, ending.size());
   return bytes;
 }
 

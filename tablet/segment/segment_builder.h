@@ -2,11 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "base/buffer.h"
 #include "base/vector/batch.h"
 #include "catalog/table.h"
+#include "tablet/keys/key_index.h"
 #include "tablet/segment/footer.h"
 
 namespace colonnade::tablet {
@@ -22,16 +25,20 @@ struct SegmentSchema {
     Type type;
     bool bloom_filter = false;
   };
-  static SegmentSchema Of(const catalog::Table& table);
+  // The table's columns and keys, and then these hidden columns.
+  static SegmentSchema Of(const catalog::Table& table, std::span<const ColumnId> hidden = {});
+  std::vector<ColumnId> column_ids() const;
 
   std::vector<Column> columns;
   catalog::Compression compression = catalog::Compression::kFast;
+  std::vector<std::vector<size_t>> keys;  // The positions of the columns of each one to index.
 };
 
 struct EncodedRowGroup {
   RowGroupInfo info;
   std::vector<DistinctSketch> sketches;  // By column.
   std::vector<Buffer> pieces;            // In the order of the file.
+  std::vector<KeyIndexBuilder> keys;
 };
 
 // The costly half of writing a segment, which needs no builder and so no lock.
@@ -50,6 +57,7 @@ class SegmentBuilder {
  private:
   Footer footer_;
   std::vector<Buffer> pieces_;
+  std::vector<std::pair<std::vector<ColumnId>, KeyIndexBuilder>> keys_;
 };
 
 }  // namespace colonnade::tablet

@@ -16,14 +16,6 @@ using catalog::PartKind;
 
 bool IsOpen(const OpenPart& part) { return part.segment != nullptr || part.rows != nullptr; }
 
-// A copy is opened once, perhaps before its commit, so its place comes from the manifest each time.
-OpenPart Placed(OpenPart open, TabletId tablet, const Part& part) {
-  open.tablet = tablet;
-  open.version = part.version;
-  open.first_row_id = part.first_row_id;
-  return open;
-}
-
 Result<OpenPart> WithRowsChecked(OpenPart open, const Part& part) {
   const uint64_t rows = open.segment != nullptr ? open.segment->rows() : open.rows->batch.rows;
   if (rows == part.rows) return open;
@@ -32,6 +24,15 @@ Result<OpenPart> WithRowsChecked(OpenPart open, const Part& part) {
 }
 
 }  // namespace
+
+OpenPart Placed(OpenPart open, TabletId tablet, const Part& part) {
+  open.tablet = tablet;
+  open.version = part.version;
+  open.first_row_id = part.first_row_id;
+  open.id = part.id;
+  open.content = part.content;
+  return open;
+}
 
 Status CheckBytes(const Part& part, std::string_view bytes) {
   if (bytes.size() == part.bytes && Crc32c(bytes) == part.checksum) return Ok();

@@ -96,7 +96,10 @@ class PartStore {
 // Fails with kDataCorrupted unless the bytes are exactly the part's.
 Status CheckBytes(const catalog::Part& part, std::string_view bytes);
 
-// For a part that could not be stored.
+// A copy is opened once, perhaps before its commit, so its place comes from the manifest each time.
+OpenPart Placed(OpenPart open, TabletId tablet, const catalog::Part& part);
+
+// For a part that is not stored.
 Result<OpenPart> OpenInMemory(TabletId tablet, const catalog::Part& part, Buffer bytes);
 
 }  // namespace colonnade::tablet

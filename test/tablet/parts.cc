@@ -52,7 +52,7 @@ Result<Batch> ScanAll(const TableSnapshot& snapshot, const std::vector<ColumnId>
                       std::vector<ColumnFilter> filters) {
   std::vector<Batch> batches(1);
   for (const ColumnId id : columns) {
-    batches[0].columns.push_back(Vector::Allocate(TypeOfColumn(*snapshot.table, id), 0));
+    batches[0].columns.push_back(Vector::Allocate(ColumnOf(*snapshot.table, id).type, 0));
   }
   const TableScan scan(std::make_shared<TableSnapshot>(snapshot), columns, std::move(filters));
   for (size_t morsel = 0; morsel < scan.morsel_count(); ++morsel) {

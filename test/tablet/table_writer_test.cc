@@ -169,7 +169,7 @@ TEST(Merge, KeepsRowsWithTheirVersionsAndIds) {
       return false;
     });
     TableSnapshot merged = {table};
-    AddPart(merged, Must(MergeParts(table, inputs.parts)));
+    AddPart(merged, Must(MergeParts(*table, inputs.parts)).at(0));
     ASSERT_EQ(Difference(Must(ScanAll(merged, ids)), before.Gather(order)), "") << seed;
   }
 }
@@ -177,7 +177,7 @@ TEST(Merge, KeepsRowsWithTheirVersionsAndIds) {
 TEST(Merge, HiddenColumnsTakeAlmostNothing) {
   TableSnapshot inputs = {TableOf(TypeId::kBigint, 1)};
   for (int i = 0; i < 20; ++i) AddBatch(inputs, Counting(i * 5000, 5000));
-  const NewPart merged = Must(MergeParts(inputs.table, inputs.parts));
+  const NewPart merged = Must(MergeParts(*inputs.table, inputs.parts)).at(0);
   EXPECT_EQ(merged.rows, 100'000);
   EXPECT_LT(Must(Segment::FromBuffer(merged.bytes))->footer().data_bytes, 2000);
 }

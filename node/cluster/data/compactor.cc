@@ -1,10 +1,15 @@
 #include "node/cluster/data/compactor.h"
 
 #include <algorithm>
+#include <chrono>
+#include <memory>
+#include <span>
+#include <utility>
 
 #include "base/async/promise.h"
 #include "base/log.h"
 #include "catalog/convert.h"
+#include "catalog/history.h"
 #include "catalog/replication.h"
 #include "catalog/settings.h"
 #include "tablet/merge.h"
@@ -19,31 +24,35 @@ constexpr Duration kIdleRound = 1s;
 constexpr Duration kRetryAfter = 1s;
 constexpr size_t kMostAtOnce = 2;
 
-// Writers are slowed once a tablet has this many flushes' worth of batches.
-constexpr uint64_t kBacklogFactor = 16;
+constexpr Duration kBetweenLooks = 500ms;
+// Of row ids, by the outputs of one merge.
+constexpr uint64_t kMostPlacesTaken = 4;
 
-catalog::pb::Commit Replacement(TabletId tablet, const tablet::PartList& inputs,
-                                const catalog::Part& output) {
-  catalog::pb::Commit record;
-  catalog::pb::ReplaceParts& replace = *record.add_changes()->mutable_replace_parts();
-  replace.set_tablet(Raw(tablet));
-  for (const catalog::Part* part : inputs) {
-    catalog::pb::ReplaceParts::Input& input = *replace.add_inputs();
-    input.set_first_row_id(part->first_row_id);
-    *input.mutable_id() = catalog::ToProto(part->id);
-  }
-  *replace.add_outputs() = catalog::ToProto(output);
-  return record;
+// Also the answer to damage, as the file is fetched again meanwhile.
+bool IsWorthRepeating(const Error& error) {
+  return error.code() == sqlstate::kSerializationFailure;
+}
+
+// The inputs are on every replica by now, so a low ack_quorum must not make the output riskier.
+catalog::Catalog WithMajorityQuorum(catalog::Catalog catalog, catalog::Tablet tablet) {
+  catalog::Table table = *catalog.TableOf(tablet);
+  if (table.ack_quorum <= tablet.replicas.size() / 2) table.ack_quorum = 0;
+  catalog.tables.Set(tablet.table, std::make_shared<const catalog::Table>(std::move(table)));
+  tablet.last_revision = 0;
+  catalog.tablets.Set(tablet.id, std::make_shared<const catalog::Tablet>(tablet));
+  return catalog;
 }
 
 }  // namespace
 
 Compactor::Compactor(Runtime runtime, Consensus& consensus, tablet::PartStore& store,
-                     Fetcher& fetcher, Pipeline& pipeline, Committer& committer)
+                     Fetcher& fetcher, TableOpener& tables, Pipeline& pipeline,
+                     Committer& committer)
     : runtime_(runtime),
       consensus_(consensus),
       store_(store),
       fetcher_(fetcher),
+      tables_(tables),
       pipeline_(pipeline),
       committer_(committer) {
   tasks_.Spawn(Run());
@@ -64,11 +73,11 @@ Task<> Compactor::Run() {
       if (tablet.parts.empty() || !catalog::IsReplica(tablet, consensus_.self()) ||
           running_.contains(tablet.id))
         continue;
-      tablet::PartList inputs = Plan(*catalog, tablet, progress_[tablet.id]);
-      if (inputs.empty()) continue;
+      std::optional<Job> job = Plan(*catalog, tablet, progress_[tablet.id]);
+      if (!job) continue;
       last_started = tablet.id;
       running_.insert(tablet.id);
-      tasks_.Spawn(CompactInBackground(catalog, tablet.id, std::move(inputs)));
+      tasks_.Spawn(RunInBackground(catalog, tablet.id, *std::move(job)));
     }
     co_await Sleep(runtime_.clock, kBusyRound);
     if (consensus_.catalog() == catalog) {
@@ -85,21 +94,55 @@ bool Compactor::IsFirstLiveReplica(const catalog::Tablet& tablet) const {
   return first != tablet.replicas.end() && *first == self;
 }
 
-tablet::PartList Compactor::Plan(const catalog::Catalog& catalog, const catalog::Tablet& tablet,
-                                 Progress& progress) {
-  const Instant now = runtime_.clock.Now();
-  const bool at_rest = tablet.batches == 0 && progress.nothing_to_merge_at == tablet.version;
-  if (at_rest || now < progress.rest_until || !IsFirstLiveReplica(tablet)) return {};
+std::optional<Compactor::Job> Compactor::Plan(const catalog::Catalog& catalog,
+                                              const catalog::Tablet& tablet, Progress& progress) {
+  const bool at_rest = tablet.batches == 0 &&
+                       (tablet.is_frozen() || (progress.nothing_to_merge_at == tablet.version &&
+                                               progress.nothing_to_reclaim_at == tablet.version));
+  if (at_rest || runtime_.clock.Now() < progress.rest_until || !IsFirstLiveReplica(tablet)) {
+    return std::nullopt;
+  }
+  if (tablet.is_frozen()) return Job{.inputs = tablet::PlanFlush(tablet)};
 
   // A replica that is still being filled would fetch its inputs outside the limits on clones.
-  if (tablet.move != catalog::MoveReason::kNone && tablet.batches == 0) return {};
+  if (tablet.move != catalog::MoveReason::kNone && tablet.batches == 0) return std::nullopt;
 
   // A merge goes first: it is rare, and steady flushes would otherwise keep it out.
   if (progress.nothing_to_merge_at != tablet.version) {
-    if (tablet::PartList run = tablet::PlanMerge(tablet); !run.empty()) return run;
+    if (const tablet::PartList run = tablet::PlanMerge(tablet); !run.empty()) {
+      return Job{.inputs = run, .marks = tablet::MarksWorthMerging(tablet, run)};
+    }
     progress.nothing_to_merge_at = tablet.version;
   }
 
+  tablet::PartList batches = PlanDueFlush(catalog, tablet, progress);
+  if (batches.empty() || !progress.was_last_job_a_look) {
+    if (std::optional<Job> look = PlanLook(tablet, progress)) return look;
+  }
+  if (batches.empty()) return std::nullopt;
+  progress.was_last_job_a_look = false;
+  return Job{.inputs = std::move(batches)};
+}
+
+std::optional<Compactor::Job> Compactor::PlanLook(const catalog::Tablet& tablet,
+                                                  Progress& progress) {
+  if (progress.nothing_to_reclaim_at == tablet.version) return std::nullopt;
+  if (!tablet::MayBeWorthReclaiming(tablet)) {
+    progress.nothing_to_reclaim_at = tablet.version;
+    return std::nullopt;
+  }
+  const Instant now = runtime_.clock.Now();
+  if (now < progress.next_look || tablet.move != catalog::MoveReason::kNone) return std::nullopt;
+  progress.next_look = now + kBetweenLooks;
+  progress.was_last_job_a_look = true;
+  const bool is_quiet = std::exchange(progress.looked_at, tablet.version) == tablet.version;
+  return Job{.kind = is_quiet ? Job::Kind::kReclaimQuiet : Job::Kind::kReclaim,
+             .marks = tablet::MarksThrough(tablet, tablet.version)};
+}
+
+tablet::PartList Compactor::PlanDueFlush(const catalog::Catalog& catalog,
+                                         const catalog::Tablet& tablet, Progress& progress) {
+  const Instant now = runtime_.clock.Now();
   tablet::PartList batches = tablet::PlanFlush(tablet);
   if (batches.empty()) return {};
   if (progress.waiting_since == kNever || progress.oldest_batch != batches[0]->first_row_id) {
@@ -115,11 +158,18 @@ tablet::PartList Compactor::Plan(const catalog::Catalog& catalog, const catalog:
   return due ? batches : tablet::PartList();
 }
 
-Task<> Compactor::CompactInBackground(catalog::CatalogPtr catalog, TabletId id,
-                                      tablet::PartList inputs) {
-  const Status compacted = co_await Compact(*catalog, id, inputs, Patience(runtime_.clock));
+Task<> Compactor::RunInBackground(catalog::CatalogPtr catalog, TabletId id, Job job) {
+  const catalog::Tablet& tablet = *catalog->tablets.at(id);
+  Status compacted;
+  if (job.kind != Job::Kind::kMerge) {
+    compacted = co_await Reclaim(*catalog, tablet, std::move(job));
+  } else if (const Result<bool> done =
+                 co_await Compact(*catalog, tablet, std::move(job), Patience(runtime_.clock));
+             !done.ok()) {
+    compacted = done.error();
+  }
   running_.erase(id);
-  if (compacted.ok() || compacted.error().code() == sqlstate::kSerializationFailure) co_return;
+  if (compacted.ok() || IsWorthRepeating(compacted.error())) co_return;
   Progress& progress = progress_[id];
   const Instant now = runtime_.clock.Now();
   const bool failed_lately = progress.rest_until != Instant{} && now < progress.rest_until + 1min;
@@ -128,49 +178,116 @@ Task<> Compactor::CompactInBackground(catalog::CatalogPtr catalog, TabletId id,
   progress.rest_until = now + kRetryAfter;
 }
 
-Task<Status> Compactor::Compact(const catalog::Catalog& catalog, TabletId id,
-                                const tablet::PartList& inputs, Patience patience) {
-  const catalog::Tablet& tablet = *catalog.tablets.at(id);
+Task<Status> Compactor::Reclaim(const catalog::Catalog& catalog, const catalog::Tablet& tablet,
+                                Job job) {
+  const Patience patience(runtime_.clock);
+  const bool is_quiet = job.kind == Job::Kind::kReclaimQuiet;
+  const tablet::TabletViewPtr view = CO_TRY(co_await tables_.OpenTablet(tablet, patience));
+  job.inputs = tablet::PlanReclaim(tablet, *view, is_quiet);
+  bool has_reclaimed = false;
+  if (!job.inputs.empty()) {
+    has_reclaimed = CO_TRY(co_await Compact(catalog, tablet, std::move(job), patience));
+  }
+  Progress& progress = progress_[tablet.id];
+  const catalog::Tablet* latest = consensus_.catalog()->FindTablet(tablet.id);
+  if (has_reclaimed && latest != nullptr) {
+    // There may be more, and this change does not end the quiet.
+    progress.next_look = {};
+    if (is_quiet && latest->next_row_id <= tablet.next_row_id + kMostPlacesTaken) {
+      progress.looked_at = latest->version;
+    }
+  } else if (is_quiet) {
+    progress.nothing_to_reclaim_at = tablet.version;
+  }
+  co_return Ok();
+}
+
+Task<Result<bool>> Compactor::Compact(const catalog::Catalog& catalog,
+                                      const catalog::Tablet& tablet, Job job, Patience patience) {
+  tablet::PartList wanted = job.inputs;
+  wanted.insert(wanted.end(), job.marks.begin(), job.marks.end());
   const std::vector<tablet::OpenPart> open =
-      CO_TRY(co_await fetcher_.OpenParts(tablet, inputs, patience));
-  Result<tablet::NewPart> merged = co_await Offload(runtime_.executor, Pool::kCompute, [&] {
-    return tablet::MergeParts(catalog.TableOf(tablet), open);
-  });
+      CO_TRY(co_await fetcher_.OpenParts(tablet, wanted, patience));
+  using Outputs = std::optional<std::vector<tablet::NewPart>>;
+  Result<Outputs> merged =
+      co_await Offload(runtime_.executor, Pool::kCompute, [&]() -> Result<Outputs> {
+        const std::span<const tablet::OpenPart> marks = std::span(open).last(job.marks.size());
+        std::vector<tablet::OpenPart> inputs(open.begin(), open.begin() + job.inputs.size());
+        const std::vector<size_t> picked = TRY(tablet::PickMarks(inputs, marks));
+        if (picked.empty() && job.kind != Job::Kind::kMerge) return Outputs();
+        for (const size_t place : picked) {
+          inputs.push_back(marks[place]);
+          job.inputs.push_back(job.marks[place]);
+        }
+        return Outputs(TRY(tablet::MergeParts(*catalog::StoredTable(catalog, tablet), inputs,
+                                              catalog.past.horizon)));
+      });
   if (store_.NoteDamage(open)) {
     co_return Error(sqlstate::kSerializationFailure, "an input of the merge must be fetched again");
   }
-  tablet::NewPart made = CO_TRY(std::move(merged));
+  Outputs outputs = CO_TRY(std::move(merged));
+  if (!outputs) co_return false;
+  CO_TRY(co_await Replace(catalog, tablet, job.inputs, *std::move(outputs), patience));
+  co_return true;
+}
 
-  // The inputs are on every replica by now, so a low ack_quorum must not make the output riskier.
-  catalog::Catalog careful = catalog;
-  catalog::Table table = *catalog.TableOf(tablet);
-  if (table.ack_quorum <= tablet.replicas.size() / 2) table.ack_quorum = 0;
-  careful.tables.Set(tablet.table, std::make_shared<const catalog::Table>(std::move(table)));
-
+Task<Status> Compactor::Replace(const catalog::Catalog& catalog, const catalog::Tablet& tablet,
+                                const tablet::PartList& inputs,
+                                std::vector<tablet::NewPart> outputs, Patience patience) {
+  catalog::pb::Commit record;
+  catalog::pb::ReplaceParts& replace = *record.add_changes()->mutable_replace_parts();
+  replace.set_tablet(Raw(tablet.id));
+  for (const catalog::Part* part : inputs) {
+    catalog::pb::ReplaceParts::Input& input = *replace.add_inputs();
+    input.set_first_row_id(part->first_row_id);
+    *input.mutable_id() = catalog::ToProto(part->id);
+  }
+  const catalog::Catalog careful = WithMajorityQuorum(catalog, tablet);
   Committer::Ticket ticket = CO_TRY(co_await committer_.Begin(patience));
-  const catalog::Part output =
-      CO_TRY(co_await pipeline_.Replicate(careful, {ticket.id(), 0}, std::move(made), patience));
+  for (uint32_t ordinal = 0; ordinal < outputs.size(); ++ordinal) {
+    const catalog::Part output = CO_TRY(co_await pipeline_.Replicate(
+        careful, {ticket.id(), ordinal}, std::move(outputs[ordinal]), patience));
+    *replace.add_outputs() = catalog::ToProto(output);
+  }
   const catalog::Outcome outcome =
-      CO_TRY(co_await committer_.Commit(ticket, Replacement(id, inputs, output), patience));
-  if (outcome.rejection)
-    co_return Error(*outcome.rejection, "the merge of tablet {} was rejected", Raw(id));
-  co_return Ok();
+      CO_TRY(co_await committer_.Commit(ticket, std::move(record), patience));
+  if (!outcome.rejection) co_return Ok();
+  co_return Error(*outcome.rejection, "the merge of tablet {} was rejected", Raw(tablet.id));
+}
+
+Task<Result<bool>> Compactor::OptimizeOnce(TabletId id, Version through,
+                                           std::set<catalog::PartId>& spared, Patience patience) {
+  const catalog::CatalogPtr catalog = consensus_.catalog();
+  const catalog::Tablet* tablet = catalog->FindTablet(id);
+  if (tablet == nullptr) co_return false;
+  Job job = {.inputs = tablet::PlanOptimize(*tablet, through)};
+  if (job.inputs.empty() || job.inputs[0]->content == catalog::PartContent::kRows) {
+    job.marks = tablet::MarksThrough(*tablet, tablet->version);
+  }
+  if (job.inputs.empty() && !tablet::MarksThrough(*tablet, through).empty()) {
+    const tablet::TabletViewPtr view = CO_TRY(co_await tables_.OpenTablet(*tablet, patience));
+    // Later marks stay out, or a stream of deletes would keep this going.
+    job = {Job::Kind::kReclaim, tablet::PlanFullReclaim(*tablet, *view, through, spared),
+           tablet::MarksThrough(*tablet, through)};
+  }
+  if (job.inputs.empty()) co_return false;
+  if (!CO_TRY(co_await Compact(*catalog, *tablet, job, patience))) {
+    for (const catalog::Part* part : job.inputs) spared.insert(part->id);
+  }
+  co_return true;
 }
 
 Task<Status> Compactor::Optimize(const catalog::Catalog& catalog, ObjectId table,
                                  Patience patience) {
   constexpr int kMostConflicts = 20;
   for (const TabletId id : catalog.tables.at(table)->tablets()) {
+    std::set<catalog::PartId> spared;
     for (int conflicts = 0;;) {
-      const catalog::CatalogPtr latest = consensus_.catalog();
-      const catalog::Tablet* tablet = latest->FindTablet(id);
-      if (tablet == nullptr) break;
-      const tablet::PartList inputs = tablet::PlanOptimize(*tablet, catalog.version);
-      if (inputs.empty()) break;
-      const Status compacted = co_await Compact(*latest, id, inputs, patience);
-      if (!compacted.ok() && (compacted.error().code() != sqlstate::kSerializationFailure ||
-                              ++conflicts == kMostConflicts)) {
-        co_return compacted;
+      const Result<bool> has_more = co_await OptimizeOnce(id, catalog.version, spared, patience);
+      if (has_more.ok() && !*has_more) break;
+      if (!has_more.ok() &&
+          (!IsWorthRepeating(has_more.error()) || ++conflicts == kMostConflicts)) {
+        co_return has_more.error();
       }
     }
   }
@@ -178,15 +295,18 @@ Task<Status> Compactor::Optimize(const catalog::Catalog& catalog, ObjectId table
 }
 
 Task<> Compactor::Throttle(TabletId id) {
-  const auto backlogged = [&] {
+  const Instant start = runtime_.clock.Now();
+  while (true) {
     const catalog::Catalog& catalog = *consensus_.catalog();
     const catalog::Tablet* tablet = catalog.FindTablet(id);
-    constexpr uint64_t kHarmlessBatches = 1024;
-    return tablet != nullptr && tablet->batches > kHarmlessBatches &&
-           tablet->batches > kBacklogFactor * SettingNumber(catalog, setting::kFlushBatches);
-  };
-  const Instant deadline = runtime_.clock.Now() + 200ms;
-  while (backlogged() && runtime_.clock.Now() < deadline) co_await Sleep(runtime_.clock, 5ms);
+    if (tablet == nullptr) co_return;
+    const double excess =
+        tablet::Backlog(*tablet, SettingNumber(catalog, setting::kFlushBatches)) - 1;
+    // The square lets a short lag pass nearly unnoticed, and nearly stops a lasting one.
+    const std::chrono::duration<double> delay = std::min(excess * excess * 0.1, 1.0) * 1s;
+    if (excess <= 0 || runtime_.clock.Now() - start >= delay) co_return;
+    co_await Sleep(runtime_.clock, 2ms);
+  }
 }
 
 }  // namespace colonnade::node

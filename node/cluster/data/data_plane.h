@@ -11,6 +11,7 @@
 #include "node/cluster/data/scrubber.h"
 #include "node/cluster/data/snapshot_holds.h"
 #include "node/cluster/data/steward.h"
+#include "node/cluster/data/table_opener.h"
 #include "tablet/store/part_store.h"
 
 namespace colonnade::node {
@@ -23,10 +24,11 @@ struct DataPlane {
         pipeline(runtime, consensus, store, committer),
         downloader(runtime, consensus, store),
         fetcher(runtime, store, downloader),
+        tables(runtime, consensus, store, fetcher),
         restorer(runtime, consensus, store, fetcher),
         holds(runtime, consensus),
         keeper(runtime, consensus, store, restorer, holds),
-        compactor(runtime, consensus, store, fetcher, pipeline, committer),
+        compactor(runtime, consensus, store, fetcher, tables, pipeline, committer),
         scrubber(runtime, consensus, store, committer),
         census(runtime, consensus, store),
         steward(runtime, consensus, committer) {}
@@ -36,6 +38,7 @@ struct DataPlane {
   Pipeline pipeline;
   Downloader downloader;
   Fetcher fetcher;
+  TableOpener tables;
   Restorer restorer;
   SnapshotHolds holds;
   ReplicaKeeper keeper;

@@ -51,8 +51,15 @@ Task<Result<Part>> Pipeline::Replicate(const catalog::Catalog& catalog, catalog:
   };
   follow_moves();
 
-  const Shipment shipment{
-      made.tablet, {id, made.kind, made.rows, made.bytes.size(), made.checksum}, made.bytes, self_};
+  const Shipment shipment{made.tablet,
+                          {.id = id,
+                           .kind = made.kind,
+                           .rows = made.rows,
+                           .bytes = made.bytes.size(),
+                           .checksum = made.checksum,
+                           .content = made.content},
+                          made.bytes,
+                          self_};
   Answers& answers =
       in_flight_.emplace(id, Answers{{}, Signal(runtime_.executor, runtime_.clock)}).first->second;
   SendFirst(shipment, tablet->replicas);

@@ -1,0 +1,62 @@
+#include "tablet/scan/row_set.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "tablet/encoding/simd.h"
+
+namespace colonnade::tablet {
+namespace {
+
+uint64_t LowBits(size_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
+
+}  // namespace
+
+size_t RowSet::FindAbsent(uint64_t first_row, size_t rows, uint64_t* bits) const {
+  return Vectorized([=, this] {
+    const unsigned shift = first_row % 64;
+    size_t count = 0;
+    uint64_t next = Word(first_row / 64);
+    for (size_t i = 0; i * 64 < rows; ++i) {
+      const uint64_t word = std::exchange(next, Word(first_row / 64 + i + 1));
+      bits[i] = ~(word >> shift | next << 1 << (63 - shift)) & LowBits(rows - i * 64);
+      count += std::popcount(bits[i]);
+    }
+    return count;
+  });
+}
+
+void RowSet::Add(std::span<const uint32_t> rows) {
+  constexpr size_t kPageRows = 64 * kPageWords;
+  while (!rows.empty()) {
+    const size_t index = rows.front() / kPageRows;
+    const auto end = std::ranges::lower_bound(rows, (index + 1) * kPageRows);
+    pages_.resize(std::max(pages_.size(), index + 1));
+    Page page = pages_[index] == nullptr ? Page() : *pages_[index];
+    page.resize(std::max(page.size(), end[-1] % kPageRows / 64 + 1));
+    for (const uint32_t row : std::span(rows.begin(), end)) {
+      uint64_t& word = page[row % kPageRows / 64];
+      size_ += ~word >> row % 64 & 1;
+      word |= uint64_t{1} << row % 64;
+    }
+    pages_[index] = std::make_shared<const Page>(std::move(page));
+    rows = {end, rows.end()};
+  }
+}
+
+RowSet RowSet::Complement(size_t rows_in_part, const RowSet* also) const {
+  RowSet others;
+  Page page;
+  for (size_t i = 0; i * 64 < rows_in_part; ++i) {
+    const size_t left = rows_in_part - i * 64;
+    page.push_back((~Word(i) | (also == nullptr ? 0 : also->Word(i))) & LowBits(left));
+    others.size_ += std::popcount(page.back());
+    if (page.size() == kPageWords || left <= 64) {
+      others.pages_.push_back(std::make_shared<const Page>(std::exchange(page, {})));
+    }
+  }
+  return others;
+}
+
+}  // namespace colonnade::tablet
