@@ -78,9 +78,9 @@ void DefineComparison(FunctionRegistry& registry, std::string_view symbol,
                       std::string_view description, Kernel kernel) {
   FunctionRegistry::Definition definition = registry.Define(symbol, description);
   for (const std::string_view type :
-       {"bool", "int2", "int4", "int8", "numeric", "float4", "float8", "text", "bpchar", "bytea",
-        "date", "time", "timestamp", "timestamptz", "interval", "uuid", "jsonb", "record",
-        "anycompatiblearray"}) {
+       {"bool",     "int2",   "int4",  "int8",   "numeric", "float4",    "float8",
+        "text",     "bpchar", "bytea", "date",   "time",    "timestamp", "timestamptz",
+        "interval", "uuid",   "jsonb", "record", "oid",     "\"char\"",  "anycompatiblearray"}) {
     definition.Add(fmt::format("{0}, {0} -> bool", type), kernel, AlignSides);
   }
   definition.Add("float4, float8 -> bool", kernel, AlignSides)

@@ -23,6 +23,7 @@ std::string NameOf(const TypePattern& pattern) {
   if (pattern.kind != TypePattern::Kind::kExact) {
     return std::string(kPolymorphicNames[static_cast<size_t>(pattern.kind)]);
   }
+  if (pattern.type.is(TypeId::kSingleChar)) return TypeName(pattern.type);
   return fmt::format("{}{}", ShortTypeName(pattern.type),
                      pattern.type.array && !pattern.type.is_vector() ? "[]" : "");
 }
@@ -34,12 +35,13 @@ void AppendItem(std::string& list, std::string_view separator, std::string_view 
 ListedFunction Describe(const Function& function) {
   constexpr std::string_view kKinds[] = {"scalar", "aggregate", "window", "set"};
   constexpr std::string_view kVolatilities[] = {"immutable", "stable", "volatile"};
-  ListedFunction listed = {
-      .name = function.name,
-      .kind = IsLetter(function.name[0]) ? kKinds[static_cast<size_t>(function.kind)] : "operator",
-      .volatility = kVolatilities[static_cast<size_t>(function.volatility)],
-      .family = function.family,
-      .description = function.description};
+  ListedFunction listed = {.name = function.name,
+                           .kind = IsLetter(function.name[0]) || function.name[0] == '_'
+                                       ? kKinds[static_cast<size_t>(function.kind)]
+                                       : "operator",
+                           .volatility = kVolatilities[static_cast<size_t>(function.volatility)],
+                           .family = function.family,
+                           .description = function.description};
   for (const TypePattern& parameter : function.parameters)
     AppendItem(listed.arguments, ", ", NameOf(parameter));
   if (function.variadic) listed.arguments += "...";

@@ -38,7 +38,7 @@ struct Keyword {
   bool needs_as = false;
 };
 
-Keyword Find(std::string_view word) {
+const std::unordered_map<std::string_view, Keyword>& Keywords() {
   static const auto keywords = [] {
     std::unordered_map<std::string_view, Keyword> all;
     const auto mark = [&all](std::string_view words, auto field, auto value) {
@@ -53,8 +53,12 @@ Keyword Find(std::string_view word) {
     mark(kWordsThatNeedAs, &Keyword::needs_as, true);
     return all;
   }();
-  const auto found = keywords.find(word);
-  return found == keywords.end() ? Keyword{} : found->second;
+  return keywords;
+}
+
+Keyword Find(std::string_view word) {
+  const auto found = Keywords().find(word);
+  return found == Keywords().end() ? Keyword{} : found->second;
 }
 
 }  // namespace
@@ -62,6 +66,13 @@ Keyword Find(std::string_view word) {
 WordClass ClassOf(std::string_view word) { return Find(word).word_class; }
 
 bool NeedsAsBeforeLabel(std::string_view word) { return Find(word).needs_as; }
+
+std::vector<std::string_view> AllKeywords() {
+  std::vector<std::string_view> words;
+  for (const auto& [word, keyword] : Keywords()) words.push_back(word);
+  std::ranges::sort(words);
+  return words;
+}
 
 std::string QuoteName(std::string_view name) {
   const auto is_plain = [](char c) { return (IsAlphanumeric(c) && c == ToLower(c)) || c == '_'; };

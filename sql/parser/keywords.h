@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace colonnade::sql {
 
@@ -17,6 +18,8 @@ enum class WordClass : uint8_t {
 // Words are in lower case.
 WordClass ClassOf(std::string_view word);
 bool NeedsAsBeforeLabel(std::string_view word);
+// The words for which one of those two says anything, in order.
+std::vector<std::string_view> AllKeywords();
 
 // The name as it must be written in SQL, with quotes only where they are needed.
 std::string QuoteName(std::string_view name);

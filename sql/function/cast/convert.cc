@@ -4,11 +4,13 @@
 #include "base/types/datetime.h"
 #include "base/types/json.h"
 #include "base/types/numeric.h"
+#include "base/types/reg.h"
 #include "base/types/text_input.h"
 #include "base/types/text_output.h"
 #include "base/types/type_name.h"
 #include "sql/function/kernel.h"
 #include "sql/function/resolve.h"
+#include "sql/pg_catalog/identifiers.h"
 
 namespace colonnade::sql {
 namespace {
@@ -125,9 +127,14 @@ Result<Vector> Convert(const Call& call, bool truncate) {
   if (IsRelabeling(from, to)) return call[0].WithType(to);
   const TypeCategory category = CategoryOf(from);
   if (CategoryOf(to) == TypeCategory::kString) return ToString(call, truncate);
-  if (category == TypeCategory::kString || category == TypeCategory::kUnknown) {
-    if (!truncate || !to.array) return FromString(call);
-    const Vector whole = TRY(Convert(call[0], WithoutModifiers(to), false, call.context));
+  const bool from_text = category == TypeCategory::kString || category == TypeCategory::kUnknown;
+  if (IsReg(to) || (!from_text && (IsOidOrReg(from) || IsOidOrReg(to))))
+    return pg_catalog::ConvertIdentifier(call);
+  if (from_text) {
+    const bool has_names = IsReg(to.element());
+    if (!to.array || (!truncate && !has_names)) return FromString(call);
+    const Type plain = has_names ? Type(TypeId::kText).WithArray() : WithoutModifiers(to);
+    const Vector whole = TRY(Convert(call[0], plain, false, call.context));
     return Convert(whole, to, true, call.context);
   }
   if (from.array) return ConvertArray(call, truncate);

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "base/types/reg.h"
 #include "base/types/type_name.h"
 #include "sql/function/cast/convert.h"
 #include "sql/function/resolve.h"
@@ -34,8 +35,24 @@ constexpr OtherCast kOtherCasts[] = {
 
 bool IsString(Type type) { return CategoryOf(type) == TypeCategory::kString; }
 
+// For a cast from or to an oid or a reg type.
+std::optional<CastContext> IdentifierContext(Type from, Type to) {
+  const bool by_name = from.is(TypeId::kRegclass) ? to.is(TypeId::kText)
+                                                  : to.is(TypeId::kRegclass) && IsString(from);
+  if (by_name || from == to || IsInteger(from)) return CastContext::kImplicit;
+  if (IsOidOrReg(from) && IsOidOrReg(to))
+    return IsReg(from) && IsReg(to) ? std::nullopt : std::optional(CastContext::kImplicit);
+  if (IsString(to) || to.is(TypeId::kInteger) || to.is(TypeId::kBigint))
+    return CastContext::kAssignment;
+  return IsString(from) ? std::optional(CastContext::kExplicit) : std::nullopt;
+}
+
 std::optional<CastContext> NeededContext(Type from, Type to) {
   if (from.is(TypeId::kUnknown)) return CastContext::kImplicit;
+  if (to.is_vector() && from != to && !IsString(from)) return std::nullopt;
+  if (IsOidOrReg(from) || IsOidOrReg(to)) return IdentifierContext(from, to);
+  if (from.is(TypeId::kSingleChar) && to.is(TypeId::kText)) return CastContext::kImplicit;
+  if (to.is(TypeId::kSingleChar) && IsString(from)) return CastContext::kAssignment;
   if (from.array && to.array) return NeededContext(from.element(), to.element());
   if (IsString(to)) return IsString(from) ? CastContext::kImplicit : CastContext::kAssignment;
   if (IsString(from)) return CastContext::kExplicit;
@@ -79,7 +96,7 @@ bool CanCast(Type from, Type to, CastContext context) {
 
 bool IsRelabeling(Type from, Type to) {
   if (from == to) return true;
-  if (from.array != to.array) return false;
+  if (from.array != to.array || to.is_vector() || to.id == TypeId::kName) return false;
   from = from.element();
   to = to.element();
   const bool no_narrower =
@@ -104,7 +121,7 @@ Result<BoundFunction> ResolveCast(Type from, Type to, CastContext context) {
   const bool reads_moment =
       from.physical() == Physical::kString && CategoryOf(to.element()) == TypeCategory::kDateTime;
   const bool stable =
-      from.id != to.id && (reads_moment || from.id == TypeId::kTimestampTz ||
+      from.id != to.id && (reads_moment || IsReg(to.element()) || from.id == TypeId::kTimestampTz ||
                            to.id == TypeId::kTimestampTz || from.id == TypeId::kRecord);
   const bool cuts =
       context == CastContext::kExplicit && IsString(to.element()) && to.precision >= 0;

@@ -49,10 +49,19 @@ Result<Vector> Join(const Call& call) {
       false);
 }
 
+int32_t FirstIndex(const Call& call) { return call[0].type().is_vector() ? 0 : 1; }
+
+// A Refiner that keeps an int2vector or oidvector from becoming an array that counts from 1.
+Status KeepVector(BoundFunction& bound, std::span<const Argument> arguments) {
+  if (arguments[0].type.is_vector()) bound.argument_types[0] = arguments[0].type;
+  return Ok();
+}
+
 Result<Vector> Subscript(const Call& call) {
-  return Map(call, [&](Bytes array, int32_t index) {
-    return ValueOf(call.result_type,
-                   index >= 1 && index <= SizeOf(array) ? ArrayView(array)[index - 1] : Datum());
+  return Map(call, [&, first = FirstIndex(call)](Bytes array, int32_t index) {
+    return ValueOf(call.result_type, index >= first && index - first < SizeOf(array)
+                                         ? ArrayView(array)[index - first]
+                                         : Datum());
   });
 }
 
@@ -73,6 +82,13 @@ Result<std::string> TrimArray(Bytes array, int32_t count) {
 template <typename T>
 std::optional<T> IfDimension(Bytes array, int32_t dimension, T value) {
   return dimension == 1 && !array.empty() ? std::optional(value) : std::nullopt;
+}
+
+template <bool kUpper>
+Result<Vector> Bound(const Call& call) {
+  return Map(call, [first = FirstIndex(call)](Bytes array, int32_t dimension) {
+    return IfDimension(array, dimension, kUpper ? first + SizeOf(array) - 1 : first);
+  });
 }
 
 // The indexes, from `first` on, of the elements of argument 0 that are the same as argument 1.
@@ -203,7 +219,8 @@ Result<Vector> StringToArray(const Call& call) {
 Result<std::string> Subscripts(const Call& call, size_t row) {
   ArrayBuilder indexes;
   const int32_t size = Operand<int32_t>(call[1])[row] == 1 ? SizeOf(*DatumAt(call[0], row)) : 0;
-  for (int32_t index = 1; index <= size; ++index) indexes.Add(BytesOf(index));
+  for (int32_t index = FirstIndex(call); index < FirstIndex(call) + size; ++index)
+    indexes.Add(BytesOf(index));
   return indexes.Finish();
 }
 
@@ -262,18 +279,16 @@ void DefineConstruction(FunctionRegistry& registry) {
 
 void DefineInspection(FunctionRegistry& registry) {
   registry.Define("subscript", "array[index]: the element, counting from 1.")
-      .Add("anyarray, int4 -> anyelement", Subscript);
+      .Add("anyarray, int4 -> anyelement", Subscript, KeepVector);
   registry.Define("cardinality", "The number of elements.").Add("anyarray -> int4", Scalar<SizeOf>);
   registry.Define("array_length", "The number of elements in dimension 1; NULL if there are none.")
       .Add("anyarray, int4 -> int4", Scalar<[](Bytes array, int32_t dimension) {
              return IfDimension(array, dimension, SizeOf(array));
-           }>)
-      .Alias("array_upper");
-  registry
-      .Define("array_lower",
-              "The first index of dimension 1, which is 1; NULL if there are no elements.")
-      .Add("anyarray, int4 -> int4",
-           Scalar<[](Bytes array, int32_t dimension) { return IfDimension(array, dimension, 1); }>);
+           }>);
+  registry.Define("array_upper", "The last index of dimension 1; NULL if there are no elements.")
+      .Add("anyarray, int4 -> int4", Bound<true>, KeepVector);
+  registry.Define("array_lower", "The first index of dimension 1; NULL if there are no elements.")
+      .Add("anyarray, int4 -> int4", Bound<false>, KeepVector);
   registry
       .Define("array_ndims", "The number of dimensions, which is 1; NULL if there are no elements.")
       .Add("anyarray -> int4", Scalar<[](Bytes array) { return IfDimension(array, 1, 1); }>);
@@ -309,7 +324,9 @@ void DefineInspection(FunctionRegistry& registry) {
                 return std::string(*DatumAt(call[0], row));
               }>);
   registry.Define("generate_subscripts", "The indexes of dimension 1 as rows.")
-      .AddSet("anyarray, int4 -> int4", SetOf<Subscripts>);
+      .AddSet("anyarray, int4 -> int4", SetOf<Subscripts>)
+      .AddSet("int2vector, int4 -> int4", SetOf<Subscripts>)
+      .AddSet("oidvector, int4 -> int4", SetOf<Subscripts>);
 }
 
 }  // namespace
