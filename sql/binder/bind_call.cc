@@ -82,6 +82,11 @@ Result<Exprs> PlaceNamedArguments(const ast::Expr& expr, const Exprs& written) {
 
 }  // namespace
 
+Error JsonPathRefusal() {
+  return Error(sqlstate::kFeatureNotSupported, "jsonpath is not supported")
+      .WithHint("use the operators ->, #> and @>, or jsonb_array_elements");
+}
+
 Status CheckCallCount(size_t count) {
   if (count < kMaxCallsOfOneKind) return Ok();
   return Error(sqlstate::kStatementTooComplex, "a SELECT can have at most {} such calls",
@@ -97,7 +102,9 @@ bool SameKeys(const std::vector<SortKey>& a, const std::vector<SortKey>& b) {
 
 Result<ExprPtr> Binder::BindCall(const ast::Expr& expr, const Scope& scope) {
   const ast::Call& call = *expr.call;
-  if (!call.schema.empty() && call.schema != "pg_catalog") {
+  if (expr.text.starts_with("jsonb_path_")) return JsonPathRefusal();
+  const bool is_helper = call.schema == "information_schema" && expr.text.starts_with("_pg_");
+  if (!call.schema.empty() && call.schema != "pg_catalog" && !is_helper) {
     TRY(GetSchema(call.schema, context_));
     return Error(sqlstate::kUndefinedFunction, "function {}.{} does not exist", call.schema,
                  expr.text);
@@ -160,10 +167,12 @@ Result<ExprPtr> Binder::BindScalarOrSetCall(const ast::Expr& expr, const Scope& 
   auto same = std::ranges::find_if(
       block.sets, [&](const op::Expand::Call& other) { return Same(*other.call, *set.call); });
   if (same == block.sets.end()) same = block.sets.insert(same, std::move(set));
-  Exprs columns;
-  for (const Symbol symbol : same->symbols) columns.push_back(MakeColumn(symbol));
-  if (columns.size() == 1) return columns[0];
-  return build_.Call("row", std::move(columns));
+  if (same->symbols.size() == 1) return MakeColumn(same->symbols[0]);
+  Exprs fields;
+  for (const Symbol symbol : same->symbols)
+    fields.insert(fields.end(),
+                  {MakeConstant(Value::Text(symbols_.name(symbol))), MakeColumn(symbol)});
+  return build_.Call("named_row", std::move(fields));
 }
 
 Result<std::vector<SortKey>> Binder::BindSortKeys(ast::List<ast::SortItem> items,

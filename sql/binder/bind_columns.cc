@@ -13,6 +13,7 @@ using Kind = ast::Expr::Kind;
 NamedValue Use(const Scope& scope, NamedValue column, uint32_t position) {
   scope.block.uses.push_back({column.value->symbol, position});
   column.position = position;
+  column.written = nullptr;
   return column;
 }
 
@@ -22,6 +23,23 @@ void UseAll(const Scope& scope, const Range& range, uint32_t position, NamedValu
 
 bool IsStar(const ast::Expr& expr) {
   return expr.is(Kind::kStar) || (expr.is(Kind::kField) && expr.text.empty());
+}
+
+// The fields of a record that the expression builds.
+std::vector<ResultColumn> ShapeOf(const Expr& value) {
+  if (!value.type.is(TypeId::kRecord)) return {};
+  if (value.is(Expr::Kind::kCase)) return ShapeOf(*value.arguments[1]);
+  if (!value.is(Expr::Kind::kCall)) return {};
+  const std::string& function = value.function->function->name;
+  const Exprs& arguments = value.arguments;
+  std::vector<ResultColumn> fields;
+  for (size_t i = 0; function == "row" && i < arguments.size(); ++i)
+    fields.push_back({fmt::format("f{}", i + 1), arguments[i]->type});
+  for (size_t i = 0; function == "named_row" && i < arguments.size(); i += 2) {
+    if (!arguments[i]->is(Expr::Kind::kConstant)) return {};
+    fields.push_back({arguments[i]->value.bytes(), arguments[i + 1]->type});
+  }
+  return fields;
 }
 
 }  // namespace
@@ -76,8 +94,8 @@ Result<ExprPtr> Binder::BindWholeRow(const Scope::Found& found, uint32_t positio
   return MakeCase(row->type, {found.range->presence, row, MakeConstant(Value::Null(row->type))});
 }
 
-// The fields of a record are known only where it is written out, names a FROM item, or is a row of
-// a set-returning function.
+// The fields of a record are known only where it is written out, names a FROM item, is a row of a
+// set-returning function, or is a subquery's column that is one of these.
 Result<NamedValues> Binder::BindFieldsOf(const ast::Expr& record, const Scope& scope) {
   if (record.is(Kind::kStar)) return BindStar(record, scope);
   NamedValues fields;
@@ -95,13 +113,20 @@ Result<NamedValues> Binder::BindFieldsOf(const ast::Expr& record, const Scope& s
   const ExprPtr value = TRY(BindExpr(record, scope));
   for (const op::Expand::Call& set : scope.block.sets) {
     if (!record.is(Kind::kCall) || record.text != set.call->function->function->name ||
-        value->arguments.empty() || !Same(*value->arguments[0], *MakeColumn(set.symbols[0]))) {
+        value->arguments.size() < 2 || !Same(*value->arguments[1], *MakeColumn(set.symbols[0]))) {
       continue;
     }
     for (const Symbol column : set.symbols)
       fields.push_back({symbols_.name(column), MakeColumn(column)});
     return fields;
   }
+  for (const ResultColumn& field :
+       record.is(Kind::kColumn) ? TRY(BindColumn(record, scope)).fields : ShapeOf(*value)) {
+    const Exprs arguments = {value, MakeConstant(Value::Text(field.name)),
+                             MakeConstant(Value::Null(field.type))};
+    fields.push_back({field.name, TRY(build_.Call("record_field", arguments))});
+  }
+  if (!fields.empty()) return fields;
   const Type type = value->type;
   if (type.is(TypeId::kRecord)) {
     return Error(sqlstate::kFeatureNotSupported,
@@ -150,11 +175,12 @@ Result<NamedValues> Binder::BindSelectList(ast::List<ast::SelectItem> items, con
     if (IsStar(*expr)) {
       std::ranges::move(TRY(BindStar(*expr, scope)), std::back_inserter(columns));
     } else {
-      ExprPtr value = TRY(BindExpr(*expr, scope));
-      const bool declared = expr->type != nullptr ||
-                            (expr->is(Kind::kColumn) && TRY(BindColumn(*expr, scope)).declared);
-      columns.push_back({alias.empty() ? ColumnNameOf(*expr) : std::string(alias), std::move(value),
-                         declared, expr->position});
+      const ExprPtr value = TRY(BindExpr(*expr, scope));
+      NamedValue source = expr->is(Kind::kColumn) ? TRY(BindColumn(*expr, scope))
+                                                  : NamedValue{.declared = expr->type != nullptr};
+      columns.push_back({alias.empty() ? ColumnNameOf(*expr) : std::string(alias), value,
+                         source.declared, expr->position, expr,
+                         source.fields.empty() ? ShapeOf(*value) : std::move(source.fields)});
     }
     if (columns.size() > kMaxResultColumns) {
       return Error(sqlstate::kTooManyColumns, "a select list can have at most {} entries",

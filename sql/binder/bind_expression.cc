@@ -241,15 +241,17 @@ Result<ExprPtr> Binder::BindArray(const ast::Expr& expr, const Scope& scope,
 Result<ExprPtr> Binder::BindSubscript(const ast::Expr& expr, const Scope& scope) {
   Exprs arguments = {TRY(BindExpr(*expr.args[0], scope))};
   const Type type = arguments[0]->type;
-  if (!type.array && !(type.is(TypeId::kJsonb) && expr.is(Kind::kSubscript))) {
+  if (!type.array &&
+      !((type.is(TypeId::kJsonb) || type.is(TypeId::kName)) && expr.is(Kind::kSubscript))) {
     return Error(sqlstate::kDatatypeMismatch, "cannot subscript type {}", TypeName(type));
   }
   for (size_t i = 1; i < expr.args.size(); ++i) {
     const ExprPtr index = expr.args[i] != nullptr
                               ? TRY(BindExpr(*expr.args[i], scope))
                               : MakeConstant(Value::Integer(i == 1 ? 1 : INT32_MAX));
-    arguments.push_back(TRY(type.array ? build_.Require(index, TypeId::kInteger, "a subscript")
-                                       : build_.TextIfUnknown(index)));
+    arguments.push_back(TRY(type.is(TypeId::kJsonb)
+                                ? build_.TextIfUnknown(index)
+                                : build_.Require(index, TypeId::kInteger, "a subscript")));
   }
   return build_.Call(expr.is(Kind::kSlice) ? "array_slice" : "subscript", std::move(arguments));
 }

@@ -85,7 +85,10 @@ Result<ExprPtr> Binder::BindConnective(const ast::Expr& expr, const Scope& scope
 
 Result<ExprPtr> Binder::BindOperator(const ast::Expr& expr, const Scope& scope) {
   if (expr.args.size() == 2 && AreRows(expr.args)) return BindComparison(expr, scope);
-  return build_.Operator(expr.text, TRY(BindAll(expr.args, scope)));
+  Exprs operands = TRY(BindAll(expr.args, scope));
+  if (expr.text == "@?" || (expr.text == "@@" && operands[0]->type.is(TypeId::kJsonb)))
+    return JsonPathRefusal();
+  return build_.Operator(expr.text, std::move(operands));
 }
 
 Result<Exprs> Binder::BindComparand(const ast::Expr& expr, bool as_row, const Scope& scope) {

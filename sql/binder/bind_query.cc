@@ -73,6 +73,7 @@ Result<BoundQuery> Binder::BindBody(const ast::Query& query, const Scope* outer)
     return CannotLock(is_values ? "VALUES" : "UNION, INTERSECT or EXCEPT", query);
   BoundQuery bound = TRY(is_values ? BindValues(query, outer) : BindSetOperation(query, outer));
   if (!query.has_tail()) return bound;
+  for (NamedValue& column : bound.columns) column.written = nullptr;
   Block block;
   const Range range{.columns = bound.columns};
   return BindSelectOver(query, {block, outer, {&range, 1}}, std::move(bound));

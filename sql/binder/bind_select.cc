@@ -4,6 +4,7 @@
 
 #include "sql/binder/select_state.h"
 #include "sql/parser/limits.h"
+#include "sql/parser/same_syntax.h"
 
 namespace colonnade::sql {
 namespace {
@@ -22,6 +23,13 @@ Result<NamedValue*> FindInSelectList(const ast::Expr& expr, NamedValues& list,
     if (place >= 1 && std::cmp_less_equal(place, list.size())) return &list[place - 1];
     return Error(sqlstate::kInvalidColumnReference, "{} position {} is not in select list", clause,
                  place);
+  }
+  // A subquery that is bound again has other symbols, so only its text can show it to be the same.
+  if (HasSubquery(expr)) {
+    const auto entry = std::ranges::find_if(list, [&](const NamedValue& column) {
+      return column.written != nullptr && SameSyntax(*column.written, expr);
+    });
+    return entry == list.end() ? nullptr : &*entry;
   }
   NamedValue* found = nullptr;
   if (!expr.is(Kind::kColumn) || expr.relation != nullptr) return found;

@@ -78,6 +78,10 @@ BoundQuery Binder::ScanTable(const catalog::Table& table, Version as_of, Range& 
     add(bound.columns, column.id, column.name, column.type);
     if (as_of == 0) origins_[scan.symbols.back()] = {table.id, scan.symbols.size()};
   }
+  if (const catalog::Key* key = table.primary_key()) {
+    for (const ColumnId id : key->columns)
+      range.primary_key.push_back(scan.symbols[*table.FindColumn(id)]);
+  }
   add(range.hidden, catalog::kVersionColumn, "_version", TypeId::kBigint);
   add(range.address, catalog::kTabletColumn, "_tablet", TypeId::kBigint);
   add(range.address, catalog::kRowIdColumn, "_row", TypeId::kBigint);

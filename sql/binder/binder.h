@@ -231,6 +231,7 @@ Status CheckCommonTableNames(ast::List<ast::CommonTable> tables);
 // The Statement::rows_name of a WITH query.
 std::string StepName(std::string_view table);
 Error CannotLock(std::string_view obstacle, const ast::Query& query);
+Error JsonPathRefusal();
 Status CheckCallCount(size_t count);
 bool SameKeys(const std::vector<SortKey>& a, const std::vector<SortKey>& b);
 

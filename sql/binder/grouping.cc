@@ -76,6 +76,7 @@ Status Binder::Grouping::Apply(const ast::Select& select) {
     if (!inputs.empty() && !IsComputedLater(*column.value))
       TRY(AddKey(TRY(binder_.build_.Comparable(column.value))));
   }
+  TRY(AddDependentKeys(sets));
   if (select.group_by_distinct) {
     std::ranges::sort(sets);
     sets.erase(std::unique(sets.begin(), sets.end()), sets.end());
@@ -146,6 +147,29 @@ Result<size_t> Binder::Grouping::AddKey(const ExprPtr& key) {
       {key->is(Expr::Kind::kColumn) ? symbols.AddLike(key->symbol) : symbols.Add(key->type, "key"),
        key});
   return aggregate_.keys.size() - 1;
+}
+
+// Where every set has a table's primary key, its other columns split no group.
+Status Binder::Grouping::AddDependentKeys(Sets& sets) {
+  const auto is_always_key = [&](Symbol symbol) {
+    const std::optional<size_t> key = FindKey(MakeColumn(symbol));
+    return key && std::ranges::all_of(
+                      sets, [&](const Set& set) { return std::ranges::binary_search(set, *key); });
+  };
+  const std::vector<Block::ColumnUse>& uses = scope_.block.uses;
+  for (const Range& range : scope_.ranges) {
+    if (range.primary_key.empty() || !std::ranges::all_of(range.primary_key, is_always_key))
+      continue;
+    for (const NamedValue& column : range.columns) {
+      if (FindKey(column.value) ||
+          std::ranges::count(uses, column.value->symbol, &Block::ColumnUse::symbol) == 0) {
+        continue;
+      }
+      const size_t key = TRY(AddKey(column.value));
+      for (Set& set : sets) set.push_back(key);
+    }
+  }
+  return Ok();
 }
 
 std::optional<size_t> Binder::Grouping::FindKey(const ExprPtr& expr) const {

@@ -9,6 +9,7 @@
 #include "base/result.h"
 #include "sql/parser/ast.h"
 #include "sql/plan/expr.h"
+#include "sql/result_column.h"
 
 namespace colonnade::sql {
 
@@ -21,6 +22,8 @@ struct NamedValue {
   // The type's modifiers come from a table or a cast. Others are only a way to compute faster.
   bool declared = false;
   uint32_t position = 0;
+  const ast::Expr* written = nullptr;  // In a select list.
+  std::vector<ResultColumn> fields;    // Of a record, if they are known.
 };
 
 using NamedValues = std::vector<NamedValue>;
@@ -45,6 +48,7 @@ struct Range {
   ExprPtr presence;     // Set on the padded side of an outer join: NULL where the row is missing.
   NamedValues hidden;   // Columns that `*` leaves out, and one of the same name overrides.
   NamedValues address;  // If it is a table.
+  Symbols primary_key;  // Likewise, if it has one.
   std::vector<TableUse> scans;  // Those within it.
 };
 

@@ -38,6 +38,7 @@ class Binder::Grouping {
   Result<Sets> BindElement(const ast::Expr& element);
   Result<Set> BindSet(const ast::Expr& expr);
   Result<size_t> AddKey(const ExprPtr& key);
+  Status AddDependentKeys(Sets& sets);
   std::optional<size_t> FindKey(const ExprPtr& expr) const;
   bool IsComputedLater(const Expr& expr) const;
   Result<op::Project> PlanGroupingCalls() const;

@@ -37,6 +37,7 @@ void RegisterBuiltins(FunctionRegistry& registry) {
   registry.BeginFamily("Series");
   RegisterSeries(registry);
   registry.BeginFamily("Session");
+  RegisterSettings(registry);
   RegisterSessionInfo(registry);
   RegisterAggregates(registry);
 }

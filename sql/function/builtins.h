@@ -43,6 +43,7 @@ void RegisterJsonAccess(FunctionRegistry& registry);
 void RegisterJsonBuilding(FunctionRegistry& registry);
 void RegisterJsonbEditing(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
+void RegisterSettings(FunctionRegistry& registry);
 void RegisterSessionInfo(FunctionRegistry& registry);
 
 }  // namespace colonnade::sql

@@ -240,6 +240,7 @@ struct Query {
   const Expr* offset = nullptr;
   bool with_ties = false;
   List<Locking> locking;
+  std::string_view sql;  // Of one in an expression, from its keyword, operator or parenthesis on.
 };
 
 // `column = value`, or with `is_list`, `(columns) = value`.

@@ -165,8 +165,10 @@ const Expr* Parser::NamedOperand() {
   if (!is_star && at_arguments(token())) {
     if (At("(")) return Call(qualifier.name, name, at);
     const Token literal = Take();
-    return CastNode(Leaf(Kind::kString, literal.position(), literal.text),
-                    arena_.New(ast::TypeName{.name = name, .position = at}), at);
+    return CastNode(
+        Leaf(Kind::kString, literal.position(), literal.text),
+        arena_.New(ast::TypeName{.name = name == "char" ? kOneByteChar : name, .position = at}),
+        at);
   }
   Expr* node = Leaf(is_star ? Kind::kStar : Kind::kColumn, at, name);
   if (!qualifier.name.empty()) node->relation = arena_.New(qualifier);

@@ -68,7 +68,7 @@ ast::TypeName Parser::ElementType() {
     if (!IsFunctionName(token()) && !At("bit")) FailSyntax();
     type.name = Take().text;
     if (type.name == "pg_catalog" && Accept(".")) type.name = ExpectLabel().text;
-    if (type.name == "char") type.name = "\"char\"";  // Not the keyword, but the one-byte type.
+    if (type.name == "char") type.name = kOneByteChar;
     if (type.name == "bit") Accept("varying");
     type.modifiers = OptionalModifiers();
   }

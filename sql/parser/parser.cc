@@ -78,7 +78,9 @@ Expr* Parser::CastNode(const Expr* operand, const ast::TypeName* type, uint32_t 
 
 Expr* Parser::QueryNode(Expr::Kind kind, uint32_t position, const ast::Query* query, Exprs args) {
   Expr* node = Node(kind, position, args);
-  node->query = query;
+  ast::Query* with_text = arena_.New(*query);
+  with_text->sql = TextFrom(position);
+  node->query = with_text;
   node->depth = std::max(node->depth, query->depth);
   return node;
 }

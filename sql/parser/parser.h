@@ -26,6 +26,9 @@ class Parser : public TokenCursor {
   using Expr = ast::Expr;
   using Exprs = std::initializer_list<const Expr*>;
 
+  // What `char` means where it is not the keyword.
+  static constexpr std::string_view kOneByteChar = "\"char\"";
+
   // From the loosest to the tightest.
   enum class Precedence : uint8_t {
     kNone,

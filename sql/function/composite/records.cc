@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/types/type_name.h"
 #include "sql/function/builtins.h"
 #include "sql/function/kernel.h"
 
@@ -53,6 +54,26 @@ Status NamesAsText(BoundFunction& bound, std::span<const Argument> arguments) {
   return Ok();
 }
 
+Result<Vector> RecordField(const Call& call) {
+  return MapRows(
+      call,
+      [&](size_t row) -> Result<Value> {
+        const Datum record = DatumAt(call[0], row);
+        const Datum name = DatumAt(call[1], row);
+        if (!record || !name) return Value();
+        size_t number = 0;
+        for (const Field& field : FieldsOf(*record)) {
+          const std::string by_place = fmt::format("f{}", ++number);
+          if (*name == (field.name.empty() ? std::string_view(by_place) : field.name) &&
+              field.type == call.result_type)
+            return ValueOf(field.type, field.datum);
+        }
+        return Error(sqlstate::kDatatypeMismatch, "the record has no field \"{}\" of type {}",
+                     *name, TypeNameWithModifiers(call.result_type));
+      },
+      false);
+}
+
 }  // namespace
 
 void RegisterRecords(FunctionRegistry& registry) {
@@ -63,6 +84,10 @@ void RegisterRecords(FunctionRegistry& registry) {
       .Define("named_row", "A record from pairs of a field's name and its value.", kAcceptsNulls)
       .Add("-> record", Row<true>)
       .Add("any... -> record", Row<true>, NamesAsText);
+  registry
+      .Define("record_field", "(record).name, which must have the type of the last argument.",
+              kAcceptsNulls)
+      .Add("record, text, anyelement -> anyelement", RecordField);
 }
 
 }  // namespace colonnade::sql
