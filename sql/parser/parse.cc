@@ -5,6 +5,7 @@
 #include "base/types/utf8.h"
 #include "sql/parser/limits.h"
 #include "sql/parser/statement_parser.h"
+#include "sql/redact.h"
 #include "sql/statement.h"
 
 namespace colonnade::sql {
@@ -31,7 +32,7 @@ Status ParseAll(std::string_view text, Arena& arena, Rule rule) {
   StatementParser parser(arena.CopyText(text), arena);
   rule(parser);
   if (!parser.AtEnd()) parser.FailSyntax();
-  if (parser.error()) return *parser.error();
+  if (parser.error()) return RedactSyntaxError(*parser.error(), text);
   return Ok();
 }
 
