@@ -3,8 +3,10 @@
 #include "node/cluster/control/consensus.h"
 #include "node/cluster/control/identity.h"
 #include "node/cluster/data/data_plane.h"
+#include "node/cluster/requests/client_connection.h"
 #include "node/cluster/requests/load_request.h"
 #include "node/cluster/requests/sql_request.h"
+#include "node/cluster/services.h"
 
 namespace colonnade::node {
 namespace {
@@ -17,27 +19,32 @@ class ClusterNode final : public Node {
   ClusterNode(Runtime runtime, size_t request_memory, std::unique_ptr<Consensus> consensus,
               std::unique_ptr<tablet::PartStore> store)
       : runtime_(runtime),
-        memory_(request_memory),
         store_(std::move(store)),
         consensus_(std::move(consensus)),
-        data_(runtime, *consensus_, *store_) {}
+        services_(runtime, request_memory, *consensus_, *store_) {}
 
   Task<Result<Response>> Execute(SqlRequest request, ResultSink& sink) override {
-    RequestContext context(runtime_, *consensus_, data_, memory_, request.options);
+    RequestContext context(services_, std::move(request.options), request.sql);
     co_return co_await RunSql(context, request, sink);
   }
 
   Task<Result<Response>> Load(LoadRequest request, sql::ByteSource& file) override {
-    RequestContext context(runtime_, *consensus_, data_, memory_, request.options);
+    RequestContext context(services_, request.options);
     co_return co_await RunLoad(context, request, file);
   }
 
+  Task<Result<std::unique_ptr<Connection>>> Connect(RequestOptions options,
+                                                    sql::Session session) override {
+    return OpenConnection(services_, std::move(options), std::move(session));
+  }
+
+  Services& services() override { return services_; }
   NodeStatus status() const override { return consensus_->status(); }
   catalog::CatalogPtr catalog() const override { return consensus_->catalog(); }
 
   Task<Status> CheckReady() override {
     CO_TRY(co_await consensus_->ReadStrict(runtime_.clock.Now() + 500ms));
-    if (data_.committer.is_open()) co_return Ok();
+    if (services_.data->committer.is_open()) co_return Ok();
     co_return Error(sqlstate::kUnavailable, "this node cannot commit writes yet");
   }
 
@@ -45,11 +52,10 @@ class ClusterNode final : public Node {
 
  private:
   Runtime runtime_;
-  MemoryAccount memory_;
   // Outlives the calls from peers that the consensus may still be serving.
   std::unique_ptr<tablet::PartStore> store_;
   std::unique_ptr<Consensus> consensus_;
-  DataPlane data_;
+  Services services_;
 };
 
 }  // namespace

@@ -6,11 +6,14 @@
 #include "base/result.h"
 #include "base/runtime/runtime.h"
 #include "catalog/catalog.h"
+#include "node/cluster/connection.h"
 #include "node/cluster/options.h"
 #include "node/cluster/request.h"
 #include "node/cluster/status.h"
 
 namespace colonnade::node {
+
+struct Services;
 
 // A whole database node behind the seams: what the program serves and the simulator runs. Event
 // loop only. Destroy it after the pools have stopped and after the tasks that call it.
@@ -26,9 +29,13 @@ class Node {
 
   virtual Task<Result<Response>> Execute(SqlRequest request, ResultSink& sink) = 0;
   virtual Task<Result<Response>> Load(LoadRequest request, sql::ByteSource& file) = 0;
+  // Of the options, it uses the database and the login. `session` has the settings to start with.
+  virtual Task<Result<std::unique_ptr<Connection>>> Connect(RequestOptions options,
+                                                            sql::Session session) = 0;
 
   virtual NodeStatus status() const = 0;
   virtual catalog::CatalogPtr catalog() const = 0;
+  virtual Services& services() = 0;
   // Succeeds if strict reads and writes can be served now, and otherwise says why not.
   virtual Task<Status> CheckReady() = 0;
 

@@ -1,8 +1,9 @@
-#include "node/cluster/requests/client_rows.h"
+#include "node/cluster/query/client_rows.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "node/cluster/request.h"
 #include "test/support/results.h"
 
 namespace colonnade::node {

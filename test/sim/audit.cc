@@ -105,7 +105,7 @@ std::string Audit::FindFlawInPlacement(const catalog::Catalog& catalog) {
   if (voters < wanted_voters) return fmt::format("{} of {} live nodes vote", voters, eligible);
 
   for (const auto& [id, tablet] : catalog.tablets) {
-    const size_t wanted = std::min<size_t>(catalog.FindTable(tablet->table)->replicas, eligible);
+    const size_t wanted = std::min<size_t>(catalog.TableOf(*tablet)->replicas, eligible);
     const size_t placed =
         std::ranges::count_if(tablet->replicas, [&](NodeId node) { return live.contains(node); });
     if (placed < wanted || placed < tablet->replicas.size()) {

@@ -36,6 +36,14 @@ struct Stage {
   }
   Task<> Nap(Duration low, Duration high) { return Sleep(clients, world.Between(low, high)); }
 
+  // Whether a fault or another client may have caused the error.
+  bool Excuses(SqlState code) const {
+    return code == sqlstate::kUnavailable || code == sqlstate::kOutcomeUnknown ||
+           code == sqlstate::kConnectionFailure || code == sqlstate::kQueryCanceled ||
+           code == sqlstate::kSerializationFailure ||
+           excused_codes.contains(std::string(code.code()));
+  }
+
   Findings findings;
   Cluster cluster;
   World& world = cluster.world();

@@ -1,6 +1,7 @@
 #include "test/sim/trial.h"
 
 #include "test/sim/audit.h"
+#include "test/sim/bank.h"
 #include "test/sim/nemesis.h"
 #include "test/sim/stage.h"
 #include "test/sim/workload.h"
@@ -58,19 +59,25 @@ class Trial {
     co_await nemesis_.HarassFounding();
     nemesis_.Heal();
     co_await workload_.Prepare();
+    if (has_bank_) co_await bank_.Prepare();
     co_await BecomeWhole();
     for (int64_t storms = stage_.random.Between(1, 2); storms > 0; --storms) {
       workload_.StartClients();
+      if (has_bank_) bank_.StartClients();
       co_await nemesis_.Storm(stage_.world.Between(4s, 12s));
       nemesis_.Heal();
       workload_.StopClients();
-      co_await Require(
-          [&] { return workload_.idle() ? "" : "a client still waits for an answer"; });
+      bank_.StopClients();
+      co_await Require([&] {
+        return workload_.idle() && bank_.idle() ? "" : "a client still waits for an answer";
+      });
       co_await workload_.ProveService();
+      if (has_bank_) co_await bank_.Prove();
       if (stage_.random.Chance(0.3)) co_await workload_.OptimizeAll();
       co_await BecomeWhole();
     }
     co_await workload_.ProveService();
+    if (has_bank_) co_await bank_.Prove();
     finished_ = true;
   }
 
@@ -88,6 +95,8 @@ class Trial {
   Stage stage_;
   Nemesis nemesis_{stage_};
   Workload workload_{stage_};
+  Bank bank_{stage_};
+  const bool has_bank_ = stage_.random.Chance(0.5);
   Audit audit_{stage_};
   bool finished_ = false;
 };

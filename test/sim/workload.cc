@@ -45,6 +45,7 @@ Task<> Workload::Prepare() {
       {"flush_after", stage_.Pick({"200ms", "2s", "6s"})},
       {"image_entries", stage_.Pick({"5", "30", "100", "50000"})},
       {"retired_part_grace", stage_.Pick({"0ms", "300ms", "1s"})},
+      {"history_retention", stage_.Pick({"0ms", "3s", "24h"})},
       {"scrub_interval", stage_.scrubs ? "4s" : "7d"},
       {"replace_dead_after", stage_.Pick({"1s", "3s", "10s"})},
   };
@@ -277,10 +278,7 @@ bool Workload::Excuse(const Error& error, History::Moment sent,
       return false;
     }
   }
-  const bool excused = code == sqlstate::kUnavailable || code == sqlstate::kOutcomeUnknown ||
-                       code == sqlstate::kConnectionFailure || code == sqlstate::kQueryCanceled ||
-                       code == sqlstate::kSerializationFailure ||
-                       stage_.excused_codes.contains(std::string(code.code()));
+  const bool excused = stage_.Excuses(code);
   if (!excused) stage_.findings.Violate("no fault explains the error {}", last_error_);
   return excused;
 }

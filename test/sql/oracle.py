@@ -3,6 +3,7 @@
 
 import ctypes
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -59,7 +60,9 @@ def answer(connection, sql, type_names):
     return [head] + (lines if is_ordered(sql) else sorted(lines, key=str.encode))
 
 
-def rewrite(path, connection):
+def rewrite(path, database):
+    connection = Connection(database)
+    sessions = {"": connection}
     type_names = {int(oid): name[1:] + "[]" if name.startswith("_") else name
                   for oid, name in connection.run("SELECT oid, typname FROM pg_type")[2]}
     records = []
@@ -69,9 +72,14 @@ def rewrite(path, connection):
         if OWN_ANSWER in question:
             records.append(record)
         else:
-            lines = answer(connection, sql, type_names)
+            session = "".join(re.findall("^# Session .*", question, re.MULTILINE))
+            if session not in sessions:
+                sessions[session] = Connection(database)
+            lines = answer(sessions[session], sql, type_names)
             records.append("\n".join([question] + (["----"] + lines if lines else [])))
     path.write_text("\n\n".join(records) + "\n")
+    for each in sessions.values():
+        each.close()
 
 
 def main():
@@ -80,9 +88,7 @@ def main():
     for name in sys.argv[1:]:
         server.run(f"CREATE DATABASE {scratch} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'")
         try:
-            connection = Connection(scratch)
-            rewrite(Path(name), connection)
-            connection.close()
+            rewrite(Path(name), scratch)
         finally:
             server.run(f"DROP DATABASE {scratch} WITH (FORCE)")
 

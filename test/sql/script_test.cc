@@ -7,10 +7,13 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <optional>
 
 #include "base/types/type_name.h"
 #include "test/support/files.h"
 #include "test/support/memory_database.h"
+#include "test/support/node_session.h"
 
 namespace colonnade::test {
 namespace {
@@ -51,16 +54,42 @@ Lines Render(const Result<QueryAnswer>& answer, bool is_ordered) {
   return lines;
 }
 
+// The engine alone, unless the script asks for a whole node.
+class ScriptDatabase {
+ public:
+  explicit ScriptDatabase(std::string_view first_line) {
+    if (first_line == "# On a node.") {
+      cluster_.emplace(1);
+    } else {
+      memory_.emplace();
+    }
+  }
+
+  Result<QueryAnswer> Run(const Lines& comments, const std::string& sql) {
+    if (memory_) return memory_->Run(sql);
+    const auto named = std::ranges::find_if(
+        comments, [](const std::string& comment) { return comment.starts_with("# Session "); });
+    const std::string name = named == comments.end() ? "" : *named;
+    return sessions_.try_emplace(name, *cluster_, 0).first->second.Run(sql);
+  }
+
+ private:
+  std::optional<MemoryDatabase> memory_;
+  std::optional<sim::Cluster> cluster_;
+  std::map<std::string, NodeSession> sessions_;
+};
+
 void RunScript(const fs::path& path) {
   const bool rewrites = std::getenv("REWRITE") != nullptr;
-  MemoryDatabase database;
+  const auto records = ReadParagraphs(path);
+  ScriptDatabase database(records.at(0).lines.at(0));
   Lines rewritten;
-  for (const auto& [line, lines] : ReadParagraphs(path)) {
+  for (const auto& [line, lines] : records) {
     const auto divider = std::ranges::find(lines, "----");
     const auto code = std::find_if(lines.begin(), divider,
                                    [](const std::string& one) { return !one.starts_with('#'); });
     const std::string sql = Join({code, divider});
-    const Result<QueryAnswer> answer = database.Run(sql);
+    const Result<QueryAnswer> answer = database.Run({lines.begin(), code}, sql);
     const Lines actual = Render(answer, IsOrdered(sql));
     const Lines expected(divider == lines.end() ? divider : divider + 1, lines.end());
     if (actual != expected && !rewrites) {

@@ -90,8 +90,9 @@ Task<Status> SetDraining(RequestContext& request, Transaction& transaction, cons
   catalog::pb::Change change;
   change.mutable_set_draining()->set_node(Raw(member));
   change.mutable_set_draining()->set_draining(draining);
-  CO_TRY(co_await transaction.Define(std::move(change)));
+  CO_TRY(co_await transaction.Define(request, std::move(change)));
   CO_TRY(co_await transaction.Define(
+      request,
       draining
           ? tablet::EventChange("decommission_started", address, "its replicas are being moved")
           : tablet::EventChange("decommission_cancelled", address, "the node stays")));
@@ -127,8 +128,9 @@ Task<Result<CommandAnswer>> AcceptLoss(RequestContext& request, Transaction& tra
     lost_rows += part->rows;
   }
   if (lost_rows > 0) {
-    CO_TRY(co_await transaction.Define(std::move(change)));
+    CO_TRY(co_await transaction.Define(request, std::move(change)));
     CO_TRY(co_await transaction.Define(
+        request,
         tablet::EventChange("loss_accepted", catalog.TableOf(*tablet)->name,
                             fmt::format("{} rows of tablet {} were given up", lost_rows, id))));
   }
@@ -136,7 +138,8 @@ Task<Result<CommandAnswer>> AcceptLoss(RequestContext& request, Transaction& tra
   co_return CommandAnswer{columns, ToBatch(columns, {{Count(lost_rows)}})};
 }
 
-Task<Status> SetDatabaseTag(Transaction& transaction, const sql::Command& command) {
+Task<Status> SetDatabaseTag(RequestContext& request, Transaction& transaction,
+                            const sql::Command& command) {
   const catalog::Object* database = transaction.catalog().Find(catalog::kRoot, command.name);
   if (database == nullptr)
     co_return Error(sqlstate::kUndefinedDatabase, "database \"{}\" does not exist", command.name);
@@ -148,15 +151,14 @@ Task<Status> SetDatabaseTag(Transaction& transaction, const sql::Command& comman
   catalog::pb::Change change;
   change.mutable_set_database_tag()->set_database(Raw(database->id));
   change.mutable_set_database_tag()->set_tag(tag);
-  CO_TRY(co_await transaction.Define(std::move(change)));
+  CO_TRY(co_await transaction.Define(request, std::move(change)));
   co_return Ok();
 }
 
 }  // namespace
 
 bool IsTransactionControl(const sql::Command& command) {
-  return command.kind == Kind::kBegin || command.kind == Kind::kCommit ||
-         command.kind == Kind::kRollback;
+  return command.kind <= Kind::kSetTransaction;
 }
 
 Task<Result<CommandAnswer>> RunCommand(RequestContext& request, Transaction& transaction,
@@ -176,7 +178,7 @@ Task<Result<CommandAnswer>> RunCommand(RequestContext& request, Transaction& tra
       catalog::pb::Change change;
       change.mutable_set_setting()->set_name(command.name);
       if (command.value) change.mutable_set_setting()->set_value(*command.value);
-      CO_TRY(co_await transaction.Define(std::move(change)));
+      CO_TRY(co_await transaction.Define(request, std::move(change)));
       break;
     }
     case Kind::kDropNode: {
@@ -198,17 +200,17 @@ Task<Result<CommandAnswer>> RunCommand(RequestContext& request, Transaction& tra
     case Kind::kAcceptLoss:
       co_return co_await AcceptLoss(request, transaction, command.name);
     case Kind::kSetDatabaseTag:
-      CO_TRY(co_await SetDatabaseTag(transaction, command));
+      CO_TRY(co_await SetDatabaseTag(request, transaction, command));
       break;
+    case Kind::kCancelQuery:
+      co_return Error(sqlstate::kFeatureNotSupported, "CANCEL is not supported");
+    case Kind::kBegin:
+    case Kind::kCommit:
+    case Kind::kRollback:
     case Kind::kSavepoint:
     case Kind::kRelease:
     case Kind::kRollbackTo:
     case Kind::kSetTransaction:
-    case Kind::kCancelQuery:
-      co_return Error(sqlstate::kFeatureNotSupported, "the statement is not supported");
-    case Kind::kBegin:
-    case Kind::kCommit:
-    case Kind::kRollback:
       UNREACHABLE();
   }
   co_return CommandAnswer{};

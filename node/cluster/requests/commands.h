@@ -17,7 +17,7 @@ struct CommandAnswer {
   Batch rows;
 };
 
-// BEGIN, COMMIT or ROLLBACK.
+// BEGIN, COMMIT, ROLLBACK, SET TRANSACTION or one about a savepoint.
 bool IsTransactionControl(const sql::Command& command);
 
 // Carries out any other command: the operator's statements.

@@ -1,8 +1,11 @@
 #include "node/cluster/requests/load_request.h"
 
+#include "node/cluster/requests/fingerprint.h"
 #include "node/cluster/requests/system_tables.h"
-#include "node/cluster/requests/table_sink.h"
 #include "node/cluster/requests/transaction.h"
+#include "node/cluster/transactions/row_writer.h"
+#include "node/cluster/transactions/scan_into.h"
+#include "node/cluster/workload/admit.h"
 #include "sql/load/infer/infer.h"
 #include "sql/load/preview.h"
 #include "sql/statement.h"
@@ -42,11 +45,46 @@ class WatchedSource final : public sql::ByteSource {
   bool ended_ = false;
 };
 
-Task<Result<ObjectId>> CreateTable(const std::string& text, const sql::BindContext& binding,
-                                   Transaction& transaction) {
+Task<Result<ObjectId>> CreateTable(RequestContext& request, const std::string& text,
+                                   const sql::BindContext& binding, Transaction& transaction) {
   const auto parsed = CO_TRY(sql::Parse(text));
   const sql::Statement statement = CO_TRY(sql::Bind(*parsed.front(), binding));
-  co_return co_await transaction.Define(*statement.changes.front());
+  co_return co_await transaction.Define(request, *statement.changes.front());
+}
+
+Result<std::unique_ptr<RowWriter>> WriterFor(RequestContext& request, Transaction& transaction,
+                                             const catalog::Table& table, bool upsert) {
+  WriteJob job{.request = request,
+               .transaction = transaction,
+               .write = {.table = table.id},
+               .replaces = upsert,
+               .is_load = true};
+  if (!upsert) return RowWriter::Make(std::move(job));
+  const catalog::Key* key = table.keys.size() == 1 ? table.keys.data() : table.primary_key();
+  if (key == nullptr) {
+    return Error(sqlstate::kInvalidColumnReference,
+                 "on_conflict=update needs a primary key, and table \"{}\" has none", table.name);
+  }
+  job.write.on_conflict = {.arbiters = {static_cast<size_t>(key - table.keys.data())}};
+  return RowWriter::Make(std::move(job));
+}
+
+// Another transaction wrote one of the load's keys first. The file is gone, but its rows are in the
+// parts that it staged, so they are written again while everyone else waits.
+Task<Result<Response>> LoadAgain(RequestContext& request, const LoadRequest& load,
+                                 Transaction& transaction, const catalog::Table& table,
+                                 Response response, uint64_t fingerprint) {
+  CO_TRY(co_await transaction.FlushAll(request));
+  const auto loaded_as = transaction.catalog().tables.at(table.id);
+  const tablet::TableChanges loaded = CO_TRY(co_await request.data.tables.OpenChanges(
+      transaction.catalog(), {loaded_as}, transaction.snapshot_version(), request.patience));
+  CO_TRY(co_await transaction.ClaimFirst(request, {.tables = {{table.id, false}}}));
+  const catalog::Table* now = transaction.catalog().FindTable(table.id);
+  if (now == nullptr || now->since != table.since) co_return Conflict();
+  const std::unique_ptr<RowWriter> writer =
+      CO_TRY(WriterFor(request, transaction, *now, load.upsert));
+  CO_TRY(co_await writer->Close(co_await ScanInto(request, loaded.added, *writer)));
+  co_return co_await transaction.Commit(request, std::move(response), fingerprint);
 }
 
 void Report(const sql::LoadSummary& summary, Response& response) {
@@ -75,7 +113,7 @@ Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
   const sql::LoadContext context{request.runtime.executor, request.memory, binding,
                                  request.runtime.disk,
                                  tablet::ScratchPath(request.runtime.random.Next())};
-  Transaction transaction(request, snapshot);
+  Transaction transaction(request.services, snapshot);
   Response response;
   Result<ObjectId> table = sql::ResolveTable(load.table, binding);
   std::optional<sql::InferredTable> inferred;
@@ -83,7 +121,7 @@ Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
     inferred = CO_TRY(co_await sql::InferTable(context, load.file, source));
     response.create_table = inferred->CreateTableSql(load.table);
     response.warnings = std::move(inferred->warnings);
-    table = co_await CreateTable(response.create_table, binding, transaction);
+    table = co_await CreateTable(request, response.create_table, binding, transaction);
   }
   const std::shared_ptr<const catalog::Table> target =
       transaction.catalog().tables.at(CO_TRY(table));
@@ -100,14 +138,24 @@ Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
     co_return response;
   }
 
-  CO_TRY(co_await transaction.PrepareToWrite());
-  TableSink sink(request, transaction, *table, request.runtime.random.Next());
-  const Result<sql::LoadSummary> summary = co_await load_into(sink);
-  CO_TRY(co_await sink.Close(summary.ok() ? Ok() : summary.error()));
+  const std::unique_ptr<RowWriter> writer =
+      CO_TRY(WriterFor(request, transaction, *target, load.upsert));
+  Admitted admitted = CO_TRY(co_await Admit(request, session, nullptr));
+  const Result<sql::LoadSummary> summary = co_await load_into(*writer);
+  const Result<uint64_t> written = co_await writer->Close(summary.ok() ? Ok() : summary.error());
+  admitted.Finish(written);
+  CO_TRY(written);
   Report(*summary, response);
 
   const uint64_t fingerprint = CO_TRY(co_await source.FingerprintOfAll());
-  co_return co_await transaction.Commit(std::move(response), fingerprint);
+  transaction.NoteWrite();
+  Result<Response> committed = co_await transaction.Commit(request, response, fingerprint);
+  if (committed.ok() || committed.error().code() != sqlstate::kSerializationFailure || inferred ||
+      target->keys.empty() || !transaction.has_changes()) {
+    co_return committed;
+  }
+  co_return co_await LoadAgain(request, load, transaction, *target, std::move(response),
+                               fingerprint);
 }
 
 }  // namespace colonnade::node

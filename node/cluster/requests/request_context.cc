@@ -4,15 +4,16 @@
 
 namespace colonnade::node {
 
-RequestContext::RequestContext(Runtime node_runtime, Consensus& node_consensus,
-                               DataPlane& node_data, MemoryAccount& node_memory,
-                               RequestOptions request_options)
-    : runtime(node_runtime),
-      consensus(node_consensus),
-      data(node_data),
-      memory(MemoryAccount::kUnlimited, &node_memory),
+RequestContext::RequestContext(Services& node_services, RequestOptions request_options,
+                               std::string_view sql)
+    : services(node_services),
+      runtime(services.runtime),
+      consensus(services.consensus),
+      data(*services.data),
+      memory(MemoryAccount::kUnlimited, &services.memory),
       options(std::move(request_options)),
-      patience(runtime.clock, options.timeout ? runtime.clock.Now() + *options.timeout : kNever) {
+      patience(runtime.clock, options.timeout ? runtime.clock.Now() + *options.timeout : kNever),
+      text(sql) {
   if (options.timeout) {
     timeout_ =
         Timer(runtime.clock, patience.For(*options.timeout), [this] { *options.cancelled = true; });
@@ -26,20 +27,48 @@ Status RequestContext::CheckOptions() const {
 }
 
 Status RequestContext::CheckNotStopped() const {
-  if (patience.exhausted())
+  if (patience.exhausted() || statement_timed_out_)
     return Error(sqlstate::kQueryCanceled, "canceling statement due to statement timeout");
   if (*options.cancelled)
     return Error(sqlstate::kQueryCanceled, "canceling statement due to user request");
   return Ok();
 }
 
-Result<sql::Session> RequestContext::NewSession(const catalog::Catalog& catalog) {
-  if (catalog.Find(catalog::kRoot, options.database) == nullptr) {
-    return Error(sqlstate::kUndefinedDatabase, "database \"{}\" does not exist", options.database);
-  }
-  return sql::Session{.database = options.database,
-                      .transaction_start_micros = runtime.clock.WallMicros(),
-                      .random_seed = runtime.random.Next()};
+void RequestContext::BeginStatement(const sql::Session& session, bool timed) {
+  lock_timeout_ = std::chrono::milliseconds(session.lock_timeout_ms);
+  statement_timeout_ = {};
+  if (!timed || session.statement_timeout_ms == 0) return;
+  const Duration limit = std::chrono::milliseconds(session.statement_timeout_ms);
+  statement_timeout_ = Timer(runtime.clock, runtime.clock.Now() + limit, [this] {
+    statement_timed_out_ = true;
+    *options.cancelled = true;
+  });
+}
+
+Instant RequestContext::LockDeadline() const {
+  return lock_timeout_ == Duration{} ? kNever : runtime.clock.Now() + lock_timeout_;
+}
+
+Status RequestContext::CheckMayWait(Instant lock_deadline) const {
+  if (runtime.clock.Now() < lock_deadline) return CheckNotStopped();
+  return Error(sqlstate::kLockNotAvailable, "canceling statement due to lock timeout");
+}
+
+Status RequestContext::CheckDatabase(const catalog::Catalog& catalog) const {
+  if (catalog.Find(catalog::kRoot, options.database) != nullptr) return Ok();
+  return Error(sqlstate::kUndefinedDatabase, "database \"{}\" does not exist", options.database);
+}
+
+Result<sql::Session> RequestContext::NewSession(const catalog::Catalog& catalog,
+                                                sql::Session settings) {
+  const auto* role = catalog.access.roles.Find(options.login.user);
+  if (role == nullptr) return Error(sqlstate::kInvalidAuthorization, "the user has been dropped");
+  TRY(CheckDatabase(catalog));
+  settings.database = options.database;
+  settings.user = settings.session_user = (*role)->name;
+  settings.transaction_start_micros = settings.statement_start_micros = runtime.clock.WallMicros();
+  settings.random_seed = runtime.random.Next();
+  return settings;
 }
 
 }  // namespace colonnade::node

@@ -1,161 +1,197 @@
 #include "node/cluster/requests/transaction.h"
 
+#include <algorithm>
 #include <array>
+#include <deque>
+#include <utility>
 
-#include "base/checksum.h"
 #include "catalog/apply.h"
 #include "catalog/convert.h"
-#include "catalog/labels.h"
-#include "catalog/replication.h"
+#include "node/cluster/requests/table_sink.h"
 #include "tablet/repair/placement.h"
 
 namespace colonnade::node {
 namespace {
 
-Result<Response> Conclude(const catalog::Outcome& outcome, const std::string& label,
-                          Response response) {
-  if (outcome.duplicate && outcome.rejection) {
-    return Error(*outcome.rejection, "label \"{}\" was used for other content, at version {}",
-                 label, outcome.version)
-        .WithHint("give each distinct write a label of its own");
+// In all tables together.
+constexpr size_t kMostHeldBytes = size_t{2} << 20;
+// Encoding this much takes less time than handing it to another thread.
+constexpr size_t kSmallChangeBytes = size_t{128} << 10;
+
+// One batch of each kind, as a writer's work goes by the batch.
+Status Pour(const HeldRows& held, TableSink& sink) {
+  std::vector<Batch> inserted, deleted, before, after;
+  for (const auto& [place, changes] : held.changes) {
+    if (changes->added.rows > 0)
+      (changes->is_update() ? after : inserted).push_back(changes->added);
+    if (changes->removed.rows > 0)
+      (changes->is_update() ? before : deleted).push_back(changes->removed);
   }
-  // Each change applied to the snapshot, so only another commit can have made one invalid.
-  if (outcome.rejection) {
-    return Error(sqlstate::kSerializationFailure,
-                 "could not commit: a table was created, dropped, altered or moved meanwhile")
-        .WithHint("nothing was written; send the request again");
+  if (!deleted.empty()) TRY(sink.Change({.removed = Concatenate(deleted)}, 0));
+  if (!after.empty()) TRY(sink.Change({Concatenate(after), Concatenate(before)}, 0));
+  if (!inserted.empty()) TRY(sink.Change({.added = Concatenate(inserted)}, 0));
+  return Ok();
+}
+
+bool HasUpdate(const HeldRows& held) {
+  for (const auto& [place, changes] : held.changes) {
+    if (changes->is_update()) return true;
   }
-  response.row_count = outcome.row_count;
-  response.rows_rejected = outcome.rows_rejected;
-  response.version = outcome.version;
-  response.duplicate = outcome.duplicate;
-  return response;
+  return false;
 }
 
 }  // namespace
 
-void Fingerprint::Add(std::string_view bytes) {
-  content_ = Crc32c(bytes, content_);
-  content_bytes_ += bytes.size();
+Transaction::Transaction(Services& services, catalog::CatalogPtr snapshot)
+    : services_(services),
+      snapshot_(std::move(snapshot)),
+      hold_(services.data->holds.Hold(snapshot_)) {}
+
+catalog::CatalogPtr Transaction::Share() const {
+  return overlay_ ? std::make_shared<const catalog::Catalog>(*overlay_) : snapshot_;
 }
 
-void Fingerprint::AddField(std::string_view field) {
-  fields_ = Crc32c(field, Crc32c(fmt::format("{}:", field.size()), fields_));
-}
-
-uint64_t Fingerprint::value() const {
-  return (uint64_t{Crc32c(std::to_string(content_bytes_), fields_)} << 32) | content_;
-}
-
-std::optional<Result<Response>> AnswerToRetry(const RequestContext& request,
-                                              const catalog::Catalog& catalog,
-                                              uint64_t fingerprint) {
-  const std::string& label = request.options.label;
-  const int64_t now = std::max(catalog.time_micros, request.runtime.clock.WallMicros());
-  const auto outcome = catalog::OutcomeOfRetry(catalog, label, fingerprint, now);
-  if (!outcome) return std::nullopt;
-  return Conclude(*outcome, label, {});
-}
-
-catalog::Catalog& Transaction::overlay() {
-  if (!overlay_) {
-    overlay_ = *snapshot_;
-    ++overlay_->version;  // So that its own rows are the newest.
-  }
+catalog::Catalog& Transaction::NextOverlay() {
+  if (!overlay_) overlay_ = *snapshot_;
+  overlay_->version = overlay_version_ = std::max(overlay_version_, snapshot_->version) + 1;
   return *overlay_;
 }
 
+Status Transaction::Adopt(const catalog::pb::Change& change) {
+  return catalog::ApplyChange(NextOverlay(), change);
+}
+
 Status Transaction::Record(catalog::pb::Change change) {
-  TRY(catalog::ApplyChange(overlay(), change));
+  TRY(Adopt(change));
   *record_.add_changes() = std::move(change);
   return Ok();
 }
 
-Task<Result<uint64_t>> Transaction::ReserveIds(uint32_t count) {
+Task<Result<uint64_t>> Transaction::ReserveIds(const RequestContext& request, uint32_t count) {
   catalog::pb::Commit reservation;
   reservation.add_changes()->set_reserve_ids(count);
   const Result<catalog::Outcome> outcome =
-      co_await request_.data.committer.CommitAlone(std::move(reservation), request_.patience);
+      co_await request.data.committer.CommitAlone(std::move(reservation), request.patience);
   // Whatever became of the reservation, the request itself has written nothing.
   if (!outcome.ok())
     co_return Error(sqlstate::kUnavailable, "the cluster has no leader that can commit");
-  overlay().next_id = outcome->first_id + count;
+  NextOverlay().next_id = outcome->first_id + count;
   co_return outcome->first_id;
 }
 
-Task<Result<ObjectId>> Transaction::Define(catalog::pb::Change change) {
+Task<Result<ObjectId>> Transaction::Define(RequestContext& request, catalog::pb::Change change) {
+  CO_TRY(co_await FlushAll(request));
   ObjectId id{};
   if (const uint32_t count = tablet::CountNewIds(catalog(), change); count > 0) {
-    const uint64_t first_id = CO_TRY(co_await ReserveIds(count));
-    id = CO_TRY(tablet::AssignIds(catalog(), ViewOfMembers(request_.consensus), first_id, change));
+    const uint64_t first_id = CO_TRY(co_await ReserveIds(request, count));
+    id = CO_TRY(tablet::AssignIds(catalog(), ViewOfMembers(request.consensus), first_id, change));
   }
   CO_TRY(Record(std::move(change)));
   co_return id;
 }
 
-Task<Status> Transaction::PrepareToWrite() {
-  if (!ticket_) ticket_.emplace(CO_TRY(co_await request_.data.committer.Begin(request_.patience)));
+Task<Status> Transaction::Write(RequestContext& request, ObjectId id, RowChanges changes) {
+  if (changes.added.rows + changes.removed.rows == 0) co_return Ok();
+  const catalog::Table& table = *catalog().tables.at(id);
+  const size_t bytes = changes.EstimateBytes();
+  Footprint& noted = footprint(id);
+  if (!WouldHold(changes)) {
+    co_await request.Compute(false, [&] { noted.NoteWrite(*snapshot_, table, changes); });
+    CO_TRY(co_await Flush(request, std::array{id}));
+    std::map<ObjectId, HeldRows> alone;
+    alone[id].changes.Set(0, std::make_shared<const RowChanges>(std::move(changes)));
+    alone[id].bytes = bytes;
+    co_return co_await Store(request, std::move(alone));
+  }
+  noted.NoteWrite(*snapshot_, table, changes);
+  held_[id].Add(table, std::move(changes));
+  size_t held_bytes = 0;
+  for (const auto& [held_table, rows] : held_) held_bytes += rows.bytes;
+  co_return held_bytes > kMostHeldBytes ? co_await FlushAll(request) : Ok();
+}
+
+bool Transaction::WouldHold(const RowChanges& changes) {
+  return changes.EstimateBytes() <= kSmallChangeBytes;
+}
+
+void Transaction::Absorb(ObjectId table, const HeldRows& rows, const Footprint& footprint) {
+  HeldRows& own = held_[table];
+  for (const auto& [place, changes] : rows.changes) own.changes.Set(own.changes.size(), changes);
+  own.bytes += rows.bytes;
+  footprints_[table].Absorb(footprint);
+}
+
+const HeldRows* Transaction::held(ObjectId table) const {
+  const auto found = held_.find(table);
+  return found == held_.end() ? nullptr : &found->second;
+}
+
+Task<Status> Transaction::Flush(RequestContext& request, std::span<const ObjectId> tables) {
+  std::map<ObjectId, HeldRows> rows;
+  for (const ObjectId table : tables) rows.insert(held_.extract(table));
+  return Store(request, std::move(rows));
+}
+
+Task<Status> Transaction::FlushAll(RequestContext& request) {
+  return Store(request, std::exchange(held_, {}));
+}
+
+// All tables' parts travel at once.
+Task<Status> Transaction::Store(RequestContext& request, std::map<ObjectId, HeldRows> rows) {
+  if (rows.empty()) co_return Ok();
+  std::deque<TableSink> sinks;
+  Status stored;
+  for (const auto& entry : rows) {
+    const HeldRows& held = entry.second;
+    std::vector<ColumnId> hidden;
+    if (HasUpdate(held)) hidden.push_back(catalog::kChangeColumn);
+    TableSink& sink = sinks.emplace_back(request, *this, catalog().tables.at(entry.first), hidden);
+    stored =
+        co_await request.Compute(held.bytes <= kSmallChangeBytes, [&] { return Pour(held, sink); });
+    if (!stored.ok()) break;
+    co_await sink.Finish();
+  }
+  for (TableSink& sink : sinks) stored = co_await sink.Close(std::move(stored));
+  co_return stored;
+}
+
+Task<Status> Transaction::PrepareToWrite(const RequestContext& request) {
+  if (ticket_) co_return Ok();
+  Committer::Ticket ticket = CO_TRY(co_await request.data.committer.Begin(request.patience));
+  if (!ticket_) ticket_.emplace(std::move(ticket));
   co_return Ok();
 }
 
-Task<Result<catalog::Part>> Transaction::Stage(catalog::PartId id, tablet::NewPart part) {
-  if (part.kind == catalog::PartKind::kBatch)
-    co_await request_.data.compactor.Throttle(part.tablet);
-  co_return co_await request_.data.pipeline.Replicate(catalog(), id, std::move(part),
-                                                      request_.patience);
+catalog::PartId Transaction::NextPartId(uint32_t count) {
+  return {ticket_->id(), std::exchange(next_ordinal_, next_ordinal_ + count)};
 }
 
-Status Transaction::Add(TabletId tablet, const catalog::Part& staged) {
+Task<Result<catalog::Part>> Transaction::Stage(const RequestContext& request, catalog::PartId id,
+                                               tablet::NewPart part) {
+  if (part.kind == catalog::PartKind::kBatch) co_await request.data.compactor.Throttle(part.tablet);
+  const catalog::CatalogPtr known = Share();
+  co_return co_await request.data.pipeline.Replicate(*known, id, std::move(part), request.patience);
+}
+
+Status Transaction::Add(TabletId id, const catalog::Part& staged) {
+  const catalog::Tablet& tablet = *catalog().tablets.at(id);
+  footprints_[tablet.table];
   catalog::pb::Change change;
   catalog::pb::AddPart& add = *change.mutable_add_part();
-  add.set_tablet(Raw(tablet));
-  add.set_definition_version(
-      catalog().tables.at(catalog().tablets.at(tablet)->table)->definition_version);
+  add.set_tablet(Raw(id));
+  add.set_definition_version(catalog().TableOf(tablet)->definition_version);
   *add.mutable_part() = catalog::ToProto(staged);
   // The part went to the tablet's latest replicas, which the snapshot may not know.
   *record_.add_changes() = change;
-  for (const NodeId replica : catalog().tablets.at(tablet)->replicas)
-    add.mutable_part()->add_holders(Raw(replica));
-  return catalog::ApplyChange(overlay(), change);
+  for (const NodeId replica : tablet.replicas) add.mutable_part()->add_holders(Raw(replica));
+  return Adopt(change);
 }
 
-// A long load would otherwise fail whenever one of its tablets moved.
-Task<Status> Transaction::FollowMoves() {
-  DataPlane& data = request_.data;
-  for (catalog::pb::Change& change : *record_.mutable_changes()) {
-    if (!change.has_add_part()) continue;
-    const catalog::CatalogPtr latest = request_.consensus.catalog();
-    const catalog::Tablet* tablet = latest->FindTablet(TabletId{change.add_part().tablet()});
-    if (tablet == nullptr || tablet->moved_at <= snapshot_->version) continue;
-    const catalog::Part part = catalog::FromProto(change.add_part().part());
-    if (catalog::HasQuorum(*latest->TableOf(*tablet), *tablet, part.holders)) continue;
-
-    std::vector<Buffer> bytes;
-    CO_TRY(co_await data.downloader.Download(*tablet, std::array{&part}, bytes, request_.patience));
-    const catalog::Part again = CO_TRY(co_await data.pipeline.Replicate(
-        *latest, part.id, {tablet->id, part.kind, part.rows, bytes[0], part.checksum},
-        request_.patience));
-    *change.mutable_add_part()->mutable_part() = catalog::ToProto(again);
-  }
-  co_return Ok();
-}
-
-Task<Result<Response>> Transaction::Commit(Response response, uint64_t fingerprint) {
-  const std::string& label = request_.options.label;
-  if (!has_changes() && label.empty()) {
-    response.version = snapshot_->version;
-    co_return response;
-  }
-  CO_TRY(co_await PrepareToWrite());
-  CO_TRY(co_await FollowMoves());
-  CO_TRY(request_.CheckNotStopped());
-  record_.set_label(label);
-  record_.set_fingerprint(label.empty() ? 0 : fingerprint);
-  record_.set_row_count(response.row_count);
-  record_.set_rows_rejected(response.rows_rejected);
-  const catalog::Outcome outcome = CO_TRY(
-      co_await request_.data.committer.Commit(*ticket_, std::move(record_), request_.patience));
-  co_return Conclude(outcome, label, std::move(response));
+void Transaction::RollBackTo(const Savepoint& savepoint) {
+  overlay_ = savepoint.overlay;
+  held_ = savepoint.held;
+  record_.mutable_changes()->DeleteSubrange(savepoint.changes,
+                                            record_.changes_size() - savepoint.changes);
 }
 
 }  // namespace colonnade::node

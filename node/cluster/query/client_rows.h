@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "node/cluster/request.h"
 #include "sql/row_sink.h"
 
 namespace colonnade::node {
@@ -13,7 +12,7 @@ namespace colonnade::node {
 class ClientRows final : public sql::RowSink {
  public:
   // Null drops the rows, for a statement that is not the last.
-  explicit ClientRows(ResultSink* client) : client_(client) {}
+  explicit ClientRows(sql::RowSink* client) : client_(client) {}
 
   bool any_sent() const { return sent_.rows > 0; }
   // Between runs.
@@ -34,7 +33,7 @@ class ClientRows final : public sql::RowSink {
     uint64_t hash = 0;
   };
 
-  ResultSink* client_;
+  sql::RowSink* client_;
   Digest sent_;
   Digest seen_;  // In this run.
 };

@@ -1,4 +1,4 @@
-#include "node/cluster/requests/client_rows.h"
+#include "node/cluster/query/client_rows.h"
 
 #include <algorithm>
 #include <vector>

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "base/memory_account.h"
+#include "base/runtime/runtime.h"
+
+namespace colonnade::tablet {
+class PartStore;
+}
+
+namespace colonnade::node {
+
+class Consensus;
+struct DataPlane;
+class OpenTransactions;
+class SharedCommits;
+class TurnQueue;
+
+// The parts of a node that requests share. They are made from top to bottom, and each may use
+// those above it.
+struct Services {
+  Services(Runtime node_runtime, size_t request_memory, Consensus& node_consensus,
+           tablet::PartStore& store);
+  ~Services();
+
+  const Runtime runtime;
+  Consensus& consensus;
+  MemoryAccount memory;  // Of all requests.
+  const std::unique_ptr<DataPlane> data;
+  const std::unique_ptr<TurnQueue> turns;
+  const std::unique_ptr<SharedCommits> shared_commits;
+  const std::unique_ptr<OpenTransactions> open_transactions;
+};
+
+}  // namespace colonnade::node
