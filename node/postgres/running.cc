@@ -53,8 +53,7 @@ Task<Status> Session::RunCopy(Portal& portal, Request request) {
                                                                 portal.statement->parameter_types))
                               .copy;
   RowWriter writer(copy);
-  const int64_t patience_ms = connection_->session().idle_in_transaction_timeout_ms;
-  CopyInput input(channel_, copy, patience_ms == 0 ? net::kForever : patience_ms * 1ms);
+  CopyInput input(channel_, copy, IdlePatience());
   copies_in_ = copy.direction == sql::Copy::Direction::kIn;
   // A Sync that comes before the data is ignored, and so does not end the transaction.
   if (copies_in_ && !request.simple) request.last = false;

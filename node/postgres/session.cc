@@ -69,8 +69,8 @@ Task<Status> Session::Converse() {
 Duration Session::IdlePatience() const {
   const sql::Session& settings = connection_->session();
   const bool idle = synchronized_ && connection_->state() == Connection::State::kIdle;
-  const int64_t limit =
-      idle ? settings.idle_session_timeout_ms : settings.idle_in_transaction_timeout_ms;
+  int64_t limit = idle ? 0 : settings.idle_in_transaction_timeout_ms;
+  if (limit == 0) limit = settings.idle_session_timeout_ms;
   return limit == 0 ? net::kForever : limit * 1ms;
 }
 
