@@ -13,7 +13,8 @@ from bench.workloads import consensus, flights, healing, tpc
 
 Workload = Callable[[Session, Report], None]
 
-USUAL: list[Workload] = [flights.flights, flights.memory, consensus.writes, consensus.failover,
+USUAL: list[Workload] = [flights.flights, flights.memory, flights.parquet,
+                         consensus.writes, consensus.failover,
                          consensus.elections, consensus.restart, healing.frozen, healing.rebuild,
                          healing.join]
 WORKLOADS = {workload.__name__: workload for workload in [*USUAL, tpc.tpch, tpc.tpcds]}

@@ -37,13 +37,17 @@ def read_body(connection: http.client.HTTPConnection) -> tuple[bytes, float]:
     return body, time.perf_counter()
 
 
-def request(port: int, path: str, body: str | None = None, timeout: float = 600) -> Any:
+def download(port: int, path: str, body: str | None = None, timeout: float = 600) -> bytes:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=timeout)
     try:
         connection.request("GET" if body is None else "POST", path, body)
-        return json.loads(read_body(connection)[0])
+        return read_body(connection)[0]
     finally:
         connection.close()
+
+
+def request(port: int, path: str, body: str | None = None, timeout: float = 600) -> Any:
+    return json.loads(download(port, path, body, timeout))
 
 
 def retry(attempt: Callable[[], object], patience: float = 120) -> None:

@@ -3,6 +3,8 @@
 import subprocess
 from pathlib import Path
 
+from bench.engines.cluster import download
+from bench.engines.engine import Failure
 from bench.report import Report
 from bench.session import Session
 from bench.workloads.analytics import DataSet, compare
@@ -47,6 +49,26 @@ def flights(session: Session, report: Report) -> None:
     csv = csv_file(session)
     report.notes.append(f"{csv.name}, {csv.stat().st_size / 1e6:.0f} MB.")
     compare(session, DataSet(SCHEMA, {"flights": csv}, QUERIES), report, loads=session.runs)
+
+
+def parquet(session: Session, report: Report) -> None:
+    """A Parquet file's load beside DuckDB, which wrote it and also reads our export."""
+    path, export = session.cache / "flights.parquet", session.cache / "exported.parquet"
+    with session.duckdb() as duckdb:
+        duckdb.query(SCHEMA)
+        duckdb.load("flights", csv_file(session))
+        duckdb.query(f"COPY flights TO '{path}'")
+    seconds = report.measure("durable load", "s")
+    for _ in range(session.runs):
+        with session.colonnade() as node, session.duckdb() as duckdb:
+            node.query(SCHEMA)
+            duckdb.query(SCHEMA)
+            seconds.add(node.name, node.load("flights", path))
+            seconds.add(duckdb.name, duckdb.query(f"COPY flights FROM '{path}'").seconds)
+            export.write_bytes(download(node.ports[0], "/v1/sql?format=parquet", "TABLE flights"))
+            for one, other in (("flights", f"'{export}'"), (f"'{export}'", "flights")):
+                if duckdb.query(f"FROM {one} EXCEPT ALL FROM {other} LIMIT 1").rows:
+                    raise Failure("the exported rows are not those that were loaded")
 
 
 def memory(session: Session, report: Report) -> None:

@@ -4,6 +4,7 @@
 
 #include "base/async/promise.h"
 #include "base/log.h"
+#include "base/types/ascii.h"
 #include "base/types/utf8.h"
 #include "node/api/options.h"
 #include "node/api/responses.h"
@@ -15,6 +16,21 @@ namespace {
 constexpr size_t kMaxSqlBodyBytes = size_t{64} << 20;
 // A larger body is parsed on the compute pool, so that it delays no heartbeat.
 constexpr size_t kInlineBodyBytes = size_t{64} << 10;
+
+// Empty unless the body is multipart.
+Result<std::string> BoundaryIn(std::string_view content_type) {
+  constexpr std::string_view kKey = "boundary=";
+  constexpr size_t kLongest = 70;
+  const std::string lowered = Lowered(content_type);
+  if (!lowered.starts_with("multipart/")) return std::string();
+  const size_t key = lowered.find(kKey);
+  std::string_view boundary = key == lowered.npos ? "" : content_type.substr(key + kKey.size());
+  boundary = boundary.starts_with('"') ? boundary.substr(1, boundary.find('"', 1) - 1)
+                                       : boundary.substr(0, boundary.find_first_of("; "));
+  if (!boundary.empty() && boundary.size() <= kLongest) return std::string(boundary);
+  return Error(sqlstate::kProtocolViolation, "a multipart body needs a boundary of 1 to {} bytes",
+               kLongest);
+}
 
 class Upload final : public sql::ByteSource {
  public:
@@ -87,12 +103,9 @@ Task<> Call::RunSql() {
 
 Result<LoadRequest> Call::ReadLoadRequest(std::string_view encoded_table) const {
   const net::HttpRequest& http = exchange_.request();
-  if (http.header("content-type").value_or("").starts_with("multipart/")) {
-    return Error(sqlstate::kFeatureNotSupported, "the body must be the file itself, not a form")
-        .WithHint("With curl, use -T FILE instead of -F.");
-  }
   LoadRequest request{.table = TRY(net::PercentDecode(encoded_table))};
   TRY(ValidateUtf8(request.table));
+  request.file.boundary = TRY(BoundaryIn(http.header("content-type").value_or("")));
   TRY(ReadLoadOptions(TRY(net::ParseQueryString(http.query())), request.options, request.file));
   return request;
 }

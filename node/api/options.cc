@@ -118,6 +118,7 @@ std::optional<ResultFormat> ReadResultFormat(OptionReader& reader) {
   return reader.Choice<ResultFormat>("format", {{"json", kJson},
                                                 {"jsonl", kJsonLines},
                                                 {"ndjson", kJsonLines},
+                                                {"json_array", kJsonArray},
                                                 {"csv", kCsv},
                                                 {"tsv", kTsv},
                                                 {"parquet", kParquet}});

@@ -81,6 +81,7 @@ void ResultStream::Finish(const JsonObject& summary) {
   if (!encoder_) encoder_.emplace(ResultStyle(), std::vector<sql::ResultColumn>());
   const bool json = encoder_->format() == ResultFormat::kJson;
   scratch_ = json ? "]," + summary.members() + "}\n" : "";
+  if (encoder_->format() == ResultFormat::kJsonArray) scratch_ = "]\n";
   if (parquet_) parquet_->Finish(scratch_);
   const Buffer ending = Buffer::Copy(scratch_);
   if (streaming_) {

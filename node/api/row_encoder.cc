@@ -120,6 +120,9 @@ CellWriter JsonWriter(const CellContext& context) {
 bool IsDelimited(ResultFormat format) {
   return format == ResultFormat::kCsv || format == ResultFormat::kTsv;
 }
+bool HasObjects(ResultFormat format) {
+  return format == ResultFormat::kJsonLines || format == ResultFormat::kJsonArray;
+}
 char DelimiterOf(ResultFormat format) { return format == ResultFormat::kTsv ? '\t' : ','; }
 
 void AppendField(const ResultStyle& style, std::string_view text, std::string& out) {
@@ -175,7 +178,7 @@ struct Cells {
 
 RowEncoder::RowEncoder(ResultStyle style, std::vector<sql::ResultColumn> columns, TimeZone zone)
     : style_(style), columns_(std::move(columns)), zone_(zone) {
-  if (style_.format != ResultFormat::kJsonLines) return;
+  if (!HasObjects(style_.format)) return;
   for (const sql::ResultColumn& column : columns_) {
     AppendJsonString(column.name, keys_.emplace_back());
     keys_.back() += ':';
@@ -183,9 +186,12 @@ RowEncoder::RowEncoder(ResultStyle style, std::vector<sql::ResultColumn> columns
 }
 
 std::string_view RowEncoder::content_type() const {
-  constexpr std::string_view kTypes[] = {
-      kJsonType, "application/x-ndjson", "text/csv; charset=utf-8",
-      "text/tab-separated-values; charset=utf-8", "application/vnd.apache.parquet"};
+  constexpr std::string_view kTypes[] = {kJsonType,
+                                         "application/x-ndjson",
+                                         "text/csv; charset=utf-8",
+                                         "text/tab-separated-values; charset=utf-8",
+                                         "application/vnd.apache.parquet",
+                                         kJsonType};
   return kTypes[static_cast<size_t>(style_.format)];
 }
 
@@ -200,6 +206,7 @@ std::string RowEncoder::Preamble() const {
     return R"({"columns":[)" + out + R"(],"rows":[)";
   }
   if (style_.format == ResultFormat::kParquet) return std::string(sql::parquet::FileWriter::kMagic);
+  if (style_.format == ResultFormat::kJsonArray) return "[\n";
   if (!IsDelimited(style_.format) || !style_.header) return out;
   for (const sql::ResultColumn& column : columns_) {
     if (!out.empty()) out += DelimiterOf(style_.format);
@@ -214,11 +221,12 @@ void RowEncoder::AppendRows(const Batch& batch, std::string& out) {
   columns.reserve(batch.columns.size());
   for (const Vector& vector : batch.columns) columns.emplace_back(vector, style_, zone_);
   const bool arrays = style_.format == ResultFormat::kJson;
-  const bool objects = style_.format == ResultFormat::kJsonLines;
+  const bool objects = HasObjects(style_.format);
+  const bool commas = arrays || style_.format == ResultFormat::kJsonArray;
   const char delimiter = DelimiterOf(style_.format);
 
   for (size_t row = 0; row < batch.rows; ++row) {
-    if (arrays && std::exchange(has_rows_, true)) out += ',';
+    if (commas && std::exchange(has_rows_, true)) out += ',';
     if (arrays || objects) out += arrays ? '[' : '{';
     for (size_t i = 0; i < columns.size(); ++i) {
       if (i > 0) out += delimiter;

@@ -11,7 +11,7 @@
 
 namespace colonnade::node {
 
-enum class ResultFormat : uint8_t { kJson, kJsonLines, kCsv, kTsv, kParquet };
+enum class ResultFormat : uint8_t { kJson, kJsonLines, kCsv, kTsv, kParquet, kJsonArray };
 
 struct ResultStyle {
   ResultFormat format = ResultFormat::kJson;

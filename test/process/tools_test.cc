@@ -96,6 +96,20 @@ TEST_F(Tools, LoadTakesPatternsAndNamesTheTableAfterTheFile) {
   EXPECT_EQ(Run("load", {scratch_.path() + "/*.tsv"}).exit_code, 2);
 }
 
+TEST_F(Tools, LoadTakesAllOfATablesFilesOrNone) {
+  const std::vector<std::string> words = {"-t", "my_table", File("a.csv", "n,s\n1,a\n"),
+                                          File("b\".json", R"({"n": "x"} {"n": 2})")};
+  EXPECT_THAT(Run("load", words).output, testing::ContainsRegex("b%22.json: line 1"));
+  EXPECT_EQ(Numbers(), "[]");
+
+  std::vector<std::string> lenient = words;
+  lenient.insert(lenient.end(), {"--max-errors", "1", "--label", "mixed"});
+  EXPECT_THAT(Run("load", lenient).output, HasSubstr("2 files: 2 rows into my_table, 1 rejected"));
+  EXPECT_EQ(node_.Rows("SELECT place, column_name, code, record FROM system.rejected_rows "
+                       "WHERE label = 'mixed'"),
+            R"([["line 1","n","22P02","{\"n\": \"x\"}"]])");
+}
+
 TEST_F(Tools, LoadReadsAPipeAndPassesOptionsOn) {
   const Finished load = RunToEnd(
       {"sh", "-c", R"(cat | "$0" load --connect "$1" -t my_table --delimiter ';' -o null=?)",

@@ -9,7 +9,7 @@
 #include <map>
 
 #include "node/cli/client/cluster_client.h"
-#include "node/cli/client/input_file.h"
+#include "node/cli/client/load_body.h"
 #include "node/cli/client/progress_bar.h"
 
 namespace colonnade::node {
@@ -88,19 +88,20 @@ std::string TableFor(std::string_view path) {
   return '"' + name + '"';
 }
 
-Result<net::HttpAnswer> Upload(ClusterClient& client, const std::string& path,
+Result<net::HttpAnswer> Upload(ClusterClient& client, const std::vector<std::string>& paths,
                                const std::string& table, net::NameValues options) {
-  InputFile file(path);
-  TRY(file.Open());
-  ProgressBar progress(file.size());
+  LoadBody body(paths);
+  TRY(body.Open());
+  ProgressBar progress(body.size());
   const auto read = [&] {
-    progress.Show(file.position());
-    return file.Read();
+    progress.Show(body.position());
+    return body.Read();
   };
-  return client.Send({.path = "/v1/load/" + net::PercentEncode(table),
-                      .options = std::move(options),
-                      .post = {.size = file.size(), .read = read},
-                      .rewind = [&] { return file.Rewind(); }});
+  return client.Send(
+      {.path = "/v1/load/" + net::PercentEncode(table),
+       .options = std::move(options),
+       .post = {.size = body.size(), .content_type = body.content_type(), .read = read},
+       .rewind = [&] { return body.Rewind(); }});
 }
 
 void PrintOutcome(const std::string& path, const std::string& table, const JsonView& answer) {
@@ -115,16 +116,19 @@ void PrintOutcome(const std::string& path, const std::string& table, const JsonV
 
 Status LoadAll(ClusterClient& client, const LoadFlags& flags, const std::vector<std::string>& paths,
                const net::NameValues& common) {
-  for (const std::string& path : paths) {
-    const std::string table = flags.table.empty() ? TableFor(path) : flags.table;
+  std::map<std::string, std::vector<std::string>> by_table;
+  for (const std::string& path : paths)
+    by_table[flags.table.empty() ? TableFor(path) : flags.table].push_back(path);
+  for (const auto& [table, files] : by_table) {
     net::NameValues options = common;
     // By how the command is written, and not by what a pattern matches today.
-    const bool only_file = flags.files.empty() || flags.files == std::vector{path};
+    const bool only_table = !flags.table.empty() || (paths.size() == 1 && flags.files == paths);
     if (!flags.label.empty())
-      options.emplace_back("label", only_file ? flags.label : flags.label + ":" + path);
-    const Result<net::HttpAnswer> answer = Upload(client, path, table, std::move(options));
-    if (!answer.ok()) return answer.error().While(path);
-    PrintOutcome(path, table, JsonView(answer->body));
+      options.emplace_back("label", only_table ? flags.label : flags.label + ":" + table);
+    const std::string what = files.size() == 1 ? files[0] : fmt::format("{} files", files.size());
+    const Result<net::HttpAnswer> answer = Upload(client, files, table, std::move(options));
+    if (!answer.ok()) return answer.error().While(what);
+    PrintOutcome(what, table, JsonView(answer->body));
   }
   return Ok();
 }
@@ -132,7 +136,7 @@ Status LoadAll(ClusterClient& client, const LoadFlags& flags, const std::vector<
 }  // namespace
 
 int RunLoad(Arguments arguments) {
-  FlagParser parser("load", "Loads files into tables, each file whole or not at all.");
+  FlagParser parser("load", "Loads files into tables, all of a table's or none.");
   LoadFlags flags;
   ClusterClient client;
   flags.Declare(parser);
