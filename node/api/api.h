@@ -8,6 +8,7 @@
 #include "base/async/signal.h"
 #include "base/async/task.h"
 #include "net/http/server.h"
+#include "node/cluster/access/authenticator.h"
 #include "node/cluster/node.h"
 
 namespace colonnade::node {
@@ -18,7 +19,8 @@ class Call;
 class Api final : public net::HttpHandler {
  public:
   // `own_names` are the host names under which clients may address the node.
-  Api(Clock& clock, Executor& executor, Node& node, std::vector<std::string> own_names);
+  Api(Clock& clock, Executor& executor, Node& node, Authenticator& authenticator,
+      std::vector<std::string> own_names);
 
   Task<> Handle(net::HttpExchange& exchange) override;
   void Refuse(net::HttpExchange& exchange, int status, const Error& error) override;
@@ -30,17 +32,23 @@ class Api final : public net::HttpHandler {
   struct Route;
   static const Route kRoutes[];
 
-  Task<> Sql(net::HttpExchange& exchange);
-  Task<> Load(net::HttpExchange& exchange);
-  Task<> ReportStatus(net::HttpExchange& exchange);
-  Task<> ReportHealth(net::HttpExchange& exchange);
-  Task<> ReportReadiness(net::HttpExchange& exchange);
+  Task<Result<catalog::Login>> Admit(net::HttpExchange& exchange, const Route& route);
+  void RefuseUnknownPath(net::HttpExchange& exchange);
+
+  Task<> Sql(net::HttpExchange& exchange, const catalog::Login& login);
+  Task<> Load(net::HttpExchange& exchange, const catalog::Login& login);
+  Task<> ReportStatus(net::HttpExchange& exchange, const catalog::Login&);
+  Task<> ReportHealth(net::HttpExchange& exchange, const catalog::Login&);
+  Task<> ReportReadiness(net::HttpExchange& exchange, const catalog::Login&);
+  Task<> ReportMetrics(net::HttpExchange& exchange, const catalog::Login&);
+  Task<> Describe(net::HttpExchange& exchange, const catalog::Login&);
   Task<> Track(Call& call, Task<> work);
   Task<> WaitForCalls(Duration patience);
 
   Clock& clock_;
   Executor& executor_;
   Node& node_;
+  Authenticator& authenticator_;
   const std::vector<std::string> own_names_;
   const Instant started_;
   bool draining_ = false;

@@ -43,8 +43,14 @@ class Upload final : public sql::ByteSource {
 
 }  // namespace
 
-Call::Call(Clock& clock, Executor& executor, Node& node, net::HttpExchange& exchange)
-    : clock_(clock), executor_(executor), node_(node), exchange_(exchange), start_(clock.Now()) {}
+Call::Call(Clock& clock, Executor& executor, Node& node, net::HttpExchange& exchange,
+           catalog::Login login)
+    : clock_(clock),
+      executor_(executor),
+      node_(node),
+      exchange_(exchange),
+      login_(std::move(login)),
+      start_(clock.Now()) {}
 
 Call::~Call() { exchange_.OnClientGone({}); }
 
@@ -58,6 +64,7 @@ void Call::Cancel(Error reason) {
 
 // The node keeps the timeout too, but cannot end a wait for the client.
 void Call::Watch(RequestOptions& options) {
+  options.login = login_;
   options.cancelled = cancelled_;
   exchange_.OnClientGone(
       [this] { Cancel(Error(sqlstate::kQueryCanceled, "the client has gone")); });
@@ -96,9 +103,10 @@ Task<> Call::RunSql() {
   Watch(request.options);
   const Result<Response> response = co_await node_.Execute(request, *rows_);
   if (!response.ok()) co_return rows_->Fail(Explain(response.error()), request.sql);
-  rows_->Finish(JsonObject()
-                    .Number("row_count", response->row_count)
-                    .Outcome(*response, request.options.label, clock_.Now() - start_));
+  JsonObject json;
+  json.Number("row_count", response->row_count);
+  if (response->in_transaction) json.String("transaction", request.options.transaction);
+  rows_->Finish(json.Outcome(*response, request.options.label, clock_.Now() - start_));
 }
 
 Result<LoadRequest> Call::ReadLoadRequest(std::string_view encoded_table) const {
@@ -106,7 +114,7 @@ Result<LoadRequest> Call::ReadLoadRequest(std::string_view encoded_table) const 
   LoadRequest request{.table = TRY(net::PercentDecode(encoded_table))};
   TRY(ValidateUtf8(request.table));
   request.file.boundary = TRY(BoundaryIn(http.header("content-type").value_or("")));
-  TRY(ReadLoadOptions(TRY(net::ParseQueryString(http.query())), request.options, request.file));
+  TRY(ReadLoadOptions(TRY(net::ParseQueryString(http.query())), request));
   return request;
 }
 

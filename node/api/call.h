@@ -15,7 +15,8 @@ namespace colonnade::node {
 // One statement or load, from its HTTP request to its response. Event loop only.
 class Call {
  public:
-  Call(Clock& clock, Executor& executor, Node& node, net::HttpExchange& exchange);
+  Call(Clock& clock, Executor& executor, Node& node, net::HttpExchange& exchange,
+       catalog::Login login);
   ~Call();
 
   Task<> RunSql();
@@ -34,6 +35,7 @@ class Call {
   Executor& executor_;
   Node& node_;
   net::HttpExchange& exchange_;
+  const catalog::Login login_;
   const Instant start_;
   const std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>(false);
   std::optional<Error> cancellation_;

@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/crypto.h"
 #include "base/types/utf8.h"
 
 namespace colonnade::node {
@@ -22,8 +23,9 @@ class OptionReader {
  public:
   explicit OptionReader(const net::NameValues& given) : given_(given) {}
 
-  std::optional<std::string> Text(std::string_view name) {
-    known_.push_back(name);
+  std::optional<std::string> Text(std::string_view name,
+                                  std::string schema = R"({"type":"string"})") {
+    known_.push_back({std::string(name), std::move(schema)});
     std::optional<std::string> text;
     for (const auto& [key, value] : given_) {
       if (key != name) continue;
@@ -44,7 +46,7 @@ class OptionReader {
   }
 
   std::optional<uint64_t> Number(std::string_view name, uint64_t most = UINT64_MAX) {
-    const std::optional<std::string> text = Text(name);
+    const std::optional<std::string> text = Text(name, R"({"type":"integer","minimum":0})");
     if (!text) return std::nullopt;
     uint64_t number = 0;
     const char* end = text->data() + text->size();
@@ -62,12 +64,15 @@ class OptionReader {
   template <typename T>
   std::optional<T> Choice(std::string_view name,
                           std::initializer_list<std::pair<std::string_view, T>> choices) {
-    const std::optional<std::string> text = Text(name);
-    if (!text) return std::nullopt;
     std::vector<std::string_view> words;
+    for (const auto& [word, value] : choices) words.push_back(word);
+    const std::optional<std::string> text =
+        Text(name, words.front() == "true" ? R"({"type":"boolean"})"
+                                           : fmt::format(R"({{"type":"string","enum":["{}"]}})",
+                                                         fmt::join(words, R"(",")")));
+    if (!text) return std::nullopt;
     for (const auto& [word, value] : choices) {
       if (word == *text) return value;
-      words.push_back(word);
     }
     return Refuse(name,
                   fmt::format("must be one of {}, not \"{}\"", fmt::join(words, ", "), *text));
@@ -77,27 +82,28 @@ class OptionReader {
     return Choice<bool>(name, {{"true", true}, {"false", false}, {"1", true}, {"0", false}});
   }
 
-  std::nullopt_t Refuse(std::string_view name, std::string_view reason,
-                        SqlState code = sqlstate::kInvalidParameterValue) {
-    if (fault_.ok()) fault_ = Error(code, "option \"{}\" {}", name, reason);
+  std::nullopt_t Refuse(std::string_view name, std::string_view reason) {
+    if (fault_.ok())
+      fault_ = Error(sqlstate::kInvalidParameterValue, "option \"{}\" {}", name, reason);
     return std::nullopt;
   }
-  void Unsupported(std::string_view name, std::string_view value) {
-    Refuse(name, fmt::format("does not support \"{}\"", value), sqlstate::kFeatureNotSupported);
-  }
+
+  const std::vector<OptionSchema>& known() const { return known_; }
 
   Status Finish() const {
     for (const auto& [key, value] : given_) {
-      if (std::ranges::find(known_, key) != known_.end()) continue;
+      if (std::ranges::count(known_, key, &OptionSchema::name) > 0) continue;
+      std::vector<std::string_view> names;
+      for (const OptionSchema& option : known_) names.push_back(option.name);
       return Error(sqlstate::kInvalidParameterValue, "unknown option \"{}\"", key)
-          .WithHint(fmt::format("The options are {}.", fmt::join(known_, ", ")));
+          .WithHint(fmt::format("The options are {}.", fmt::join(names, ", ")));
     }
     return fault_;
   }
 
  private:
   const net::NameValues& given_;
-  std::vector<std::string_view> known_;
+  std::vector<OptionSchema> known_;
   Status fault_;
 };
 
@@ -152,26 +158,32 @@ void ReadTextOptions(OptionReader& reader, sql::LoadOptions& file) {
       reader.Choice<bool>("extra_columns", {{"error", false}, {"ignore", true}}).value_or(false);
 }
 
-}  // namespace
+void ReadTransaction(OptionReader& reader, RequestOptions& options) {
+  constexpr size_t kIdBytes = 16;
+  const std::optional<std::string> id = reader.Text("transaction");
+  if (id == "") reader.Refuse("transaction", "must be \"new\" or the id of an open transaction");
+  options.begins_transaction = id == "new";
+  options.transaction = id == "new" ? ToHex(UnguessableBytes(kIdBytes)) : id.value_or("");
+}
 
-Status ReadSqlOptions(const net::NameValues& given, RequestOptions& options, ResultStyle& style) {
-  OptionReader reader(given);
+void ReadOptions(OptionReader& reader, RequestOptions& options, ResultStyle& style) {
   ReadCommonOptions(reader, options);
+  ReadTransaction(reader, options);
   options.stale =
       reader.Choice<bool>("consistency", {{"strict", false}, {"stale", true}}).value_or(false);
   options.max_staleness = reader.Milliseconds("max_staleness_ms").value_or(options.max_staleness);
   options.min_version = reader.Number("min_version").value_or(0);
   style.format = ReadResultFormat(reader).value_or(style.format);
+  if (options.begins_transaction && style.format != ResultFormat::kJson)
+    reader.Refuse("format", "must be json to begin a transaction, as the answer has its id");
   style.bigint_as_string = reader.Boolean("bigint_as_string").value_or(false);
   style.header = reader.Boolean("header").value_or(true);
   style.escape_formulas = reader.Boolean("escape_formulas").value_or(false);
-  return reader.Finish();
 }
 
-Status ReadLoadOptions(const net::NameValues& given, RequestOptions& options,
-                       sql::LoadOptions& file) {
-  OptionReader reader(given);
-  ReadCommonOptions(reader, options);
+void ReadOptions(OptionReader& reader, LoadRequest& load) {
+  ReadCommonOptions(reader, load.options);
+  sql::LoadOptions& file = load.file;
   file.format = reader.Text("format");
   file.header = reader.Boolean("header");
   file.delimiter = ReadDelimiter(reader);
@@ -181,10 +193,40 @@ Status ReadLoadOptions(const net::NameValues& given, RequestOptions& options,
   file.max_errors = reader.Number("max_errors").value_or(0);
   file.create = reader.Boolean("create").value_or(false);
   file.dry_run = reader.Boolean("dry_run").value_or(false);
-  if (reader.Choice<bool>("on_conflict", {{"error", false}, {"update", true}}).value_or(false)) {
-    reader.Unsupported("on_conflict", "update");
-  }
+  load.upsert =
+      reader.Choice<bool>("on_conflict", {{"error", false}, {"update", true}}).value_or(false);
+}
+
+template <typename... Targets>
+Status Read(const net::NameValues& given, Targets&... targets) {
+  OptionReader reader(given);
+  ReadOptions(reader, targets...);
   return reader.Finish();
 }
+
+// Whatever the reader is asked for.
+template <typename... Targets>
+std::vector<OptionSchema> DescribeOptions(Targets... targets) {
+  const net::NameValues none;
+  OptionReader reader(none);
+  ReadOptions(reader, targets...);
+  return reader.known();
+}
+
+}  // namespace
+
+Status ReadSqlOptions(const net::NameValues& given, RequestOptions& options, ResultStyle& style) {
+  return Read(given, options, style);
+}
+
+Status ReadLoadOptions(const net::NameValues& given, LoadRequest& load) {
+  return Read(given, load);
+}
+
+std::vector<OptionSchema> DescribeSqlOptions() {
+  return DescribeOptions(RequestOptions(), ResultStyle());
+}
+
+std::vector<OptionSchema> DescribeLoadOptions() { return DescribeOptions(LoadRequest()); }
 
 }  // namespace colonnade::node

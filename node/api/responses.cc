@@ -21,6 +21,7 @@ constexpr std::pair<std::string_view, int> kStatuses[] = {
     {"53200", 413},  // Over the memory limit.
     {"53", 503},     // Out of disk or connections.
     {"54", 413},     // Over a stated limit.
+    {"55P03", 409},  // A lock was not to be had in time.
     {"57014", 408},  // Timed out or cancelled.
     {"57P05", 408},  // The upload stalled.
     {"57", 503},     // Stopping, or without a quorum.
@@ -83,6 +84,7 @@ JsonObject ErrorJson(const Error& error, std::string_view sql) {
   if (error.position() != 0 && !sql.empty()) {
     details.Number("position", CountCharacters(sql.substr(0, error.position() - 1)) + 1);
   }
+  if (!error.detail().empty()) details.String("detail", error.detail());
   if (!error.hint().empty()) details.String("hint", error.hint());
   return JsonObject().Raw("error", details.ToString());
 }
@@ -96,6 +98,8 @@ void RespondError(net::HttpExchange& exchange, const Error& error, std::string_v
                   net::HttpResponseHead head) {
   if (head.status == 0) head.status = HttpStatusOf(error.code());
   if (head.status == 429 || head.status == 503) head.headers.emplace_back("Retry-After", "1");
+  if (head.status == 401)
+    head.headers.emplace_back("WWW-Authenticate", R"(Basic realm="colonnade", charset="UTF-8")");
   RespondJson(exchange, ErrorJson(error, sql), std::move(head));
 }
 

@@ -25,17 +25,26 @@ bool IsOriginOf(std::string_view origin, std::string_view host) {
 
 }  // namespace
 
-Status CheckSameSite(const net::HttpRequest& request, std::span<const std::string> own_names) {
+Status CheckHost(const net::HttpRequest& request, std::span<const std::string> own_names) {
   const std::optional<std::string_view> host = request.header("host");
   if (host && !IsOwnHost(*host, own_names)) {
     return Error(sqlstate::kInsufficientPrivilege, "\"{}\" is not a name of this node", *host)
         .WithHint("Use its IP address, or start it with --allow-host NAME.");
   }
+  return Ok();
+}
+
+Status CheckOrigin(const net::HttpRequest& request) {
+  const std::optional<std::string_view> host = request.header("host");
   const std::optional<std::string_view> origin = request.header("origin");
   if (origin && !IsOriginOf(*origin, host.value_or(""))) {
     return Error(sqlstate::kInsufficientPrivilege, "requests from pages of \"{}\" are refused",
                  *origin);
   }
+  // A page's images and scripts are fetched without an Origin. A link that is followed is harmless.
+  const std::string_view site = request.header("sec-fetch-site").value_or("none");
+  if (site != "none" && site != "same-origin" && request.header("sec-fetch-dest") != "document")
+    return Error(sqlstate::kInsufficientPrivilege, "requests from other sites' pages are refused");
   return Ok();
 }
 

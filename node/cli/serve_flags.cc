@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <utility>
 
 #include "base/types/utf8.h"
@@ -86,6 +85,11 @@ Result<LogLevel> ParseLogLevel(std::string_view text) {
   return static_cast<LogLevel>(level - kLevels);
 }
 
+Result<LogFormat> ParseLogFormat(std::string_view text) {
+  if (text == "text" || text == "json") return text == "json" ? LogFormat::kJson : LogFormat::kText;
+  return BadFlag("--log-format must be text or json, not \"{}\"", text);
+}
+
 Status CheckCombination(const ServeFlags& flags) {
   if (!flags.peers.empty() && !flags.join.empty()) {
     return BadFlag("--peers founds a cluster and --join enters one; give only one of them");
@@ -94,12 +98,6 @@ Status CheckCombination(const ServeFlags& flags) {
   if (flags.data.empty()) return BadFlag("--data must name a directory");
   if (!IsValidUtf8(flags.zone) || !std::ranges::all_of(flags.tags, IsValidUtf8)) {
     return BadFlag("--zone and --tag must be UTF-8");
-  }
-  for (const char* variable : {"COLONNADE_SECRET", "COLONNADE_ADMIN_PASSWORD"}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') {
-      return BadFlag("{} is set, but this release does not support authentication", variable);
-    }
   }
   return Ok();
 }
@@ -133,12 +131,11 @@ void ServeFlags::Declare(FlagParser& parser) {
              "Such as 2GiB. Default: 3/4 of the usable memory");
   parser.Add("--journal-dir", journal_dirs, "DIR",
              "Keep small writes here, as on a faster disk; repeatable");
+  security.Declare(parser);
   parser.Add("--insecure", insecure, "Listen off loopback, open to anyone who can reach the port");
   parser.Add("--allow-host", allow_host, "NAME", "A further host name that HTTP clients may use");
   parser.Add("--log-level", log_level, "LEVEL", "debug, info, warning or error");
-  parser.AddUnsupported("--secret-file", "authentication");
-  for (const char* flag : {"--tls-cert", "--tls-key", "--tls-ca"})
-    parser.AddUnsupported(flag, "TLS");
+  parser.Add("--log-format", log_format, "NAME", "text or json");
   parser.AddUnsupported("--backup-dir", "backups");
 }
 
@@ -151,17 +148,19 @@ Result<ServeConfig> Interpret(const ServeFlags& flags) {
                      .data = flags.data,
                      .journal_dirs = flags.journal_dirs,
                      .threads = TRY(ParseThreads(flags.threads)),
-                     .log_level = TRY(ParseLogLevel(flags.log_level))};
+                     .log_level = TRY(ParseLogLevel(flags.log_level)),
+                     .log_format = TRY(ParseLogFormat(flags.log_format)),
+                     .security = TRY(flags.security.Interpret())};
   const AddressFlags addresses = TRY(ParseAddresses(flags));
   for (const net::Address& peer : addresses.peers) config.node.peers.push_back(peer.ToString());
   for (const net::Address& member : addresses.join) config.node.join.push_back(member.ToString());
 
   OwnAddress own = TRY(FindOwnAddress(addresses));
   for (const net::Endpoint& endpoint : own.listen) {
-    if (endpoint.is_loopback() || flags.insecure) continue;
+    if (endpoint.is_loopback() || flags.insecure || !config.security.secret.empty()) continue;
     return BadFlag(
         "{} is not a loopback address, and anyone who reaches it could read and change everything; "
-        "pass --insecure to listen there",
+        "give the cluster a secret (COLONNADE_SECRET or --secret-file), or pass --insecure",
         endpoint.ToAddress().ToString());
   }
   config.own_names = TRY(OwnNames(flags, addresses, own.advertised));

@@ -9,6 +9,8 @@
 #include "base/result.h"
 #include "net/socket/address.h"
 #include "node/cli/flag_parser.h"
+#include "node/cli/security_flags.h"
+#include "node/cli/stderr_log.h"
 #include "node/cluster/options.h"
 
 namespace colonnade::node {
@@ -31,6 +33,8 @@ struct ServeFlags {
   bool insecure = false;
   std::vector<std::string> allow_host;
   std::string log_level = "info";
+  std::string log_format = "text";
+  SecurityFlags security;
 };
 
 // What they mean on this machine.
@@ -43,6 +47,8 @@ struct ServeConfig {
   std::vector<std::string> journal_dirs;
   size_t threads = 0;
   LogLevel log_level = LogLevel::kInfo;
+  LogFormat log_format = LogFormat::kText;
+  SecurityConfig security;
 };
 
 // Resolves host names, and so may block.

@@ -13,12 +13,15 @@
 #include <utility>
 
 #include "net/runtime/thread.h"
+#include "node/api/responses.h"
 
 namespace colonnade::node {
 namespace {
 
 constexpr size_t kQueueBytes = size_t{1} << 20;
 constexpr std::chrono::milliseconds kFlushPatience{500};
+
+LogFormat log_format = LogFormat::kText;
 
 // "2025-01-31T12:00:00.123Z INFO  message", on one line whatever the message quotes.
 std::string FormatLine(LogLevel level, std::string_view message) {
@@ -29,8 +32,16 @@ std::string FormatLine(LogLevel level, std::string_view message) {
   gmtime_r(&now.tv_sec, &utc);
   char seconds[32];
   std::strftime(seconds, sizeof seconds, "%FT%T", &utc);
-  std::string line = fmt::format("{}.{:03}Z {:<5} {}", seconds, now.tv_nsec / 1'000'000,
-                                 kLevels[static_cast<size_t>(level)], message);
+  const std::string time = fmt::format("{}.{:03}Z", seconds, now.tv_nsec / 1'000'000);
+  const std::string_view name = kLevels[static_cast<size_t>(level)];
+  if (log_format == LogFormat::kJson)
+    return JsonObject()
+               .String("time", time)
+               .String("level", name)
+               .String("message", message)
+               .ToString() +
+           "\n";
+  std::string line = fmt::format("{} {:<5} {}", time, name, message);
   for (char& c : line) c = static_cast<unsigned char>(c) < ' ' ? ' ' : c;
   return line + "\n";
 }
@@ -98,7 +109,8 @@ StderrLog* stderr_log = nullptr;
 
 }  // namespace
 
-void StartStderrLog(LogLevel least_level) {
+void StartStderrLog(LogLevel least_level, LogFormat format) {
+  log_format = format;
   stderr_log = new StderrLog;
   SetLogSink(
       [](LogLevel level, std::string_view message) { stderr_log->Add(FormatLine(level, message)); },

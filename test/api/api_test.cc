@@ -61,6 +61,10 @@ class ScriptedNode final : public Node {
     co_return response;
   }
 
+  Task<Result<std::unique_ptr<Connection>>> Connect(RequestOptions, sql::Session) override {
+    UNREACHABLE();
+  }
+  Services& services() override { UNREACHABLE(); }
   NodeStatus status() const override { return {.id = NodeId{255}, .address = "a:1", .term = 3}; }
   catalog::CatalogPtr catalog() const override { return nullptr; }
   Task<Status> CheckReady() override { co_return failure ? Status(*failure) : Ok(); }
@@ -103,7 +107,8 @@ class ApiTest : public testing::Test {
 
   test::LivePort port_;
   ScriptedNode node_{port_.loop()};
-  Api api_{port_.loop(), port_.loop(), node_, {"db.example"}};
+  Authenticator authenticator_{port_.loop(), port_.loop(), node_};
+  Api api_{port_.loop(), port_.loop(), node_, authenticator_, {"db.example"}};
   TaskScope tasks_;
 };
 
@@ -163,16 +168,15 @@ TEST_F(ApiTest, RefusesMalformedBodies) {
 TEST_F(ApiTest, RefusesBadOptions) {
   for (const std::string query :
        {"x=1", "%ff=1", "label=", "label=a&label=b", "label=%00", "timeout_ms=-1", "timeout_ms=1.5",
-        "timeout_ms=99999999999999", "consistency=maybe", "format=xml", "bigint_as_string=2"}) {
+        "timeout_ms=99999999999999", "consistency=maybe", "format=xml", "bigint_as_string=2",
+        "transaction=", "transaction=new&format=csv"}) {
     EXPECT_EQ(Outcome(Post("/v1/sql?" + query, "x")), "400 22023") << query;
   }
   for (const std::string query :
        {"x=1", "header=maybe", "delimiter=ab", "delimiter=%22", "max_errors=x", "on_conflict=x"}) {
     EXPECT_EQ(Outcome(Post("/v1/load/t?" + query, "x")), "400 22023") << query;
   }
-  EXPECT_EQ(Outcome(Post("/v1/load/t?on_conflict=update", "x")), "400 0A000");
-  EXPECT_EQ(Outcome(Post("/v1/load/t", "x", "Content-Type: multipart/form-data; boundary=a\r\n")),
-            "400 0A000");
+  EXPECT_EQ(Outcome(Post("/v1/load/t", "x", "Content-Type: multipart/form-data\r\n")), "400 08P01");
 }
 
 TEST_F(ApiTest, GivesEachErrorItsStatus) {

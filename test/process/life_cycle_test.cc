@@ -38,12 +38,12 @@ TEST(Program, RefusesABadFlagInOneLineAndTouchesNothing) {
       {"--listen=0.0.0.0:0", "--insecure"},
       {"--peers", "--peers"},
       {"--zone=\xff", "--zone"},
-      {"--secret-file=secret", "does not support authentication"},
-      {"--tls-cert=cert.pem", "does not support TLS"},
+      {"--secret-file=secret", "cannot read secret"},
+      {"--tls-cert=cert.pem", "go together"},
       {"COLONNADE_THREADS=0", "--threads"},
       {"COLONNADE_INSECURE=perhaps", "--insecure"},
-      {"COLONNADE_SECRET=word", "does not support authentication"},
-      {"COLONNADE_TLS_KEY=key.pem", "does not support TLS"},
+      {"COLONNADE_SECRET= ", "is blank"},
+      {"COLONNADE_TLS_KEY=key.pem", "go together"},
   };
   for (const auto& [word, complaint] : cases) {
     std::vector<std::string> command = {"env", NodeBinary(), "--data", data};

@@ -1,5 +1,7 @@
 #include "node/cli/client/cluster_client.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <csignal>
@@ -9,7 +11,11 @@
 #include <thread>
 #include <utility>
 
+#include "base/crypto.h"
+#include "base/types/ascii.h"
+#include "net/tls/certificates.h"
 #include "node/api/responses.h"
+#include "node/cli/security_flags.h"
 
 namespace colonnade::node {
 namespace {
@@ -58,11 +64,44 @@ void CatchInterrupts() {
 void ClusterClient::DeclareFlags(FlagParser& parser) {
   parser.Add("--connect", connect_, "A,B,C", "Nodes to try in turn. Default: 127.0.0.1:7400");
   parser.Add("-d,--database", database, "NAME", "The database");
+  parser.Add("-U,--user", user_, "NAME", "With COLONNADE_PASSWORD; or else set COLONNADE_TOKEN");
+  parser.Add("-W,--ask-password", asks_password_, "Ask for the password at the terminal");
+  parser.Add("--tls", uses_tls_, "Use TLS, and check the node's certificate and name");
+  parser.Add("--tls-ca", authorities_file_, "FILE", "Use TLS, and trust these authorities alone");
 }
 
 Status ClusterClient::CheckFlags() {
   if (connect_.empty()) connect_.emplace_back("127.0.0.1");
-  for (const std::string& text : connect_) nodes_.push_back(TRY(net::Address::Parse(text)));
+  for (std::string_view text : connect_) {
+    uses_tls_ |= text.starts_with("https://");
+    if (text.starts_with("https://") || text.starts_with("http://"))
+      text.remove_prefix(text.find("//") + 2);
+    nodes_.push_back(TRY(net::Address::Parse(text)));
+  }
+  if (uses_tls_ || !authorities_file_.empty()) {
+    tls_ = TRY(net::TlsContext::ForClient(
+        net::TlsContext::Trust::kIssuerAndName,
+        authorities_file_.empty() ? "" : TRY(net::ReadSmallFile(authorities_file_))));
+  }
+  return ReadCredentials();
+}
+
+Status ClusterClient::ReadCredentials() {
+  const std::string token = Variable("COLONNADE_TOKEN");
+  std::string password = Variable("COLONNADE_PASSWORD");
+  if (asks_password_) {
+    const char* typed = getpass(fmt::format("Password for {}: ", user_).c_str());
+    password = typed == nullptr ? "" : typed;
+  }
+  const bool is_admin = user_ == catalog::kFirstAdministratorName;
+  if (password.empty() && is_admin && !token.empty()) {
+    if (!std::ranges::all_of(token, [](char c) { return IsAlphanumeric(c) || c == '_'; }))
+      return Error(sqlstate::kInvalidParameterValue, "COLONNADE_TOKEN is not a token");
+    authorization_ = "Bearer " + token;
+    return Ok();
+  }
+  if (password.empty() && is_admin) password = Variable("COLONNADE_ADMIN_PASSWORD");
+  if (!password.empty() || !is_admin) authorization_ = "Basic " + ToBase64(user_ + ":" + password);
   return Ok();
 }
 
@@ -70,6 +109,8 @@ Result<net::HttpAnswer> ClusterClient::Send(ClientRequest request) {
   const std::string label = LabelOf(request.options);
   request.options.emplace_back("database", database);
   request.post.target = TargetOf(request);
+  request.post.authorization = authorization_;
+  request.post.tls = tls_;
 
   std::optional<Instant> deadline;
   size_t absent_nodes = 0;
@@ -86,6 +127,8 @@ Result<net::HttpAnswer> ClusterClient::Send(ClientRequest request) {
         status == 504 || (status == 0 && error.code() == sqlstate::kConnectionFailure);
     if (status == 0 && interrupted)
       return error.WithHint("A write that was already committing takes effect.");
+    if (status == 401 && authorization_.empty())
+      return error.WithHint("Set COLONNADE_PASSWORD or COLONNADE_TOKEN, or pass --ask-password.");
     if (!absent && !unknown && status != 503 && status != 429) return error;
     maybe_written |= unknown;
     absent_nodes = absent ? absent_nodes + 1 : 0;

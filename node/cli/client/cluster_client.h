@@ -43,6 +43,14 @@ class ClusterClient {
   std::string database = "main";
 
  private:
+  Status ReadCredentials();
+
+  std::string user_ = "admin";
+  bool asks_password_ = false;
+  bool uses_tls_ = false;
+  std::string authorities_file_;
+  std::string authorization_;
+  std::optional<net::TlsContext> tls_;
   std::vector<std::string> connect_;
   std::vector<net::Address> nodes_;
   size_t current_ = 0;

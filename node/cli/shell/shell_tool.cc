@@ -14,6 +14,7 @@
 #include "node/cli/shell/line_editor.h"
 #include "node/cli/shell/shell.h"
 #include "node/release.h"
+#include "sql/redact.h"
 
 namespace colonnade::node {
 namespace {
@@ -49,7 +50,8 @@ int Converse(Shell& shell, ClusterClient& client) {
     }
     entry += (entry.empty() ? "" : "\n") + *line;
     std::ignore = shell.AddLine(*line);
-    if (!entry.empty() && !shell.is_within_statement()) editor.Remember(std::exchange(entry, {}));
+    if (!entry.empty() && !shell.is_within_statement())
+      editor.Remember(sql::Redact(std::exchange(entry, {})));
   }
   return 0;
 }

@@ -1,0 +1,123 @@
+#include "node/cluster/access/authorize.h"
+
+#include <algorithm>
+
+#include "base/scram.h"
+#include "catalog/edit.pb.h"
+#include "catalog/privileges.h"
+#include "node/cluster/access/system_rows.h"
+#include "node/cluster/requests/commands.h"
+#include "sql/needs.h"
+
+namespace colonnade::node {
+namespace {
+
+using catalog::Catalog;
+using catalog::Role;
+using catalog::pb::AccessChange;
+
+// The role that the session acts as, if whoever logged in may.
+Result<const Role*> ActingRole(const catalog::Access& access, const catalog::Login& login,
+                               const sql::Session& session) {
+  const Role& user = *access.roles.at(login.user);
+  if (!user.superuser && session.session_user != user.name)
+    return Error(sqlstate::kInsufficientPrivilege,
+                 "permission denied to set session authorization");
+  const Role* session_user = FindRole(access, session.session_user);
+  const Role* role = FindRole(access, session.user);
+  if (session_user == nullptr || role == nullptr) {
+    return Error(sqlstate::kInvalidParameterValue, "role \"{}\" does not exist",
+                 role == nullptr ? session.user : session.session_user);
+  }
+  if (role == session_user || IsMember(access, session_user->id, role->id)) return role;
+  return Error(sqlstate::kInsufficientPrivilege, "permission denied to set role \"{}\"",
+               role->name);
+}
+
+// Or else revoking a stolen token would not be enough.
+Status CheckTokenBegetsNothing(const Role& user, const sql::Statement& statement) {
+  for (const auto& change : statement.changes) {
+    const AccessChange& access = change->access();
+    const AccessChange::Attributes& set = access.alter_role().attributes();
+    if (access.create_token().user() == user.name ||
+        (access.alter_role().name() == user.name &&
+         (set.has_verifier() || !set.password().empty()))) {
+      return Error(sqlstate::kInsufficientPrivilege,
+                   "a token cannot be used to get its user another token or password");
+    }
+  }
+  return Ok();
+}
+
+// Objects that the catalog lacks, and `made_in` has, are the transaction's own.
+Status Check(const RequestContext& request, const Catalog& catalog, const Catalog& made_in,
+             const sql::Session& session, const sql::Statement& statement) {
+  const catalog::Login& login = request.options.login;
+  const Role& role = *TRY(ActingRole(catalog.access, login, session));
+  if (!login.token.empty())
+    TRY(CheckTokenBegetsNothing(*catalog.access.roles.at(login.user), statement));
+  if (!IsAdministrator(catalog.access, login.user))
+    TRY(CheckConnect(catalog, login.user, session.database));
+  for (const catalog::Need& need : TRY(sql::NeedsOf(statement, made_in, role))) {
+    const auto is_new = [&](ObjectId id) {
+      return made_in.objects.contains(id) && !catalog.objects.contains(id) &&
+             !catalog.dropped.contains(id);
+    };
+    if (!is_new(need.object) && !is_new(need.through_view)) TRY(CheckNeed(catalog, role.id, need));
+  }
+  if (role.superuser) return Ok();
+  for (const sql::Statement& step : statement.steps)
+    TRY(CheckSystemTables(step.system_tables_read));
+  return CheckSystemTables(statement.system_tables_read);
+}
+
+AccessChange::Attributes* UnhashedAttributes(catalog::pb::Change& change) {
+  const AccessChange& access = change.access();
+  if (!access.create_role().attributes().password().empty())
+    return change.mutable_access()->mutable_create_role()->mutable_attributes();
+  if (!access.alter_role().attributes().password().empty())
+    return change.mutable_access()->mutable_alter_role()->mutable_attributes();
+  return nullptr;
+}
+
+}  // namespace
+
+Task<Status> Authorize(RequestContext& request, const Catalog& catalog, const sql::Session& session,
+                       sql::Statement& statement) {
+  const catalog::CatalogPtr latest = request.consensus.catalog();
+  const catalog::Login& login = request.options.login;
+  CO_TRY(CheckLogin(latest->access, login, request.runtime.clock.WallMicros()));
+  if (!catalog.access.roles.contains(login.user))
+    co_return Error(sqlstate::kSerializationFailure, "the user is newer than the snapshot");
+  if (statement.command && IsTransactionControl(*statement.command)) co_return Ok();
+
+  // SET is judged by where it leads, so that a role that has been taken away can be left.
+  const bool only_sets = statement.session && statement.query == nullptr;
+  const sql::Session& acting = only_sets ? *statement.session : session;
+  CO_TRY(Check(request, catalog, catalog, acting, statement));
+  if (latest->access.changed_at > catalog.version) {
+    if (std::ranges::any_of(statement.changes, &catalog::pb::Change::has_access)) {
+      co_return Error(sqlstate::kSerializationFailure,
+                      "roles or privileges have changed since the transaction began");
+    }
+    CO_TRY(Check(request, *latest, catalog, acting, statement));
+  }
+
+  sql::AddOwners(statement, catalog, session.user);
+  for (const auto& change : statement.changes) {
+    AccessChange::Attributes* attributes = UnhashedAttributes(*change);
+    if (attributes == nullptr) continue;
+    attributes->set_verifier(co_await Offload(
+        request.runtime.executor, Pool::kCompute,
+        [attributes] { return ScramVerifier::Of(attributes->password()).ToString(); }));
+    attributes->clear_password();
+  }
+  co_return Ok();
+}
+
+Status Authorize(const RequestContext& request, const Catalog& catalog, const catalog::Need& need) {
+  return CheckDirectAccess(catalog, request.options.login, request.runtime.clock.WallMicros(),
+                           need);
+}
+
+}  // namespace colonnade::node

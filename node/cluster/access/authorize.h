@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/async/task.h"
+#include "base/result.h"
+#include "catalog/catalog.h"
+#include "node/cluster/requests/request_context.h"
+#include "sql/statement.h"
+
+namespace colonnade::node {
+
+// The one check between binding a statement and carrying it out. `catalog` is the one that it was
+// bound with, and what has been taken away since then counts too. It also completes the statement:
+// passwords are hashed, and new objects get their owner.
+Task<Status> Authorize(RequestContext& request, const catalog::Catalog& catalog,
+                       const sql::Session& session, sql::Statement& statement);
+
+// For a load, which has no statement.
+Status Authorize(const RequestContext& request, const catalog::Catalog& catalog,
+                 const catalog::Need& need);
+
+}  // namespace colonnade::node
