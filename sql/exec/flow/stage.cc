@@ -61,6 +61,7 @@ class Runner : public std::enable_shared_from_this<Runner> {
 
   // Without a worker, this job is the only one that runs and is between two stages.
   void Run(std::unique_ptr<Worker> worker) {
+    ++environment_.workspace().jobs;
     for (int steps = 0; steps < kStepsPerJob; ++steps) {
       if (worker == nullptr) {
         if (!Advance(worker)) return;
@@ -197,10 +198,10 @@ FunctionContext Environment::NewFunctionContext() {
 size_t Environment::Allowance() const {
   if (!can_spill()) return MemoryAccount::kUnlimited;
   if (workspace().forced_spill_bytes > 0) return workspace().forced_spill_bytes;
-  constexpr size_t kAlwaysAllowed = size_t{4} << 20;
+  const size_t assured = workspace().assured_bytes.load(std::memory_order_relaxed);
   const size_t spare = memory().Spare();
-  if (spare >= kAlwaysAllowed) return spare;
-  return std::max(spare, std::min(kAlwaysAllowed, memory().LeastLimit() / 32));
+  if (spare >= assured) return spare;
+  return std::max(spare, std::min(assured, memory().LeastLimit() / 32));
 }
 
 size_t Environment::WorkBytes() const {

@@ -1,0 +1,79 @@
+#include "node/cluster/workload/activity.h"
+
+#include <algorithm>
+
+#include "node/cluster/workload/workload.h"
+
+namespace colonnade::node {
+namespace {
+
+// What a statement or a load may take and still count as small.
+constexpr size_t kSmallBytes = size_t{4} << 20;
+
+}  // namespace
+
+Activity::Activity(Workload& workload, ActivityRecord record, MemoryAccount& memory,
+                   std::shared_ptr<std::atomic<bool>> cancelled)
+    : workload_(workload),
+      record_(std::move(record)),
+      memory_(memory),
+      cancelled_(std::move(cancelled)),
+      began_(workload.clock().Now()),
+      state_since_(began_),
+      worked_at_(began_) {
+  record_.started_micros = workload.clock().WallMicros();
+  if (record_.kind == ActivityRecord::Kind::kFragment) record_.state = ActivityRecord::State::kRunning;
+  workload.Enter(*this);
+}
+
+Activity::~Activity() { workload_.Leave(*this); }
+
+Task<Status> Activity::Admit(Demand demand) {
+  demand_ = demand;
+  if (workload_.TryToStart(*this)) co_return Ok();
+  const Promise<Status> turn = *turn_;
+  co_return co_await turn.Wait();
+}
+
+Task<Status> Activity::NoteBytesRead(size_t bytes) {
+  record_.bytes_read += bytes;
+  if (record_.bytes_read <= kSmallBytes || demand_ == Demand::kLargeLoad) co_return Ok();
+  co_return co_await Admit(Demand::kLargeLoad);
+}
+
+void Activity::Finish(const Result<uint64_t>& rows) {
+  using State = ActivityRecord::State;
+  record_ = Snapshot(workload_.clock().Now());
+  record_.memory_bytes = 0;
+  if (rows.ok()) {
+    record_.state = State::kFinished;
+    record_.rows = *rows;
+    record_.progress = 1;
+  } else {
+    const bool is_canceled = rows.error().code() == sqlstate::kQueryCanceled;
+    record_.state = is_canceled ? State::kCanceled : State::kFailed;
+    record_.error = rows.error();
+  }
+}
+
+ActivityRecord Activity::Snapshot(Instant now) const {
+  ActivityRecord record = record_;
+  if (record.state > ActivityRecord::State::kRunning) return record;
+  record.elapsed = now - began_;
+  if (turn_) record.queued += now - state_since_;
+  record.progress = std::min(workspace_.progress(), 0.99);
+  record.rows_processed = workspace_.rows_processed;
+  record.memory_bytes = memory_.used();
+  record.peak_memory_bytes = memory_.peak();
+  record.spilled_bytes = workspace_.spilled_bytes;
+  return record;
+}
+
+bool Activity::IsLarge(Instant now) const {
+  constexpr Duration kTimeToShow = 1s;
+  return demand_ >= Demand::kMuch ||
+         (demand_ == Demand::kUnknown && now - state_since_ < kTimeToShow) ||
+         memory_.peak() > kSmallBytes || workspace_.spilled_bytes > kSmallBytes;
+}
+
+}  // namespace colonnade::node
