@@ -24,6 +24,7 @@ class PendingRows {
   // Nothing, or enough rows. It waits a while for a gap in the order to be filled.
   std::vector<Batch> TakeIfEnough();
   std::vector<Batch> TakeAll() { return TakeBefore(pieces_.end()); }
+  size_t bytes() const { return held_.bytes; }
 
  private:
   struct Piece {

@@ -24,13 +24,13 @@ constexpr size_t kMaxOpenSegmentBytes = size_t{64} << 20;  // Of all tablets tog
 static_assert(kSegmentBytes + std::max(kMaxRowBytes, kMaxRowGroupBytes) < kMaxPartBytes);
 
 // Rows that are spread over tablets, or sorted, make better row groups in larger amounts.
-PendingRows::Amount AmountToEncode(const catalog::Table& table) {
+PendingRows::Amount AmountToEncode(const catalog::Table& table, size_t memory_limit) {
   const bool is_partitioned = table.partitioning.method != catalog::PartitionMethod::kNone;
   const size_t spread = is_partitioned                   ? 16
                         : table.distribution_key.empty() ? 1
                                                          : table.partitions[0].tablets.size();
   const size_t groups = std::min<size_t>(spread * (table.sort_key.empty() ? 1 : 8), 16);
-  return {.rows = groups * kRowGroupRows, .bytes = std::min<size_t>(groups, 3) * (16 << 20)};
+  return {.rows = groups * kRowGroupRows, .bytes = std::min(std::min<size_t>(groups, 3) * (16 << 20), memory_limit / 32)};
 }
 
 Status CheckRowSizes(const Batch& batch) {
@@ -71,7 +71,9 @@ class TableWriter::State {
         first_tablet_(first_tablet),
         on_part_(std::move(on_part)),
         on_unplaced_(std::move(options.on_unplaced)),
-        pending_(AmountToEncode(*table)),
+        memory_(MemoryAccount::kUnlimited, options.memory),
+        most_open_bytes_(std::min(kMaxOpenSegmentBytes, memory_.LeastLimit() / 12)),
+        pending_(AmountToEncode(*table, memory_.LeastLimit())),
         table_(std::move(table)) {}
 
   void AddPartitions(const catalog::Table& table) {
@@ -92,14 +94,18 @@ class TableWriter::State {
       column = column.WithType(schema_.columns[i].type);
     }
 
+    TRY(memory_.Reserve(bytes));
     std::unique_lock lock(mutex_);
+    const size_t held = pending_.bytes() + bytes;
     pending_.Add(std::move(batch), bytes, order);
     std::vector<Batch> taken = pending_.TakeIfEnough();
     if (taken.empty()) return Ok();
+    const size_t taken_bytes = held - pending_.bytes();
     const uint64_t turn = next_turn_++;
     const TablePtr table = table_;
     lock.unlock();
 
+    memory_.ReserveAnyway(taken_bytes);  // For the copies.
     std::vector<RoutedGroup> groups;
     Distribute(table, std::move(taken), [&](const Target& target, const Batch& rows) {
       for (EncodedRowGroup& group : EncodeRowGroups(schema_, rows)) {
@@ -107,6 +113,7 @@ class TableWriter::State {
       }
     });
 
+    memory_.Release(2 * taken_bytes);
     lock.lock();
     encoded_.emplace(turn, std::move(groups));
     std::vector<Segments::node_type> full;
@@ -209,18 +216,18 @@ class TableWriter::State {
           open_.emplace(tablet, OpenSegment{SegmentBuilder(schema_), routed.target.partition_key()})
               .first;
     } else {
-      open_bytes_ -= segment->second.builder.bytes();
+      open_bytes_.Release(segment->second.builder.bytes());
     }
     SegmentBuilder& builder = segment->second.builder;
     builder.Add(std::move(routed.group));
-    open_bytes_ += builder.bytes();
+    open_bytes_.ReserveAnyway(builder.bytes());
     const auto close = [&](Segments::iterator closed) {
-      open_bytes_ -= closed->second.builder.bytes();
+      open_bytes_.Release(closed->second.builder.bytes());
       ++segments_closed_[closed->second.partition_key];
       full.push_back(open_.extract(closed));
     };
     if (builder.bytes() >= kSegmentBytes || builder.rows() >= kSegmentRows) close(segment);
-    while (open_bytes_ > kMaxOpenSegmentBytes) {
+    while (open_bytes_.used() > most_open_bytes_) {
       close(std::ranges::max_element(open_, {},
                                      [](auto& open) { return open.second.builder.bytes(); }));
     }
@@ -236,6 +243,8 @@ class TableWriter::State {
   const uint64_t first_tablet_;
   const PartHandler on_part_;
   const Callback<void(Batch, uint64_t)> on_unplaced_;
+  MemoryAccount memory_;
+  const size_t most_open_bytes_;
 
   std::mutex mutex_;  // Guards all below, until Finish.
   PendingRows pending_;
@@ -245,7 +254,7 @@ class TableWriter::State {
   uint64_t next_turn_to_add_ = 0;
   std::map<uint64_t, std::vector<RoutedGroup>> encoded_;
   Segments open_;
-  size_t open_bytes_ = 0;
+  MemoryAccount open_bytes_{MemoryAccount::kUnlimited, &memory_};
   std::map<TabletId, size_t> segments_closed_;  // By partition_key().
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/callback.h"
 #include "base/ids.h"
+#include "base/memory_account.h"
 #include "base/result.h"
 #include "base/vector/batch.h"
 #include "catalog/table.h"
@@ -20,6 +21,8 @@ struct WriteOptions {
   // Gets the rows that no partition takes, inside Append, so that they can be appended again after
   // AddPartitions. If it is not set, such a row is an error.
   Callback<void(Batch rows, uint64_t order)> on_unplaced;
+  // If set, the writer sizes its buffers by this account's limits, and charges them to it.
+  MemoryAccount* memory = nullptr;
 };
 
 // Turns rows into the parts of a table's tablets, in bounded memory. Safe from any thread.

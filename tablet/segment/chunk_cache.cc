@@ -9,6 +9,12 @@ size_t ChunkCache::used_bytes() const {
   return used_bytes_;
 }
 
+void ChunkCache::SetCapacity(size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  capacity_bytes_ = bytes;
+  while (used_bytes_ > capacity_bytes_) Erase(std::prev(by_use_.end()));
+}
+
 uint64_t ChunkCache::NewSegmentNumber() {
   const std::lock_guard lock(mutex_);
   return next_segment_++;

@@ -17,6 +17,7 @@ class ChunkCache {
   explicit ChunkCache(size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
 
   size_t used_bytes() const;
+  void SetCapacity(size_t bytes);
 
  private:
   friend class Segment;
@@ -33,8 +34,8 @@ class ChunkCache {
   void Forget(uint64_t segment);
   void Erase(std::list<Entry>::iterator entry);
 
-  const size_t capacity_bytes_;
   mutable std::mutex mutex_;  // Guards all below.
+  size_t capacity_bytes_;
   uint64_t next_segment_ = 0;
   size_t used_bytes_ = 0;
   std::list<Entry> by_use_;  // The latest first.

@@ -64,7 +64,8 @@ Result<std::unique_ptr<PartStore>> PartStore::Recover(Runtime runtime, size_t ca
   std::vector<JournalSet::Place> repeated;
   const auto replay = [&](JournalSet::Place place, TabletId tablet, PartId part, Buffer bytes) {
     const Copy copy{.record = place, .batch = std::move(bytes)};
-    if (!store->copies_[tablet].emplace(part, copy).second) repeated.push_back(place);
+    if (!store->copies_[tablet].emplace(part, copy).second) return repeated.push_back(place);
+    store->batch_bytes_ += copy.batch.size();
   };
   TRY(store->journals_.Open(runtime, replay));
   for (const JournalSet::Place place : repeated) store->journals_.Release(place);
@@ -88,7 +89,7 @@ PartStore::Copy* PartStore::Find(TabletId tablet, PartId part) {
 
 void PartStore::Erase(TabletId tablet, PartId part) {
   const auto copies = copies_.find(tablet);
-  copies->second.erase(part);
+  if (const auto erased = copies->second.extract(part)) batch_bytes_ -= erased.mapped().batch.size();
   if (copies->second.empty()) copies_.erase(copies);
 }
 
@@ -134,7 +135,9 @@ Task<Status> PartStore::Put(TabletId tablet, const Part& part, Buffer bytes) {
   const bool is_batch = part.kind == PartKind::kBatch;
   if (is_batch) CO_TRY(CheckBytes(part, bytes.view()));
   Copy& copy = copies_[tablet][part.id];
+  batch_bytes_ -= copy.batch.size();
   copy = {.state = Copy::State::kArriving, .batch = is_batch ? bytes : Buffer()};
+  batch_bytes_ += copy.batch.size();
 
   arriving_bytes_ += bytes.size();
   const Status written = co_await Write(tablet, part, bytes, copy);

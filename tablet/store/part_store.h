@@ -33,6 +33,9 @@ class PartStore {
   Task<Status> Put(TabletId tablet, const catalog::Part& part, Buffer bytes);
   // The bytes that a Put is still writing.
   size_t arriving_bytes() const { return arriving_bytes_; }
+  // About: a batch is held as bytes, and decoded once it is read.
+  size_t memstore_bytes() const { return 2 * batch_bytes_; }
+  ChunkCache& cache() { return cache_; }
 
   // Durably, and with no damage known.
   bool Holds(TabletId tablet, catalog::PartId part) const;
@@ -87,6 +90,7 @@ class PartStore {
   std::map<TabletId, std::map<catalog::PartId, Copy>> copies_;
   std::set<TabletId> changed_;
   size_t arriving_bytes_ = 0;
+  size_t batch_bytes_ = 0;
   std::vector<std::string> damage_found_;
   Signal at_rest_;
   SpaceGuard space_;

@@ -23,6 +23,7 @@ constexpr Duration kBusyRound = 50ms;
 constexpr Duration kIdleRound = 1s;
 constexpr Duration kRetryAfter = 1s;
 constexpr size_t kMostAtOnce = 2;
+constexpr size_t kMemoryForTwoAtOnce = size_t{512} << 20;
 
 constexpr Duration kBetweenLooks = 500ms;
 // Of row ids, by the outputs of one merge.
@@ -47,14 +48,14 @@ catalog::Catalog WithMajorityQuorum(catalog::Catalog catalog, catalog::Tablet ta
 
 Compactor::Compactor(Runtime runtime, Consensus& consensus, tablet::PartStore& store,
                      Fetcher& fetcher, TableOpener& tables, Pipeline& pipeline,
-                     Committer& committer)
+                     Committer& committer, MemoryAccount& memory)
     : runtime_(runtime),
       consensus_(consensus),
       store_(store),
       fetcher_(fetcher),
       tables_(tables),
       pipeline_(pipeline),
-      committer_(committer) {
+      committer_(committer), memory_(memory) {
   tasks_.Spawn(Run());
 }
 
@@ -64,10 +65,15 @@ Task<> Compactor::Run() {
     const catalog::CatalogPtr catalog = consensus_.catalog();
     std::erase_if(progress_,
                   [&](const auto& entry) { return !catalog->tablets.contains(entry.first); });
+    tablets_with_batches_ = 0;
+    for (const auto& [id, tablet] : catalog->tablets) {
+      tablets_with_batches_ += tablet->batches > 0 && catalog::IsReplica(*tablet, consensus_.self());
+    }
+    const size_t most_at_once = memory_.limit() < kMemoryForTwoAtOnce ? 1 : kMostAtOnce;
     // Each round goes on from the last, so that a busy tablet cannot starve those after it.
     auto next = catalog->tablets.LowerBound(TabletId{Raw(last_started) + 1});
     for (size_t left = committer_.is_open() ? catalog->tablets.size() : 0;
-         left > 0 && running_.size() < kMostAtOnce; --left, ++next) {
+         left > 0 && running_.size() < most_at_once; --left, ++next) {
       if (next == catalog->tablets.end()) next = catalog->tablets.begin();
       const catalog::Tablet& tablet = *next->second;
       if (tablet.parts.empty() || !catalog::IsReplica(tablet, consensus_.self()) ||
@@ -151,7 +157,9 @@ tablet::PartList Compactor::PlanDueFlush(const catalog::Catalog& catalog,
   }
   uint64_t bytes = 0;
   for (const catalog::Part* batch : batches) bytes += batch->bytes;
-  const bool due = batches.size() < tablet.batches ||
+  // However many tablets are written, their batches take only a part of the memory.
+  const size_t share = memory_.limit() / 16 / std::max<size_t>(tablets_with_batches_, 1);
+  const bool due = bytes >= share || batches.size() < tablet.batches ||
                    tablet.batches >= SettingNumber(catalog, setting::kFlushBatches) ||
                    bytes >= SettingNumber(catalog, setting::kFlushBytes) ||
                    now - progress.waiting_since >= SettingDuration(catalog, setting::kFlushAfter);
@@ -208,6 +216,10 @@ Task<Result<bool>> Compactor::Compact(const catalog::Catalog& catalog,
   wanted.insert(wanted.end(), job.marks.begin(), job.marks.end());
   const std::vector<tablet::OpenPart> open =
       CO_TRY(co_await fetcher_.OpenParts(tablet, wanted, patience));
+  // Rows are decoded to be merged.
+  constexpr size_t kBytesForEachStored = 6;
+  MemoryAccount working(MemoryAccount::kUnlimited, &memory_);
+  for (const catalog::Part* part : job.inputs) working.ReserveAnyway(kBytesForEachStored * part->bytes);
   using Outputs = std::optional<std::vector<tablet::NewPart>>;
   Result<Outputs> merged =
       co_await Offload(runtime_.executor, Pool::kCompute, [&]() -> Result<Outputs> {

@@ -8,6 +8,7 @@
 
 #include "base/async/signal.h"
 #include "base/async/task.h"
+#include "base/memory_account.h"
 #include "base/result.h"
 #include "base/runtime/runtime.h"
 #include "catalog/catalog.h"
@@ -28,7 +29,7 @@ namespace colonnade::node {
 class Compactor {
  public:
   Compactor(Runtime runtime, Consensus& consensus, tablet::PartStore& store, Fetcher& fetcher,
-            TableOpener& tables, Pipeline& pipeline, Committer& committer);
+            TableOpener& tables, Pipeline& pipeline, Committer& committer, MemoryAccount& memory);
 
   // Flushes, merges and reclaims all that the table had at the catalog's version, from any node.
   Task<Status> Optimize(const catalog::Catalog& catalog, ObjectId table, Patience patience);
@@ -84,7 +85,9 @@ class Compactor {
   TableOpener& tables_;
   Pipeline& pipeline_;
   Committer& committer_;
+  MemoryAccount& memory_;
 
+  size_t tablets_with_batches_ = 0;  // Among this node's, in the latest round.
   std::map<TabletId, Progress> progress_;
   std::set<TabletId> running_;
   TaskScope tasks_;
