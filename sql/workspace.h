@@ -28,7 +28,8 @@ struct Workspace {
   std::atomic<uint64_t> jobs = 0;
   std::atomic<uint64_t> spilled_bytes = 0;
   std::atomic<uint64_t> rows_processed = 0;  // Out of the sources of all pipelines.
-  std::atomic<uint64_t> pipelines = 0;       // These two count in kWholePipeline.
+  std::atomic<uint64_t> rows_written = 0;
+  std::atomic<uint64_t> pipelines = 0;  // These two count in kWholePipeline.
   std::atomic<uint64_t> pipelines_done = 0;
 };
 

@@ -30,7 +30,8 @@ PendingRows::Amount AmountToEncode(const catalog::Table& table, size_t memory_li
                         : table.distribution_key.empty() ? 1
                                                          : table.partitions[0].tablets.size();
   const size_t groups = std::min<size_t>(spread * (table.sort_key.empty() ? 1 : 8), 16);
-  return {.rows = groups * kRowGroupRows, .bytes = std::min(std::min<size_t>(groups, 3) * (16 << 20), memory_limit / 32)};
+  return {.rows = groups * kRowGroupRows,
+          .bytes = std::min(std::min<size_t>(groups, 3) * (16 << 20), memory_limit / 32)};
 }
 
 Status CheckRowSizes(const Batch& batch) {

@@ -7,21 +7,19 @@
 #include "node/cluster/requests/load_request.h"
 #include "node/cluster/requests/sql_request.h"
 #include "node/cluster/services.h"
+#include "node/cluster/workload/budget.h"
 
 namespace colonnade::node {
 namespace {
 
-// Of the memory limit, one part in this many caches column chunks. Requests share the rest.
-constexpr size_t kCacheShare = 4;
-
 class ClusterNode final : public Node {
  public:
-  ClusterNode(Runtime runtime, size_t request_memory, std::unique_ptr<Consensus> consensus,
+  ClusterNode(Runtime runtime, size_t memory_limit, std::unique_ptr<Consensus> consensus,
               std::unique_ptr<tablet::PartStore> store)
       : runtime_(runtime),
         store_(std::move(store)),
         consensus_(std::move(consensus)),
-        services_(runtime, request_memory, *consensus_, *store_) {}
+        services_(runtime, memory_limit, *consensus_, *store_) {}
 
   Task<Result<Response>> Execute(SqlRequest request, ResultSink& sink) override {
     RequestContext context(services_, std::move(request.options), request.sql);
@@ -61,8 +59,8 @@ class ClusterNode final : public Node {
 }  // namespace
 
 Result<std::unique_ptr<Node>> Node::Start(Runtime runtime, NodeOptions options) {
-  const size_t cache_bytes = options.memory_limit / kCacheShare;
-  const size_t request_memory = options.memory_limit - cache_bytes;
+  const size_t memory_limit = options.memory_limit;
+  const size_t cache_bytes = MemoryBudget::CacheBytes(memory_limit);
   // The identity carries the whole directory's format, and a newer one must be left as it is.
   const Result<control::Identity> identity = control::ReadIdentity(runtime.disk);
   if (!identity.ok() && identity.error().code() == sqlstate::kFeatureNotSupported)
@@ -70,7 +68,7 @@ Result<std::unique_ptr<Node>> Node::Start(Runtime runtime, NodeOptions options) 
   std::unique_ptr<tablet::PartStore> store = TRY(tablet::PartStore::Recover(runtime, cache_bytes));
   // Last, as it sets the pools to work, and so could not be dropped after a later failure.
   std::unique_ptr<Consensus> consensus = TRY(Consensus::Start(runtime, std::move(options)));
-  return std::make_unique<ClusterNode>(runtime, request_memory, std::move(consensus),
+  return std::make_unique<ClusterNode>(runtime, memory_limit, std::move(consensus),
                                        std::move(store));
 }
 

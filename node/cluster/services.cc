@@ -4,15 +4,19 @@
 #include "node/cluster/requests/open_transactions.h"
 #include "node/cluster/transactions/shared_commits.h"
 #include "node/cluster/transactions/turn_queue.h"
+#include "node/cluster/workload/roll_call.h"
+#include "node/cluster/workload/workload.h"
 
 namespace colonnade::node {
 
-Services::Services(Runtime node_runtime, size_t request_memory, Consensus& node_consensus,
+Services::Services(Runtime node_runtime, size_t memory_limit, Consensus& node_consensus,
                    tablet::PartStore& store)
     : runtime(node_runtime),
       consensus(node_consensus),
-      memory(request_memory),
-      data(std::make_unique<DataPlane>(runtime, consensus, store)),
+      workload(std::make_unique<Workload>(runtime, consensus, store, memory_limit)),
+      memory(workload->budget().memory()),
+      roll_call(std::make_unique<RollCall>(runtime, consensus, *workload)),
+      data(std::make_unique<DataPlane>(runtime, consensus, store, memory)),
       turns(std::make_unique<TurnQueue>()),
       shared_commits(std::make_unique<SharedCommits>(*this)),
       open_transactions(std::make_unique<OpenTransactions>(runtime.clock)) {}

@@ -15,19 +15,23 @@ namespace colonnade::node {
 class Consensus;
 struct DataPlane;
 class OpenTransactions;
+class RollCall;
 class SharedCommits;
 class TurnQueue;
+class Workload;
 
 // The parts of a node that requests share. They are made from top to bottom, and each may use
 // those above it.
 struct Services {
-  Services(Runtime node_runtime, size_t request_memory, Consensus& node_consensus,
+  Services(Runtime node_runtime, size_t memory_limit, Consensus& node_consensus,
            tablet::PartStore& store);
   ~Services();
 
   const Runtime runtime;
   Consensus& consensus;
-  MemoryAccount memory;  // Of all requests.
+  const std::unique_ptr<Workload> workload;
+  MemoryAccount& memory;  // Of all requests.
+  const std::unique_ptr<RollCall> roll_call;
   const std::unique_ptr<DataPlane> data;
   const std::unique_ptr<TurnQueue> turns;
   const std::unique_ptr<SharedCommits> shared_commits;

@@ -2,6 +2,8 @@
 #include <variant>
 
 #include "base/overloaded.h"
+#include "catalog/edit.pb.h"
+#include "sql/binder/limits.h"
 #include "sql/binder/session_settings.h"
 #include "sql/binder/statements.h"
 #include "sql/statement.h"
@@ -64,7 +66,25 @@ Result<Statement> BindLock(const ast::LockTables& lock, const BindContext& conte
   return statement;
 }
 
+Result<Statement> BindDatabaseLimit(const ast::NodeCommand& written, const BindContext& context) {
+  const catalog::Object* database = context.catalog.Find(catalog::kRoot, written.name);
+  if (database == nullptr) {
+    return Error(sqlstate::kUndefinedDatabase, "database \"{}\" does not exist", written.name);
+  }
+  const auto change = std::make_shared<catalog::pb::Change>();
+  catalog::pb::LimitDatabase& limit = *change->mutable_limit_database();
+  limit.set_database(Raw(database->id));
+  const std::string_view value = written.value.value_or("0");
+  if (written.limit == kMemoryLimit.name) {
+    limit.set_memory_limit(written.value ? TRY(ParseSetting(kMemoryLimit, value)) : 0);
+  } else {
+    limit.set_max_queries(TRY(ParseSetting(kMaxQueries, value)));
+  }
+  return Statement{.tag = std::string(written.tag), .changes = {change}};
+}
+
 Result<Statement> BindCommand(const ast::NodeCommand& written, const BindContext& context) {
+  if (!written.limit.empty()) return BindDatabaseLimit(written, context);
   Command command{.kind = written.kind,
                   .name = std::string(written.name),
                   .isolation = written.isolation,

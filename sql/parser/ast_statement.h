@@ -66,6 +66,7 @@ struct NodeCommand {
   std::optional<bool> read_only;
   bool chain = false;
   const Expr* computed_name = nullptr;
+  std::string_view limit;  // Of ALTER DATABASE, if it sets one and not the tag.
 };
 
 struct LockTables {

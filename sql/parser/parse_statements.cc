@@ -158,12 +158,17 @@ ast::LockTables StatementParser::LockTables() {
 ast::NodeCommand StatementParser::AlterDatabase() {
   ast::NodeCommand command{CommandKind::kSetDatabaseTag, "ALTER DATABASE"};
   command.name = ExpectName().text;
-  if (Accept("set", "tag")) {
-    if (!Accept("to")) Expect("=");
-    command.value = SettingValue();
-  } else if (!Accept("reset", "tag")) {
-    Refuse("ALTER DATABASE other than SET tag and RESET tag");
+  const bool is_set = Accept("set");
+  const bool acts = is_set || Accept("reset");
+  if (acts && Accept("memory_limit")) {
+    command.limit = "memory_limit";
+  } else if (acts && Accept("max_queries")) {
+    command.limit = "max_queries";
+  } else if (!acts || !Accept("tag")) {
+    Refuse("ALTER DATABASE other than SET or RESET of tag, memory_limit and max_queries");
   }
+  if (is_set && !Accept("to")) Expect("=");
+  if (is_set) command.value = SettingValue();
   return command;
 }
 

@@ -89,7 +89,8 @@ PartStore::Copy* PartStore::Find(TabletId tablet, PartId part) {
 
 void PartStore::Erase(TabletId tablet, PartId part) {
   const auto copies = copies_.find(tablet);
-  if (const auto erased = copies->second.extract(part)) batch_bytes_ -= erased.mapped().batch.size();
+  if (const auto erased = copies->second.extract(part))
+    batch_bytes_ -= erased.mapped().batch.size();
   if (copies->second.empty()) copies_.erase(copies);
 }
 

@@ -55,7 +55,8 @@ Compactor::Compactor(Runtime runtime, Consensus& consensus, tablet::PartStore& s
       fetcher_(fetcher),
       tables_(tables),
       pipeline_(pipeline),
-      committer_(committer), memory_(memory) {
+      committer_(committer),
+      memory_(memory) {
   tasks_.Spawn(Run());
 }
 
@@ -67,7 +68,8 @@ Task<> Compactor::Run() {
                   [&](const auto& entry) { return !catalog->tablets.contains(entry.first); });
     tablets_with_batches_ = 0;
     for (const auto& [id, tablet] : catalog->tablets) {
-      tablets_with_batches_ += tablet->batches > 0 && catalog::IsReplica(*tablet, consensus_.self());
+      tablets_with_batches_ +=
+          tablet->batches > 0 && catalog::IsReplica(*tablet, consensus_.self());
     }
     const size_t most_at_once = memory_.limit() < kMemoryForTwoAtOnce ? 1 : kMostAtOnce;
     // Each round goes on from the last, so that a busy tablet cannot starve those after it.
@@ -219,7 +221,8 @@ Task<Result<bool>> Compactor::Compact(const catalog::Catalog& catalog,
   // Rows are decoded to be merged.
   constexpr size_t kBytesForEachStored = 6;
   MemoryAccount working(MemoryAccount::kUnlimited, &memory_);
-  for (const catalog::Part* part : job.inputs) working.ReserveAnyway(kBytesForEachStored * part->bytes);
+  for (const catalog::Part* part : job.inputs)
+    working.ReserveAnyway(kBytesForEachStored * part->bytes);
   using Outputs = std::optional<std::vector<tablet::NewPart>>;
   Result<Outputs> merged =
       co_await Offload(runtime_.executor, Pool::kCompute, [&]() -> Result<Outputs> {

@@ -18,7 +18,8 @@ namespace colonnade::node {
 
 // The parts of a node that move and keep table data, wired together. Each uses only those above it.
 struct DataPlane {
-  DataPlane(Runtime runtime, Consensus& consensus, tablet::PartStore& part_store)
+  DataPlane(Runtime runtime, Consensus& consensus, tablet::PartStore& part_store,
+            MemoryAccount& memory)
       : store(part_store),
         committer(runtime, consensus),
         pipeline(runtime, consensus, store, committer),
@@ -28,7 +29,7 @@ struct DataPlane {
         restorer(runtime, consensus, store, fetcher),
         holds(runtime, consensus),
         keeper(runtime, consensus, store, restorer, holds),
-        compactor(runtime, consensus, store, fetcher, tables, pipeline, committer),
+        compactor(runtime, consensus, store, fetcher, tables, pipeline, committer, memory),
         scrubber(runtime, consensus, store, committer),
         census(runtime, consensus, store),
         steward(runtime, consensus, committer) {}

@@ -15,6 +15,7 @@ Task<Result<uint64_t>> RunQuery(RequestContext& request, QueryRun& run, sql::Row
   const catalog::Catalog& catalog = *run.session.catalog;
   sql::QueryContext context{runtime.executor, runtime.clock, request.memory, run.session,
                             *request.options.cancelled};
+  context.workspace = request.workspace;
   context.system_tables = run.given;
   for (const ObjectId table : run.statement.tables_read) {
     context.tables[table] =

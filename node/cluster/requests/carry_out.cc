@@ -13,6 +13,7 @@
 #include "node/cluster/transactions/collected_rows.h"
 #include "node/cluster/transactions/read_guards.h"
 #include "node/cluster/transactions/row_writer.h"
+#include "node/cluster/workload/admit.h"
 #include "sql/load/copy/copy_in.h"
 #include "tablet/store/segment_files.h"
 
@@ -49,8 +50,9 @@ Task<Result<uint64_t>> CopyIn(const StatementRun& run) {
                                                                     .transaction = run.transaction,
                                                                     .write = {.table = copy.table},
                                                                     .is_load = true}));
+  MeteredSource input(request, *run.input);
   const Result<sql::LoadSummary> summary =
-      co_await sql::CopyIn(context, *catalog.tables.at(copy.table), copy, *run.input, *writer);
+      co_await sql::CopyIn(context, *catalog.tables.at(copy.table), copy, input, *writer);
   co_return co_await writer->Close(summary.ok() ? Ok() : summary.error());
 }
 

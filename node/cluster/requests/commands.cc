@@ -6,6 +6,7 @@
 
 #include "catalog/convert.h"
 #include "node/cluster/requests/rows.h"
+#include "node/cluster/workload/roll_call.h"
 #include "tablet/repair/alerts.h"
 #include "tablet/repair/placement.h"
 
@@ -203,7 +204,8 @@ Task<Result<CommandAnswer>> RunCommand(RequestContext& request, Transaction& tra
       CO_TRY(co_await SetDatabaseTag(request, transaction, command));
       break;
     case Kind::kCancelQuery:
-      co_return Error(sqlstate::kFeatureNotSupported, "CANCEL is not supported");
+      CO_TRY(co_await request.services.roll_call->Cancel(command.name, request.options.login.user));
+      break;
     case Kind::kBegin:
     case Kind::kCommit:
     case Kind::kRollback:

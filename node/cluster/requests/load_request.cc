@@ -94,21 +94,17 @@ void Report(const sql::LoadSummary& summary, Response& response) {
                            summary.warnings.end());
 }
 
-}  // namespace
-
-Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
-                               sql::ByteSource& file) {
-  CO_TRY(request.CheckOptions());
-  WatchedSource source(request, load, file);
-  const catalog::CatalogPtr snapshot =
-      CO_TRY(co_await request.consensus.ReadStrict(request.patience.For()));
+Task<Result<Response>> LoadAdmitted(RequestContext& request, const LoadRequest& load,
+                                    sql::ByteSource& file, catalog::CatalogPtr snapshot,
+                                    const sql::Session& session) {
+  MeteredSource metered(request, file);
+  WatchedSource source(request, load, metered);
   if (!load.file.dry_run && AnswerToRetry(request, *snapshot, 0)) {
     const uint64_t fingerprint = CO_TRY(co_await source.FingerprintOfAll());
     if (auto answer = AnswerToRetry(request, *snapshot, fingerprint)) co_return *answer;
     co_return Error(sqlstate::kSerializationFailure, "the label expired during the upload");
   }
 
-  const sql::Session session = CO_TRY(request.NewSession(*snapshot));
   const sql::BindContext binding{*snapshot, session, SystemTableColumns(), {}};
   const sql::LoadContext context{request.runtime.executor, request.memory, binding,
                                  request.runtime.disk,
@@ -140,11 +136,9 @@ Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
 
   const std::unique_ptr<RowWriter> writer =
       CO_TRY(WriterFor(request, transaction, *target, load.upsert));
-  Admitted admitted = CO_TRY(co_await Admit(request, session, nullptr));
   const Result<sql::LoadSummary> summary = co_await load_into(*writer);
-  const Result<uint64_t> written = co_await writer->Close(summary.ok() ? Ok() : summary.error());
-  admitted.Finish(written);
-  CO_TRY(written);
+  CO_TRY(co_await writer->Close(summary.ok() ? Ok() : summary.error()));
+  NoteRejectedRows(request, *summary);
   Report(*summary, response);
 
   const uint64_t fingerprint = CO_TRY(co_await source.FingerprintOfAll());
@@ -156,6 +150,20 @@ Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
   }
   co_return co_await LoadAgain(request, load, transaction, *target, std::move(response),
                                fingerprint);
+}
+
+}  // namespace
+
+Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
+                               sql::ByteSource& file) {
+  CO_TRY(request.CheckOptions());
+  const catalog::CatalogPtr snapshot =
+      CO_TRY(co_await request.consensus.ReadStrict(request.patience.For()));
+  const sql::Session session = CO_TRY(request.NewSession(*snapshot));
+  Admitted admitted = CO_TRY(co_await AdmitLoad(request, session, load.table));
+  Result<Response> response = co_await LoadAdmitted(request, load, file, snapshot, session);
+  admitted.Finish(response.ok() ? Result<uint64_t>(response->row_count) : response.error());
+  co_return response;
 }
 
 }  // namespace colonnade::node

@@ -1,6 +1,7 @@
 #include "node/cluster/requests/request_context.h"
 
 #include "catalog/labels.h"
+#include "node/cluster/workload/workload.h"
 
 namespace colonnade::node {
 
@@ -14,6 +15,8 @@ RequestContext::RequestContext(Services& node_services, RequestOptions request_o
       options(std::move(request_options)),
       patience(runtime.clock, options.timeout ? runtime.clock.Now() + *options.timeout : kNever),
       text(sql) {
+  services.workload->budget().ApplyCaps(memory, *consensus.catalog(), options.login.user,
+                                        options.database);
   if (options.timeout) {
     timeout_ =
         Timer(runtime.clock, patience.For(*options.timeout), [this] { *options.cancelled = true; });

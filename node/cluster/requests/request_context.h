@@ -15,8 +15,11 @@
 #include "node/cluster/request.h"
 #include "node/cluster/services.h"
 #include "sql/session.h"
+#include "sql/workspace.h"
 
 namespace colonnade::node {
+
+class Activity;
 
 inline constexpr Duration kStopCheckInterval = 100ms;
 
@@ -58,6 +61,9 @@ class RequestContext {
   const RequestOptions options;
   const Patience patience;
   const std::string_view text;
+  // While a statement or a load is admitted.
+  Activity* activity = nullptr;
+  sql::Workspace* workspace = nullptr;
 
  private:
   Timer timeout_;

@@ -16,6 +16,11 @@ using Rows = std::vector<std::vector<Value>>;
 
 inline Value Count(uint64_t count) { return Value::Bigint(static_cast<int64_t>(count)); }
 
+inline Value WallTime(int64_t micros_since_1970) {
+  constexpr int64_t kMicrosFrom1970To2000 = 946'684'800'000'000;
+  return Value::Of(TypeId::kTimestampTz, micros_since_1970 - kMicrosFrom1970To2000);
+}
+
 // NULL for a node that has left the cluster.
 inline Value AddressOf(const catalog::Catalog& catalog, NodeId node) {
   const catalog::Member* member = catalog.members.Find(node);

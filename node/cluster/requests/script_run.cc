@@ -253,7 +253,7 @@ Task<Status> ScriptRun::RunBound(const sql::Statement& statement, sql::Session& 
   if (!statement.tables_guarded.empty()) state_.Attach(transaction);
   if (writes) transaction->NoteWrite();
 
-  Admitted admitted = CO_TRY(co_await Admit(request_, session, &statement));
+  Admitted admitted = CO_TRY(co_await Admit(request_, session, statement));
   const Result<uint64_t> rows = co_await CarryOut(
       {.request = request_,
        .transaction = *transaction,

@@ -6,6 +6,7 @@
 
 #include "catalog/settings.h"
 #include "node/cluster/requests/rows.h"
+#include "node/cluster/workload/tables.h"
 #include "sql/function/listing.h"
 #include "tablet/repair/checker.h"
 
@@ -184,12 +185,10 @@ Task<Rows> DroppedObjects(RequestContext&, const Catalog& catalog) {
 }
 
 Task<Rows> Events(RequestContext&, const Catalog& catalog) {
-  constexpr int64_t kMicrosFrom1970To2000 = 946'684'800'000'000;
   Rows rows;
   for (const auto& [number, event] : catalog.events) {
-    rows.push_back({Count(number),
-                    Value::Of(TypeId::kTimestampTz, event.time_micros - kMicrosFrom1970To2000),
-                    Text(event.kind), Text(event.subject), Text(event.message)});
+    rows.push_back({Count(number), WallTime(event.time_micros), Text(event.kind),
+                    Text(event.subject), Text(event.message)});
   }
   co_return rows;
 }
@@ -249,6 +248,10 @@ const std::vector<SystemTable>& AllSystemTables() {
       {"functions", Functions,
        {{"name", kText}, {"kind", kText}, {"arguments", kText}, {"result", kText},
         {"volatility", kText}, {"family", kText}, {"description", kText}}},
+      {"queries", QueryRows, QueryColumns()},
+      {"loads", LoadRows, LoadColumns()},
+      {"rejected_rows", RejectedRows, RejectedColumns()},
+      {"memory", MemoryRows, MemoryColumns()},
       {"settings", Settings,
        {{"name", kText}, {"value", kText}, {"default_value", kText}, {"least", kText},
         {"most", kText}, {"meaning", kText}}},

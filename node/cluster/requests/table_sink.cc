@@ -43,7 +43,7 @@ TableSink::TableSink(RequestContext& request, Transaction& transaction,
 
 tablet::WriteOptions TableSink::OptionsFor(const catalog::Table& table,
                                            std::vector<ColumnId> hidden) {
-  tablet::WriteOptions options{std::move(hidden)};
+  tablet::WriteOptions options{.hidden_columns = std::move(hidden), .memory = &request_.memory};
   if (!table.partitioning.interval.empty())
     options.on_unplaced = [this](Batch rows, uint64_t order) {
       OnUnplaced(std::move(rows), order);
@@ -55,6 +55,7 @@ Status TableSink::Consume(Batch batch, uint64_t order) {
   if (const std::lock_guard lock(mutex_); failure_) return *failure_;
   if (*request_.options.cancelled) return request_.CheckNotStopped();
   if (consumed_bytes_ < kInlineBytes) consumed_bytes_ += batch.EstimateBytes();
+  if (request_.workspace != nullptr) request_.workspace->rows_written += batch.rows;
   return writer_.Append(std::move(batch), order);
 }
 
@@ -78,7 +79,9 @@ Status TableSink::Change(RowChanges changes, uint64_t order) {
   return rows == 0 ? Ok() : Consume(std::move(changes.added), order);
 }
 
-bool TableSink::IsFullLocked() const { return !failure_ && bytes_in_flight_ > kWindowBytes; }
+bool TableSink::IsFullLocked() const {
+  return !failure_ && bytes_in_flight_ > std::min(kWindowBytes, request_.memory.LeastLimit() / 16);
+}
 
 bool TableSink::IsFull() const {
   const std::lock_guard lock(mutex_);

@@ -22,7 +22,8 @@ Activity::Activity(Workload& workload, ActivityRecord record, MemoryAccount& mem
       state_since_(began_),
       worked_at_(began_) {
   record_.started_micros = workload.clock().WallMicros();
-  if (record_.kind == ActivityRecord::Kind::kFragment) record_.state = ActivityRecord::State::kRunning;
+  if (record_.kind == ActivityRecord::Kind::kFragment)
+    record_.state = ActivityRecord::State::kRunning;
   workload.Enter(*this);
 }
 
@@ -53,6 +54,7 @@ void Activity::Finish(const Result<uint64_t>& rows) {
     const bool is_canceled = rows.error().code() == sqlstate::kQueryCanceled;
     record_.state = is_canceled ? State::kCanceled : State::kFailed;
     record_.error = rows.error();
+    record_.rows = 0;
   }
 }
 
@@ -62,6 +64,7 @@ ActivityRecord Activity::Snapshot(Instant now) const {
   record.elapsed = now - began_;
   if (turn_) record.queued += now - state_since_;
   record.progress = std::min(workspace_.progress(), 0.99);
+  record.rows = workspace_.rows_written;
   record.rows_processed = workspace_.rows_processed;
   record.memory_bytes = memory_.used();
   record.peak_memory_bytes = memory_.peak();

@@ -50,7 +50,7 @@ struct ActivityRecord {
   Duration elapsed{};
   Duration queued{};
   double progress = 0;
-  uint64_t rows = 0;  // Returned, changed or loaded.
+  uint64_t rows = 0;  // Returned, changed or loaded. Until the end, those written.
   uint64_t rows_processed = 0;
   uint64_t memory_bytes = 0;
   uint64_t peak_memory_bytes = 0;

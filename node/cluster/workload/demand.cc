@@ -49,9 +49,9 @@ const sql::Plan* KeptBy(const sql::Plan& plan) {
     return sort->top && *sort->top < kFewRows ? nullptr : &plan.inputs[0];
   }
   if (const auto* aggregate = plan.as<op::Aggregate>()) {
-    const bool keeps_rows = std::ranges::any_of(aggregate->calls, [](const op::AggregateCall& call) {
-      return call.distinct || !call.order.empty();
-    });
+    const bool keeps_rows = std::ranges::any_of(
+        aggregate->calls,
+        [](const op::AggregateCall& call) { return call.distinct || !call.order.empty(); });
     return keeps_rows ? &plan.inputs[0] : aggregate->keys.empty() ? nullptr : &plan;
   }
   const bool keeps_input = plan.as<op::Window>() || plan.as<op::With>();

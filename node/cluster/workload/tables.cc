@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "base/types/datetime.h"
 #include "base/types/utf8.h"
 #include "node/cluster/workload/roll_call.h"
 
@@ -48,13 +47,12 @@ std::vector<sql::ResultColumn> WithCommonColumns(std::vector<sql::ResultColumn> 
 
 std::vector<Value> WithCommonValues(std::vector<Value> row, const pb::Activity& activity,
                                     Value node) {
-  row.insert(row.end(),
-             {TextOrNull(activity.state()), TextOrNull(activity.user()),
-              TextOrNull(activity.database()), std::move(node), TextOrNull(activity.label()),
-              Value::Of(TypeId::kTimestampTz, activity.started_micros() - kMicrosFrom1970To2000),
-              Value::Double(activity.elapsed_ms()), Value::Double(activity.queued_ms()),
-              Count(activity.memory_bytes()), Count(activity.peak_memory_bytes()),
-              TextOrNull(activity.error_code()), TextOrNull(activity.error())});
+  row.insert(row.end(), {TextOrNull(activity.state()), TextOrNull(activity.user()),
+                         TextOrNull(activity.database()), std::move(node),
+                         TextOrNull(activity.label()), WallTime(activity.started_micros()),
+                         Value::Double(activity.elapsed_ms()), Value::Double(activity.queued_ms()),
+                         Count(activity.memory_bytes()), Count(activity.peak_memory_bytes()),
+                         TextOrNull(activity.error_code()), TextOrNull(activity.error())});
   return row;
 }
 
@@ -94,8 +92,7 @@ Task<Rows> QueryRows(RequestContext& request, const catalog::Catalog& catalog) {
       }
       rows.push_back(WithCommonValues(
           {IdOf(query), TextOrNull(query.text()), Value::Double(query.progress()),
-           query.state() == "finished" ? Count(query.rows()) : Value(),
-           Count(query.rows_processed()), Count(query.spilled_bytes())},
+           Count(query.rows()), Count(query.rows_processed()), Count(query.spilled_bytes())},
           query, AddressOf(catalog, node)));
     }
   }
@@ -114,10 +111,10 @@ Task<Rows> LoadRows(RequestContext& request, const catalog::Catalog& catalog) {
   Rows rows;
   for (const auto& [node, report] : co_await AskAbout(request, pb::AskWorkload::LOADS)) {
     for (const pb::Activity& load : report.activities()) {
-      const uint64_t count = load.state() == "finished" ? load.rows() : load.rows_processed();
-      rows.push_back(WithCommonValues({IdOf(load), TextOrNull(load.table()), Count(load.bytes_read()),
-                                       Count(count), Count(load.rows_rejected())},
-                                      load, AddressOf(catalog, node)));
+      rows.push_back(
+          WithCommonValues({IdOf(load), TextOrNull(load.table()), Count(load.bytes_read()),
+                            Count(load.rows()), Count(load.rows_rejected())},
+                           load, AddressOf(catalog, node)));
     }
   }
   co_return rows;
@@ -149,9 +146,12 @@ Task<Rows> RejectedRows(RequestContext& request, const catalog::Catalog&) {
 }
 
 std::vector<sql::ResultColumn> MemoryColumns() {
-  return {{"node", TypeId::kText},           {"limit_bytes", TypeId::kBigint},
-          {"request_bytes", TypeId::kBigint}, {"memstore_bytes", TypeId::kBigint},
-          {"cache_bytes", TypeId::kBigint},   {"spill_bytes", TypeId::kBigint}};
+  return {{"node", TypeId::kText},
+          {"limit_bytes", TypeId::kBigint},
+          {"request_bytes", TypeId::kBigint},
+          {"memstore_bytes", TypeId::kBigint},
+          {"cache_bytes", TypeId::kBigint},
+          {"spill_bytes", TypeId::kBigint}};
 }
 
 Task<Rows> MemoryRows(RequestContext& request, const catalog::Catalog& catalog) {

@@ -43,7 +43,8 @@ void Workload::Leave(Activity& activity) {
   if (activity.turn_) queue_.remove(&activity);
   // Without an outcome, the node is stopping.
   if (activity.record_.state <= ActivityRecord::State::kRunning) return;
-  if (activity.record_.kind != ActivityRecord::Kind::kFragment) Remember(std::move(activity.record_));
+  if (activity.record_.kind != ActivityRecord::Kind::kFragment)
+    Remember(std::move(activity.record_));
   if (!queue_.empty()) ServeQueue();
 }
 
@@ -77,7 +78,8 @@ Result<bool> Workload::Cancel(uint64_t id, catalog::RoleId caller) {
     // Its own node stops the fragments, and would take their failure for that of this node.
     if (activity->id() != id || activity->record_.kind == ActivityRecord::Kind::kFragment) continue;
     if (!ActsAs(consensus_.catalog()->access, caller, activity->record_.role)) {
-      return Error(sqlstate::kInsufficientPrivilege, "permission denied to cancel another user's query");
+      return Error(sqlstate::kInsufficientPrivilege,
+                   "permission denied to cancel another user's query");
     }
     *activity->cancelled_ = found = true;
   }
@@ -179,8 +181,9 @@ void Workload::ServeQueue() {
     } else if (MayStart(*waiting, tally)) {
       Start(*waiting, tally);
     } else if (clock().Now() - waiting->state_since_ >= patience) {
-      outcome = Error(sqlstate::kInsufficientResources, "the statement waited too long for its turn")
-                    .WithHint("system.queries shows what is running; queue_timeout is the limit");
+      outcome =
+          Error(sqlstate::kInsufficientResources, "the statement waited too long for its turn")
+              .WithHint("system.queries shows what is running; queue_timeout is the limit");
     } else {
       return false;
     }

@@ -5,8 +5,8 @@
 #include "base/types/ascii.h"
 #include "base/types/calendar.h"
 #include "base/types/text_input.h"
-#include "catalog/settings.h"
 #include "sql/binder/access/access_binder.h"
+#include "sql/binder/limits.h"
 
 namespace colonnade::sql {
 namespace {
@@ -15,11 +15,6 @@ using catalog::Role;
 
 constexpr std::string_view kTokenPrefix = "cln_";
 constexpr size_t kTokenBytes = 32;
-
-constexpr catalog::Setting kMemoryLimit{"memory_limit", catalog::SettingKind::kBytes, "0", "0",
-                                        "1024TiB"};
-constexpr catalog::Setting kMaxQueries{"max_queries", catalog::SettingKind::kCount, "0", "0",
-                                       "1000000"};
 
 Status CheckNewName(ast::Name name) {
   if (name.text != "public" && name.text != "none" && !name.text.starts_with("pg_")) return Ok();
