@@ -7,6 +7,7 @@
 #include "base/async/signal.h"
 #include "base/crypto.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "catalog/privileges.h"
 #include "node/cluster/node.h"
 
@@ -14,6 +15,8 @@ namespace colonnade::node {
 namespace {
 
 constexpr Duration kStartPatience = 5s;
+
+metrics::Counter failed_logins("failed_logins_total", "Wrong passwords and tokens.");
 
 Error TooManyFailures() {
   return Error(sqlstate::kInsufficientResources, "too many failed logins")
@@ -83,6 +86,7 @@ Task<Status> Authenticator::Conclude(const std::string& user, const std::string&
     throttle_.Record(client, user, *turn, true);
     co_return Ok();
   }
+  failed_logins.Add();
   // A name that nobody has may be a password typed in the wrong place.
   const bool known = catalog::FindRole(node_.catalog()->access, user) != nullptr;
   LogWarning("failed login from {} as {}", client, known ? user : "an unknown user");
@@ -116,6 +120,7 @@ Task<Result<catalog::Login>> Authenticator::CheckToken(std::string token) {
     login.user = found->user;
     if (catalog::CheckLogin(catalog->access, login, clock_.WallMicros()).ok()) co_return login;
   }
+  failed_logins.Add();
   co_return Error(sqlstate::kInvalidPassword, "the token is unknown, revoked or expired");
 }
 

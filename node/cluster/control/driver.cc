@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "catalog/settings.h"
 #include "node/cluster/control/identity.h"
 #include "node/cluster/control/protocol.h"
@@ -17,6 +18,8 @@ namespace {
 // A process that was paused has not been listening, so that time does not count as silence.
 constexpr raft::Millis kLongestTick{200};
 constexpr Duration kDiskRetry = 250ms;
+
+metrics::Histogram sync_seconds("raft_sync_seconds", "Time to sync a group of Raft entries.");
 
 }  // namespace
 
@@ -222,7 +225,9 @@ Task<> Driver::RunWriter() {
 Task<Status> Driver::PersistQueued() {
   const size_t group = writes_.size();
   for (size_t i = 0; i < group; ++i) CO_TRY(co_await store_->Stage(writes_[i]));
+  const Instant start = runtime_.clock.Now();
   CO_TRY(co_await store_->Sync());
+  sync_seconds.Observe(runtime_.clock.Now() - start);
   core_->OnDurable(writes_[group - 1].id);
   writes_.erase(writes_.begin(), writes_.begin() + static_cast<ptrdiff_t>(group));
   co_return Ok();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/metrics.h"
 #include "catalog/replication.h"
 
 namespace colonnade::node {
@@ -15,6 +16,8 @@ constexpr Duration kResendAfter = 500ms;
 
 // A client would rather wait than be told that the outcome is unknown.
 constexpr Duration kCommitWait = 3 * kUsualWait;
+
+metrics::Histogram commit_seconds("commit_seconds", "Time from proposing a commit to its outcome.");
 
 // A transaction this far behind the newest no longer holds the floor down.
 constexpr uint64_t kLongRunning = 1024;
@@ -164,6 +167,7 @@ Task<Result<Outcome>> Committer::Commit(Ticket& ticket, catalog::pb::Commit reco
         .WithHint("split the work into several transactions");
   }
 
+  const Instant start = runtime_.clock.Now();
   const Instant send_by = patience.For();
   const Instant decide_by = patience.For(kCommitWait);
   bool sent = false;
@@ -171,6 +175,7 @@ Task<Result<Outcome>> Committer::Commit(Ticket& ticket, catalog::pb::Commit reco
     if (const Outcome* outcome = FindOutcome(**writer, id.sequence, ticket.attempt_)) {
       ticket.decided_ = !outcome->may_retry;
       ++ticket.attempt_;
+      commit_seconds.Observe(runtime_.clock.Now() - start);
       co_return *outcome;
     }
     const Instant now = runtime_.clock.Now();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/async/promise.h"
+#include "base/metrics.h"
 
 namespace colonnade::node {
 namespace {
@@ -10,8 +11,12 @@ namespace {
 using catalog::Part;
 using tablet::OpenPart;
 
+metrics::Counter fetched_bytes("fetched_bytes_total",
+                               "Parts fetched because this node lacked them.");
+
 Task<> PutAndTell(tablet::PartStore& store, TabletId tablet, Part part, Buffer bytes,
                   Promise<Status> done) {
+  fetched_bytes.Add(bytes.size());
   done.Set(co_await store.Put(tablet, part, std::move(bytes)));
 }
 
