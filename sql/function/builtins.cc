@@ -1,6 +1,7 @@
 #include "sql/function/builtins.h"
 
 #include "sql/aggregate/builtins.h"
+#include "sql/pg_catalog/functions.h"
 
 namespace colonnade::sql {
 
@@ -39,6 +40,11 @@ void RegisterBuiltins(FunctionRegistry& registry) {
   registry.BeginFamily("Session");
   RegisterSettings(registry);
   RegisterSessionInfo(registry);
+  pg_catalog::RegisterServerFunctions(registry);
+  registry.BeginFamily("Catalog");
+  pg_catalog::RegisterObjectFunctions(registry);
+  pg_catalog::RegisterDefinitionFunctions(registry);
+  pg_catalog::RegisterPrivilegeFunctions(registry);
   RegisterAggregates(registry);
 }
 

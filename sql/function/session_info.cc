@@ -1,4 +1,5 @@
 #include "base/types/binary_text.h"
+#include "base/types/reg.h"
 #include "base/types/type_name.h"
 #include "sql/function/builtins.h"
 #include "sql/function/kernel.h"
@@ -6,13 +7,14 @@
 namespace colonnade::sql {
 namespace {
 
-Result<Vector> Always(const Call& call, std::string text) {
-  return Vector::Constant(Value::Text(std::move(text)), call.rows);
+template <std::string Session::* kField>
+Result<Vector> NameInSession(const Call& call) {
+  return Vector::Constant(Value::OfBytes(TypeId::kName, call.context.session().*kField), call.rows);
 }
 
-Result<Vector> CurrentSchema(const Call& call) {
-  const std::vector<std::string>& path = call.context.session().search_path;
-  return Vector::Constant(path.empty() ? Value::Null(TypeId::kText) : Value::Text(path[0]),
+Result<Vector> TypeOfArgument(const Call& call) {
+  const Type type = call[0].type();
+  return Vector::Constant(Value::OfBytes(TypeId::kRegtype, MakeReg(OidOf(type), TypeName(type))),
                           call.rows);
 }
 
@@ -33,21 +35,17 @@ Status KeepUnknown(BoundFunction& bound, std::span<const Argument> arguments) {
 }  // namespace
 
 void RegisterSessionInfo(FunctionRegistry& registry) {
-  registry.Define("current_user", "The session's user.", kStable)
-      .Add("-> text", [](const Call& call) { return Always(call, call.context.session().user); })
+  registry.Define("current_user", "The role whose privileges apply.", kStable)
+      .Add("-> name", NameInSession<&Session::user>)
       .Alias("current_role")
-      .Alias("session_user")
       .Alias("user");
+  registry.Define("session_user", "The session's user, whatever SET ROLE says.", kStable)
+      .Add("-> name", NameInSession<&Session::session_user>);
   registry.Define("current_database", "The session's database.", kStable)
-      .Add("-> text",
-           [](const Call& call) { return Always(call, call.context.session().database); })
+      .Add("-> name", NameInSession<&Session::database>)
       .Alias("current_catalog");
-  registry.Define("current_schema", "The first schema of the search path.", kStable)
-      .Add("-> text", CurrentSchema);
-  registry.Define("pg_typeof", "The name of the argument's type.", kAcceptsNulls)
-      .Add(
-          "any -> text", [](const Call& call) { return Always(call, TypeName(call[0].type())); },
-          KeepUnknown);
+  registry.Define("pg_typeof", "The argument's type.", kAcceptsNulls)
+      .Add("any -> regtype", TypeOfArgument, KeepUnknown);
   registry.Define("gen_random_uuid", "A random UUID of version 4. Not for secrets.", kVolatile)
       .Add("-> uuid", RandomUuid);
 }

@@ -42,6 +42,7 @@ class MemoryDatabase {
   Result<sql::Statement> Bind(std::string_view sql, std::span<const Value> parameters = {}) const;
   Status Load(std::string_view table, std::string_view file);
 
+  sql::BindContext Binding(std::span<const Value> parameters = {}) const;
   MemoryAccount& memory() { return memory_; }
 
  private:
@@ -51,7 +52,6 @@ class MemoryDatabase {
     PersistentMap<ObjectId, std::vector<tablet::OpenPart>> parts;
   };
 
-  sql::BindContext Binding(std::span<const Value> parameters = {}) const;
   Result<QueryAnswer> CarryOut(const sql::Statement& statement);
   Result<ObjectId> Define(catalog::pb::Change& change);
   Status Execute(const sql::Statement& statement, sql::RowSink& sink);
