@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import random
 import socket
 import subprocess
@@ -125,6 +126,14 @@ class Cluster(ABC):
     def peak_memory(self, port: int) -> int:
         status = Path(f"/proc/{self._processes[port].pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+    def cpu_seconds(self, port: int) -> float:
+        fields = Path(f"/proc/{self._processes[port].pid}/stat").read_text().rsplit(")")[-1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def pin(self, port: int, core: int) -> None:
+        for thread in Path(f"/proc/{self._processes[port].pid}/task").iterdir():
+            os.sched_setaffinity(int(thread.name), {core})
 
     def send_signal(self, port: int, number: int) -> None:
         self._processes[port].send_signal(number)

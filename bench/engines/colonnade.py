@@ -9,6 +9,7 @@ from pathlib import Path
 from bench.engines.cluster import PAYLOAD, Cluster, read_body, request, unused_ports
 from bench.engines.engine import Answer, SqlEngine
 
+EXCHANGED = "colonnade_exchange_sent_bytes_total"
 INSERT = f"INSERT INTO writes VALUES (1, '{PAYLOAD}')"
 
 
@@ -39,6 +40,16 @@ class Colonnade(Cluster, SqlEngine):
 
     def highest(self, status_key: str) -> int:
         return max(int(request(port, "/v1/status")[status_key]) for port in self.ports)
+
+    def bytes_exchanged(self) -> float:
+        """By all the nodes' queries so far."""
+        total = 0.0
+        for node in range(len(self.ports)):
+            with self._connect(node) as connection:
+                connection.request("GET", "/metrics")
+                lines = read_body(connection)[0].decode().splitlines()
+            total += sum(float(line.split()[-1]) for line in lines if line.startswith(EXCHANGED))
+        return total
 
     def _connect(self, node: int) -> "closing[http.client.HTTPConnection]":
         connection = http.client.HTTPConnection("127.0.0.1", self.ports[node], timeout=600)

@@ -15,6 +15,7 @@ namespace colonnade::node {
 class Consensus;
 struct DataPlane;
 class OpenTransactions;
+class QueryService;
 class RollCall;
 class SharedCommits;
 class TurnQueue;
@@ -33,6 +34,7 @@ struct Services {
   MemoryAccount& memory;  // Of all requests.
   const std::unique_ptr<RollCall> roll_call;
   const std::unique_ptr<DataPlane> data;
+  const std::unique_ptr<QueryService> queries;
   const std::unique_ptr<TurnQueue> turns;
   const std::unique_ptr<SharedCommits> shared_commits;
   const std::unique_ptr<OpenTransactions> open_transactions;

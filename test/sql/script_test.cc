@@ -9,6 +9,7 @@
 #include <fstream>
 #include <map>
 #include <optional>
+#include <regex>
 
 #include "base/types/type_name.h"
 #include "test/support/files.h"
@@ -54,12 +55,18 @@ Lines Render(const Result<QueryAnswer>& answer, bool is_ordered) {
   return lines;
 }
 
-// The engine alone, unless the script asks for a whole node.
+// Spreads each new table over the nodes, with one replica, by its first column.
+std::string WithScatteredTables(const std::string& sql) {
+  static const std::regex kPlainTable(R"((CREATE TABLE \w+ \((\w+) [^;]*\))(;|$))");
+  return std::regex_replace(sql, kPlainTable, "$1 DISTRIBUTED BY ($2) WITH (replicas = 1)$3");
+}
+
+// Without nodes it is the engine alone. On several, every query is split.
 class ScriptDatabase {
  public:
-  explicit ScriptDatabase(std::string_view first_line) {
-    if (first_line == "# On a node.") {
-      cluster_.emplace(1);
+  explicit ScriptDatabase(size_t nodes) {
+    if (nodes > 0) {
+      cluster_.emplace(nodes);
     } else {
       memory_.emplace();
     }
@@ -70,7 +77,9 @@ class ScriptDatabase {
     const auto named = std::ranges::find_if(
         comments, [](const std::string& comment) { return comment.starts_with("# Session "); });
     const std::string name = named == comments.end() ? "" : *named;
-    return sessions_.try_emplace(name, *cluster_, 0).first->second.Run(sql);
+    const auto [session, is_new] = sessions_.try_emplace(name, *cluster_, 0);
+    if (is_new && cluster_->size() > 1) TRY(session->second.Run("SET distribution = always"));
+    return session->second.Run(cluster_->size() > 3 ? WithScatteredTables(sql) : sql);
   }
 
  private:
@@ -79,16 +88,21 @@ class ScriptDatabase {
   std::map<std::string, NodeSession> sessions_;
 };
 
-void RunScript(const fs::path& path) {
-  const bool rewrites = std::getenv("REWRITE") != nullptr;
+// Without a number of nodes, it runs as its first line asks.
+void RunScript(const fs::path& path, std::optional<size_t> nodes = {}) {
+  const bool rewrites = std::getenv("REWRITE") != nullptr && !nodes;
   const auto records = ReadParagraphs(path);
-  ScriptDatabase database(records.at(0).lines.at(0));
+  ScriptDatabase database(nodes.value_or(records.at(0).lines.at(0) == "# On a node."));
   Lines rewritten;
   for (const auto& [line, lines] : records) {
     const auto divider = std::ranges::find(lines, "----");
     const auto code = std::find_if(lines.begin(), divider,
                                    [](const std::string& one) { return !one.starts_with('#'); });
     const std::string sql = Join({code, divider});
+    // Plans differ on several nodes, and so does the order in which rows are met.
+    if (nodes &&
+        (sql.starts_with("EXPLAIN") || std::count(lines.begin(), code, "# In scan order.")))
+      continue;
     const Result<QueryAnswer> answer = database.Run({lines.begin(), code}, sql);
     const Lines actual = Render(answer, IsOrdered(sql));
     const Lines expected(divider == lines.end() ? divider : divider + 1, lines.end());
@@ -121,12 +135,31 @@ class Script : public testing::TestWithParam<fs::path> {};
 
 TEST_P(Script, Passes) { RunScript(GetParam()); }
 
-INSTANTIATE_TEST_SUITE_P(, Script, testing::ValuesIn(ListScripts()), [](const auto& info) {
+std::string NameOfScript(const testing::TestParamInfo<fs::path>& info) {
   std::string name =
       info.param.parent_path().filename().string() + "_" + info.param.stem().string();
   std::ranges::replace_if(name, [](char c) { return std::isalnum(c) == 0; }, '_');
   return name;
-});
+}
+
+INSTANTIATE_TEST_SUITE_P(, Script, testing::ValuesIn(ListScripts()), NameOfScript);
+
+std::vector<fs::path> ListScriptsOfQueries() {
+  std::vector<fs::path> paths = ListScripts();
+  std::erase_if(paths, [](const fs::path& path) {
+    const fs::path folder = path.parent_path().filename();
+    return folder != "engine" && folder != "queries";
+  });
+  return paths;
+}
+
+class SplitScript : public Script {};
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(SplitScript);
+
+TEST_P(SplitScript, PassesOnThreeNodes) { RunScript(GetParam(), 3); }
+TEST_P(SplitScript, PassesOnFiveWithOneReplica) { RunScript(GetParam(), 5); }
+
+INSTANTIATE_TEST_SUITE_P(, SplitScript, testing::ValuesIn(ListScriptsOfQueries()), NameOfScript);
 
 }  // namespace
 }  // namespace colonnade::test

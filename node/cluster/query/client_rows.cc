@@ -10,8 +10,8 @@ namespace {
 
 Error Diverged() {
   return Error(sqlstate::kSerializationFailure,
-               "the query met a damaged file after it had sent rows")
-      .WithHint("the file has been fetched from another replica; send the request again");
+               "the query lost a node or met a damaged file after it had sent rows")
+      .WithHint("send the request again");
 }
 
 }  // namespace

@@ -87,6 +87,13 @@ Task<Status> SleepAsAsked(const StatementRun& run) {
   co_return Ok();
 }
 
+// Its rows need nothing of the coordinator but the commit.
+bool IsPlainAppend(const sql::Statement& statement, const catalog::Table& table) {
+  return statement.write->kind == sql::Write::Kind::kInsert && !statement.write->on_conflict &&
+         statement.columns.empty() && table.keys.empty() && table.column_groups.empty() &&
+         table.partitioning.interval.empty();
+}
+
 // The queries of one statement, which all see the tables as they were before it.
 class Queries {
  public:
@@ -145,11 +152,14 @@ class Queries {
 
     const std::unique_ptr<RowWriter> writer = CO_TRY(RowWriter::Make(std::move(job)));
     QueryRun query = RunOf(statement, statement.query);
+    if (IsPlainAppend(statement, *run_.transaction.catalog().tables.at(table))) {
+      query.append.emplace(QueryRun::Append{run_.transaction, table});
+    }
     const Result<uint64_t> produced = co_await RunQuery(run_.request, query, *writer);
     const Result<uint64_t> rows = co_await writer->Close(produced.ok() ? Ok() : produced.error());
     // The client may roll back to a savepoint, and act on what the error told it.
     if (!rows.ok() && IsSerializable(run_)) run_.transaction.footprint(table).read_all = true;
-    co_return rows;
+    co_return rows.ok() && query.append ? *rows + query.append->rows : rows;
   }
 
   const StatementRun& run_;

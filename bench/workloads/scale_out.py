@@ -1,0 +1,116 @@
+"""Queries on several nodes, none of which holds a whole table."""
+
+import os
+import re
+from dataclasses import replace
+
+from bench.engines.colonnade import Colonnade
+from bench.engines.engine import Failure, Rows
+from bench.report import Report
+from bench.session import Session
+from bench.workloads.analytics import DataSet, check, load
+from bench.workloads.tpc import data_set
+
+LEAST_SPEED_UP = 1.6
+SPILL_PIECES = "1MiB"
+
+# TPC-H as its users would lay it out: the two largest tables together, and the tiny ones everywhere.
+TPCH_LAYOUT = {
+    "lineitem": "DISTRIBUTED BY (l_orderkey) WITH (replicas = 1)",
+    "orders": "DISTRIBUTED BY (o_orderkey) WITH (colocate_with = 'lineitem')",
+    "part": "DISTRIBUTED BY (p_partkey) WITH (replicas = 1)",
+    "partsupp": "DISTRIBUTED BY (ps_partkey) WITH (colocate_with = 'part')",
+    "customer": "DISTRIBUTED BY (c_custkey) WITH (replicas = 1)",
+    "supplier": "DISTRIBUTED BY (s_suppkey) WITH (replicas = 1)",
+    "nation": "DISTRIBUTED REPLICATED",
+    "region": "DISTRIBUTED REPLICATED",
+}
+COLOCATED_JOIN = "SELECT count(*), sum(l_quantity) FROM orders, lineitem WHERE o_orderkey = l_orderkey"
+
+
+def with_one_replica(data: DataSet, layout: dict[str, str]) -> DataSet:
+    tables = {match[2]: match[1]
+              for match in re.finditer(r"(CREATE TABLE (\w+)[^;]*)", data.schema)}
+    names = [*layout, *(name for name in tables if name not in layout)]
+    statements = [f"{tables[name]} {layout.get(name, 'WITH (replicas = 1)')}" for name in names]
+    return replace(data, schema=";\n".join(statements))
+
+
+def count_agreeing(cluster: Colonnade, data: DataSet, expected: dict[str, Rows], setting: str,
+                   report: Report) -> None:
+    agreeing = 0
+    for number, (name, sql) in enumerate(data.queries.items()):
+        try:
+            answer = cluster.query(f"SET distribution = always; {sql}", number % len(cluster.ports))
+            check(answer.rows, expected[name], data)
+            agreeing += 1
+        except Failure as failure:
+            report.failures.append(f"{name} {setting}: {failure}")
+    report.notes.append(f"{agreeing} of {len(expected)} answers agree {setting}.")
+
+
+def agreement(session: Session, report: Report) -> None:
+    """TPC-H and TPC-DS on one node, three, and five with one replica, also when they spill."""
+    for suite in ("tpch", "tpcds"):
+        data = data_set(session, suite)
+        expected: dict[str, Rows] = {}
+        for nodes, laid_out in ((1, data), (3, data), (5, with_one_replica(data, {}))):
+            with session.colonnade(nodes) as cluster:
+                load(cluster, laid_out)
+                expected = expected or {name: cluster.query(sql).rows
+                                        for name, sql in data.queries.items()}
+                setting = f"for {suite} on {nodes} nodes"
+                if nodes > 1:
+                    count_agreeing(cluster, data, expected, setting, report)
+                cluster.query(f"ALTER SYSTEM SET force_spill = '{SPILL_PIECES}'")
+                count_agreeing(cluster, data, expected, f"{setting}, spilling", report)
+
+
+def time_all(session: Session, cluster: Colonnade, data: DataSet, report: Report) -> float:
+    nodes = f"{len(cluster.ports)} nodes"
+    seconds = report.measure(f"{nodes}: all queries", "s")
+    busiest = report.measure(f"{nodes}: CPU time of the busiest", "s")
+    exchanged = report.measure(f"{nodes}: exchanged", "MB")
+    for _ in range(session.runs):
+        cpu = {port: cluster.cpu_seconds(port) for port in cluster.ports}
+        sent = cluster.bytes_exchanged()
+        seconds.add(cluster.name, sum(cluster.query(sql).seconds for sql in data.queries.values()))
+        busiest.add(cluster.name, max(cluster.cpu_seconds(port) - cpu[port] for port in cpu))
+        exchanged.add(cluster.name, (cluster.bytes_exchanged() - sent) / 1e6)
+    return seconds.median(cluster.name)
+
+
+def check_colocated_join(cluster: Colonnade, report: Report) -> None:
+    """All that may travel is each other node's one row of partial aggregates."""
+    plan = "\n".join(str(row[0]) for row in cluster.query(f"EXPLAIN ANALYZE {COLOCATED_JOIN}").rows)
+    moved = sum(map(int, re.findall(r"\(sent (\d+) rows", plan))) - (len(cluster.ports) - 1)
+    report.measure(f"{len(cluster.ports)} nodes: a co-located join moves", "rows").add(cluster.name,
+                                                                                      moved)
+    if moved > 0:
+        report.failures.append(f"a co-located join moved rows:\n{plan}")
+
+
+def scaling(session: Session, report: Report) -> None:
+    """TPC-H with one replica on 1, 2, 4 and 8 nodes of one thread, each on its own core if it can."""
+    data = with_one_replica(data_set(session, "tpch"), TPCH_LAYOUT)
+    cores = sorted(os.sched_getaffinity(0))
+    expected: dict[str, Rows] = {}
+    seconds = {}
+    for nodes in (1, 2, 4, 8):
+        with replace(session, threads=1).colonnade(nodes) as cluster:
+            load(cluster, data)
+            for table in data.tables:
+                cluster.query(f"OPTIMIZE TABLE {table}")
+            for number, port in enumerate(cluster.ports):
+                cluster.pin(port, cores[number % len(cores)])
+            for name, sql in data.queries.items():
+                rows = cluster.query(sql).rows
+                check(rows, expected.setdefault(name, rows), data)
+            seconds[nodes] = time_all(session, cluster, data, report)
+            check_colocated_join(cluster, report)
+        if nodes > len(cores):
+            report.notes.append(f"{nodes} nodes shared {len(cores)} cores: only their CPU time counts.")
+    speed_up = seconds[1] / seconds[2]
+    report.notes.append(f"Two nodes are {speed_up:.2f} times as fast as one.")
+    if len(cores) >= 2 and speed_up < LEAST_SPEED_UP:
+        report.failures.append(f"two nodes should be at least {LEAST_SPEED_UP} times as fast as one")

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "node/cluster/control/consensus.h"
+#include "sql/distributed/placement.h"
+#include "sql/plan/plan.h"
+
+namespace colonnade::node {
+
+// Where the tables of a query can be read now.
+struct Survey {
+  std::vector<NodeId> nodes;  // By site.
+  std::vector<std::string> addresses;
+  sql::distributed::Layouts layouts;
+  bool is_all_here = true;
+  bool is_one_machine = true;  // The nodes share their processors, and have no network between.
+};
+
+// A suspect is used only for a tablet that no other node has. One that no live node has is left to
+// this node, which tries to fetch it.
+Result<Survey> SurveyTables(Consensus& consensus, const catalog::Catalog& catalog,
+                            const sql::Plan& plan, const std::set<NodeId>& suspects);
+
+}  // namespace colonnade::node
