@@ -9,14 +9,14 @@ from pathlib import Path
 from bench.engines.cluster import NO_ANSWER
 from bench.report import Report
 from bench.session import Session
-from bench.workloads import consensus, flights, healing, tpc
+from bench.workloads import consensus, flights, healing, protocol, tpc
 
 Workload = Callable[[Session, Report], None]
 
 USUAL: list[Workload] = [flights.flights, flights.memory, flights.parquet,
                          consensus.writes, consensus.failover,
                          consensus.elections, consensus.restart, healing.frozen, healing.rebuild,
-                         healing.join]
+                         healing.join, protocol.connections, protocol.streaming]
 WORKLOADS = {workload.__name__: workload for workload in [*USUAL, tpc.tpch, tpc.tpcds]}
 
 

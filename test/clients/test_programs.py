@@ -28,8 +28,8 @@ class Programs(unittest.TestCase):
     def test_pgbench(self):
         self.place.run("pgbench", "--initialize", "--quiet")
         for mode in ("simple", "extended", "prepared"):
-            printed = self.place.run("pgbench", "--protocol", mode, "--client=2", "--transactions=10",
-                                     "--max-tries=1000")
+            printed = self.place.run("pgbench", "--protocol", mode, "--client=2",
+                                     "--transactions=10", "--max-tries=1000")
             self.assertIn("actually processed: 20/20", printed)
         self.assertEqual(self.place.sql("""SELECT count(DISTINCT total) FROM (
             SELECT sum(abalance) AS total FROM pgbench_accounts

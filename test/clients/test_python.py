@@ -46,7 +46,8 @@ class Psycopg(unittest.TestCase):
     def test_batches_and_prepared_statements(self):
         self.db.cursor().executemany("INSERT INTO t VALUES (%s, %s)", [(n, "x") for n in range(20)])
         for n in range(10):
-            self.assertEqual(self.db.execute("SELECT id FROM t WHERE id = %s", [n]).fetchall(), [(n,)])
+            found = self.db.execute("SELECT id FROM t WHERE id = %s", [n])
+            self.assertEqual(found.fetchall(), [(n,)])
         self.db.rollback()
         self.assertEqual(self.ids(), [])
 
@@ -145,7 +146,8 @@ class Odbc(unittest.TestCase):
 
     def test_isql(self):
         printed = self.place.run("isql", "-k", self.address, "-b", "-v", "-d,", input=(
-            "INSERT INTO t VALUES (1, {fn ucase('a')}, {d '2001-02-03'})\nSELECT * FROM t\nhelp t\n"))
+            "INSERT INTO t VALUES (1, {fn ucase('a')}, {d '2001-02-03'})\n"
+            "SELECT * FROM t\nhelp t\n"))
         self.assertIn("1,A,2001-02-03", printed)
         self.assertIn("public,t,note,12,varchar,9", printed)
 

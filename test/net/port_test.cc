@@ -63,17 +63,12 @@ TEST(Port, ClosesSilentConnectionsBeyondItsLimit) {
   EXPECT_NE(first.ReadToEnd(), "");
 }
 
-TEST(Port, TellsAPostgresClientThatItIsNotSupported) {
+TEST(Port, KnowsAPostgresClientByItsFirstByte) {
   test::LivePort port;
   port.Start(nullptr);
   test::TcpClient client(port.number());
   client.Send("\0\0\0\x08\x04\xd2\x16\x2f"s);
-  EXPECT_EQ(client.Read(1), "N");
-  client.Send("\0\0\0\x14\0\x03\0\0user\0admin\0\0"s);
-  const std::string reply = client.ReadToEnd();
-  ASSERT_THAT(reply, testing::StartsWith("E\0\0\0"s));
-  EXPECT_EQ(static_cast<uint8_t>(reply[4]), reply.size() - 1);
-  EXPECT_THAT(reply, HasSubstr("\0C0A000\0"s));
+  EXPECT_EQ(client.ReadToEnd(), "PostgreSQL");
 }
 
 TEST(Port, AnswersATlsHandshakeWithAnAlert) {

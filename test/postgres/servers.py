@@ -5,6 +5,7 @@ import contextlib
 import functools
 import itertools
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -21,7 +22,9 @@ NUMBERS = itertools.count()
 
 
 def scratch():
-    return Path(RUNNING.enter_context(tempfile.TemporaryDirectory()))
+    folder = tempfile.mkdtemp()
+    RUNNING.callback(shutil.rmtree, folder)
+    return Path(folder)
 
 
 def start_cluster(size, kind=Colonnade):

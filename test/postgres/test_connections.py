@@ -157,5 +157,5 @@ class Connections(unittest.TestCase):
         place.sql("CREATE TABLE t AS SELECT 42")
         hosts = ",".join(f"127.0.0.1:{port}" for port in nodes.ports)
         nodes.kill(nodes.ports[0])
-        uri = f"postgresql://{hosts}/main?target_session_attrs=read-write"
-        servers.wait_until(lambda: place.run("psql", uri, "-XAtc", "TABLE t", check=False) == "42\n")
+        psql = ["psql", f"postgresql://{hosts}/main?target_session_attrs=read-write", "-XAtc"]
+        servers.wait_until(lambda: place.run(*psql, "TABLE t", check=False) == "42\n")

@@ -41,14 +41,14 @@ class Protocol(unittest.TestCase):
         return answers
 
     def copy_in(self, sql, data, piece=1 << 20):
-        """An error's line is PostgreSQL's to find at another time, so only the outcome counts."""
         data = data.encode() if isinstance(data, str) else data
         pieces = (copy_data(data[at:at + piece]) for at in range(0, len(data), piece))
         self.agree(sql, b"".join(pieces) + COPY_DONE, CONTENT, "DELETE FROM t")
 
     def test_simple_queries(self):
         self.agree("", " ; ", "SELECT 1 AS a, NULL::text; SELECT 'x' WHERE false", "SELEC", TABLE,
-                   "INSERT INTO t VALUES (1), (2)", "UPDATE t SET note = 'x' WHERE id = 1 RETURNING *",
+                   "INSERT INTO t VALUES (1), (2)",
+                   "UPDATE t SET note = 'x' WHERE id = 1 RETURNING *",
                    "DELETE FROM t WHERE id = 2", "CREATE TABLE u AS SELECT * FROM t", CONTENT,
                    "SHOW DateStyle", "SELECT", "DROP TABLE IF EXISTS absent")
 
@@ -124,7 +124,7 @@ class Protocol(unittest.TestCase):
         self.assertEqual(dict(answers)["E"], ("ERROR", "0A000"))
 
     def test_suspended_portals(self):
-        self.agree(extended(SERIES)[:-len(execute())] + execute(rows=2) * 4 + SYNC, execute() + SYNC,
+        self.agree(parse(SERIES) + bind() + execute(rows=2) * 4 + SYNC, execute() + SYNC,
                    TABLE, "BEGIN",
                    parse("SELECT generate_series(1, 100000000)") + bind(portal="p")
                    + execute("p", 2) + SYNC, "INSERT INTO t VALUES (1)", execute("p", 1) + SYNC,
@@ -163,7 +163,8 @@ class Protocol(unittest.TestCase):
         for options, data in [("", '1,"a,""b""\nc"\n2,\n3,""\n4, a"b"c \n'), ("", '1,"open\n'),
                               (", HEADER", "x\n1,a\n"), (", HEADER MATCH", "id,other\n1,a\n"),
                               (", ESCAPE '\\'", '1,"a\\"b\\\\\\c"\n'),
-                              (", FORCE_NULL (note)", '1,""\n'), (", FORCE_NOT_NULL (note)", "1,\n")]:
+                              (", FORCE_NULL (note)", '1,""\n'),
+                              (", FORCE_NOT_NULL (note)", "1,\n")]:
             self.copy_in(f"COPY t FROM STDIN (FORMAT csv{options})", data, piece=1)
 
     def test_copy_in_binary(self):

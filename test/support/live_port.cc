@@ -3,10 +3,17 @@
 #include <csignal>
 #include <future>
 
-#include "net/postgres/refusal.h"
 #include "test/support/results.h"
 
 namespace colonnade::test {
+namespace {
+
+Task<> Greet(net::Stream& stream) {
+  stream.Write(Buffer::Copy("PostgreSQL"));
+  co_await stream.CloseGently();
+}
+
+}  // namespace
 
 LivePort::LivePort(const std::string& address)
     : port_(Must(
@@ -19,7 +26,7 @@ void LivePort::Start(net::HttpHandler* handler, net::HttpLimits limits) {
   if (handler != nullptr) http_.emplace(loop_, *handler, limits);
   port_->Serve({.http = [this](net::Stream& stream) { return http_->Serve(stream); },
                 .peer = [this](net::Stream& stream) { return transport_.Serve(stream); },
-                .postgres = net::RefusePostgresClient},
+                .postgres = Greet},
                2 * limits.connections);
   thread_.emplace("loop", [this] { loop_.Run(); });
 }
