@@ -3,6 +3,7 @@
 #include "base/async/promise.h"
 #include "base/checksum.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "tablet/row_batch.h"
 #include "tablet/segment/segment.h"
 #include "tablet/store/segment_files.h"
@@ -13,6 +14,8 @@ namespace {
 using catalog::Part;
 using catalog::PartId;
 using catalog::PartKind;
+
+metrics::Histogram journal_seconds("journal_sync_seconds", "Time to make a small write durable.");
 
 bool IsOpen(const OpenPart& part) { return part.segment != nullptr || part.rows != nullptr; }
 
@@ -154,7 +157,9 @@ Task<Status> PartStore::Put(TabletId tablet, const Part& part, Buffer bytes) {
 Task<Status> PartStore::Write(TabletId tablet, const Part& part, const Buffer& bytes, Copy& copy) {
   CO_TRY(space_.Take(bytes.size()));
   if (part.kind == PartKind::kBatch) {
+    const Instant start = runtime_.clock.Now();
     copy.record = CO_TRY(co_await journals_.Write(tablet, part.id, bytes.view()));
+    journal_seconds.Observe(runtime_.clock.Now() - start);
     co_return Ok();
   }
   co_return co_await Offload(runtime_.executor, Pool::kDisk, [&]() -> Status {

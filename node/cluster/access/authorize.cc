@@ -7,6 +7,7 @@
 #include "catalog/privileges.h"
 #include "node/cluster/access/system_rows.h"
 #include "node/cluster/requests/commands.h"
+#include "node/cluster/requests/system_tables.h"
 #include "sql/needs.h"
 
 namespace colonnade::node {
@@ -115,9 +116,20 @@ Task<Status> Authorize(RequestContext& request, const Catalog& catalog, const sq
   co_return Ok();
 }
 
-Status Authorize(const RequestContext& request, const Catalog& catalog, const catalog::Need& need) {
-  return CheckDirectAccess(catalog, request.options.login, request.runtime.clock.WallMicros(),
-                           need);
+Task<Status> Authorize(RequestContext& request, const Catalog& catalog, const sql::Session& session,
+                       const LoadRequest& load) {
+  namespace privilege = catalog::privilege;
+  const sql::BindContext binding{catalog, session, SystemTableColumns(), {}};
+  const Result<ObjectId> table = sql::ResolveTable(load.table, binding);
+  sql::Statement alike;
+  if (table.ok()) {
+    alike.needs = {{*table, privilege::kInsert}};
+    if (load.upsert) alike.needs.push_back({*table, privilege::kUpdate});
+  } else if (load.file.create && table.error().code() == sqlstate::kUndefinedTable) {
+    const auto parsed = CO_TRY(sql::Parse(fmt::format("CREATE TABLE {}\n(a text)", load.table)));
+    alike = CO_TRY(sql::Bind(*parsed.front(), binding));
+  }
+  co_return co_await Authorize(request, catalog, session, alike);
 }
 
 }  // namespace colonnade::node

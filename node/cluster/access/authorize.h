@@ -14,8 +14,8 @@ namespace colonnade::node {
 Task<Status> Authorize(RequestContext& request, const catalog::Catalog& catalog,
                        const sql::Session& session, sql::Statement& statement);
 
-// For a load, which has no statement.
-Status Authorize(const RequestContext& request, const catalog::Catalog& catalog,
-                 const catalog::Need& need);
+// The same for a load, before any of its file is read.
+Task<Status> Authorize(RequestContext& request, const catalog::Catalog& catalog,
+                       const sql::Session& session, const LoadRequest& load);
 
 }  // namespace colonnade::node

@@ -8,6 +8,7 @@
 
 #include "base/async/promise.h"
 #include "base/log.h"
+#include "base/metrics.h"
 #include "catalog/convert.h"
 #include "catalog/history.h"
 #include "catalog/replication.h"
@@ -18,6 +19,9 @@ namespace colonnade::node {
 namespace {
 
 namespace setting = catalog::setting;
+
+metrics::Counter merges("merges_total", "Flushes and merges that this node has committed.");
+metrics::Counter merged_bytes("merged_bytes_total", "The size of their inputs.");
 
 constexpr Duration kBusyRound = 50ms;
 constexpr Duration kIdleRound = 1s;
@@ -266,8 +270,11 @@ Task<Status> Compactor::Replace(const catalog::Catalog& catalog, const catalog::
   }
   const catalog::Outcome outcome =
       CO_TRY(co_await committer_.Commit(ticket, std::move(record), patience));
-  if (!outcome.rejection) co_return Ok();
-  co_return Error(*outcome.rejection, "the merge of tablet {} was rejected", Raw(tablet.id));
+  if (outcome.rejection)
+    co_return Error(*outcome.rejection, "the merge of tablet {} was rejected", Raw(tablet.id));
+  merges.Add();
+  for (const catalog::Part* part : inputs) merged_bytes.Add(part->bytes);
+  co_return Ok();
 }
 
 Task<Result<bool>> Compactor::OptimizeOnce(TabletId id, Version through,

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "node/cluster/access/authorize.h"
 #include "node/cluster/requests/open_transactions.h"
 #include "node/cluster/requests/script_run.h"
 #include "node/cluster/requests/system_tables.h"
@@ -113,6 +114,7 @@ class ClientConnection final : public Connection {
           return sql::BindWithoutValues(parsed, std::move(given),
                                         {*session.catalog, session, SystemTableColumns(), {}});
         }));
+    CO_TRY(co_await Authorize(request, *session.catalog, session, statement));
     co_return statement;
   }
 
