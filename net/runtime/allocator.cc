@@ -1,9 +1,13 @@
 #include "net/runtime/allocator.h"
 
+#include <fcntl.h>
 #include <mimalloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
@@ -35,18 +39,48 @@ void ProvideHugePageArena(size_t bytes) {
                       /*numa_node=*/-1);
 }
 
+// Both are set before the threads begin.
+size_t resident_limit = 0;
+int sizes_file = -1;
+
+size_t ResidentBytes() {
+  std::array<char, 128> text{};  // "total resident ...", in pages.
+  if (pread(sizes_file, text.data(), text.size() - 1, 0) <= 0) return 0;
+  char* second = nullptr;
+  std::strtoull(text.data(), &second, 10);
+  return std::strtoull(second, nullptr, 10) * getpagesize();
+}
+
+void KeepFreedMemoryFor(Duration delay) {
+  mi_option_set(mi_option_decommit_delay, delay / 1ms);
+  mi_option_set(mi_option_segment_decommit_delay, delay / 1ms);
+}
+
 }  // namespace
 
 void TuneAllocator(size_t memory_limit) {
   if (!HasMimalloc()) return;
-  mi_option_set(mi_option_decommit_delay, kKeepFreedMemory / 1ms);
-  mi_option_set(mi_option_segment_decommit_delay, kKeepFreedMemory / 1ms);
+  resident_limit = memory_limit;
+  sizes_file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  KeepFreedMemoryFor(kKeepFreedMemory);
   ProvideHugePageArena(std::clamp(2 * memory_limit, kLeastArenaBytes, kMostArenaBytes) &
                        ~(kArenaAlignment - 1));
 }
 
 void ReleaseFreedMemory() {
   if (HasMimalloc()) mi_collect(/*force=*/true);
+}
+
+void KeepWithinLimit() {
+  thread_local Instant next_look;
+  const Instant now = std::chrono::steady_clock::now();
+  if (sizes_file < 0 || now < next_look) return;
+  next_look = now + 20ms;
+  const size_t resident = ResidentBytes();
+  const bool is_near = resident > resident_limit / 4 * 3;
+  const bool is_beyond = resident > resident_limit;
+  KeepFreedMemoryFor(is_beyond ? 0ms : is_near ? 25ms : kKeepFreedMemory);
+  if (is_beyond) ReleaseFreedMemory();
 }
 
 std::string_view AllocatorName() {

@@ -17,6 +17,10 @@ void TuneAllocator(size_t memory_limit);
 // Gives the calling thread's freed memory back, which mimalloc does not do while a thread sleeps.
 void ReleaseFreedMemory();
 
+// For a thread that has just done some work. Now and then it looks at the resident size: near the
+// limit freed memory is kept only briefly, and beyond it not at all.
+void KeepWithinLimit();
+
 // What really serves `malloc` and `new`: "mimalloc" or "system".
 std::string_view AllocatorName();
 

@@ -93,6 +93,7 @@ void ThreadPool::Work(Worker& worker) {
     job();
     job = {};
     worker.has_worked = true;
+    KeepWithinLimit();
     lock.lock();
   }
 }

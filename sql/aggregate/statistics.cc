@@ -78,6 +78,33 @@ Status PutExactSpread(Spread spread, int64_t count, const BigDecimal& sum,
   return Put(result, row, TRY((spread.root ? variance.SquareRoot(scale) : variance).ToNumeric()));
 }
 
+// To the nearest whole number.
+Int128 RoundedRoot(Int128 square) {
+  auto root = static_cast<Int128>(std::sqrt(static_cast<double>(square)));
+  if (root > 0) root = (root + square / root) / 2;
+  while (root * root > square) --root;
+  while ((root + 1) * (root + 1) <= square) ++root;
+  return root + (square - root * root > root);
+}
+
+// The same as PutExactSpread gives, many times faster, if all the steps fit in 38 digits.
+std::optional<Numeric> SmallSpread(Spread spread, int64_t count, Int128 sum, UInt128 squares,
+                                   int32_t scale) {
+  if (count <= spread.sample || squares >= (UInt128{1} << 120) / count) return std::nullopt;
+  // The square of the sum is no larger than what it is taken from.
+  const Numeric numerator{static_cast<Int128>(squares) * count - sum * sum, 2 * scale};
+  if (numerator.coefficient == 0) return Numeric{};
+  const Numeric denominator{Int128{count} * (count - spread.sample)};
+  const Result<Numeric> variance = Divide(numerator, denominator);
+  if (!variance.ok() || variance->scale != QuotientScale(numerator, denominator, numerator.scale)) {
+    return std::nullopt;
+  }
+  if (!spread.root) return *variance;
+  if (CountDigits(variance->coefficient) + variance->scale > 37) return std::nullopt;
+  return Numeric{RoundedRoot(variance->coefficient * kPowersOfTen[variance->scale]),
+                 variance->scale};
+}
+
 // Of integers and decimals of up to 64 bits, whose squares add up in 192.
 struct NarrowSpread : RuleBase {
   using Input = int64_t;
@@ -99,6 +126,11 @@ struct NarrowSpread : RuleBase {
   }
   Status Finish(const State& state, Vector& result, size_t row) const {
     const int32_t scale = input_type.scale;
+    if (state.carries == 0) {
+      const std::optional<Numeric> small =
+          SmallSpread(spread, state.count, state.sum, state.squares, scale);
+      if (small) return Put(result, row, *small);
+    }
     const BigDecimal word(Int128{1} << 64);
     const auto part = [&](uint64_t bits) { return BigDecimal(bits, 2 * scale); };
     const BigDecimal squares =

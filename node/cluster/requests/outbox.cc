@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "node/cluster/transactions/scan_into.h"
+#include "node/cluster/workload/activity.h"
 
 namespace colonnade::node {
 namespace {
@@ -87,6 +88,7 @@ void Outbox::WhenNotFull(Job resume) {
   if (!IsFull()) return resume();
   request_.runtime.executor.Post([this, resume = std::move(resume)]() mutable {
     StopHolding();
+    if (request_.activity != nullptr) resume = request_.activity->OrWhenCancelled(std::move(resume));
     client_.WhenNotFull(std::move(resume));
   });
 }

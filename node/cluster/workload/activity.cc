@@ -12,6 +12,15 @@ constexpr size_t kSmallBytes = size_t{4} << 20;
 
 }  // namespace
 
+struct Activity::Wakeup {
+  void Fire() {
+    if (!has_fired.exchange(true)) std::exchange(resume, {})();
+  }
+
+  Job resume;
+  std::atomic<bool> has_fired = false;
+};
+
 Activity::Activity(Workload& workload, ActivityRecord record, MemoryAccount& memory,
                    std::shared_ptr<std::atomic<bool>> cancelled)
     : workload_(workload),
@@ -40,6 +49,18 @@ Task<Status> Activity::NoteBytesRead(size_t bytes) {
   record_.bytes_read += bytes;
   if (record_.bytes_read <= kSmallBytes || demand_ == Demand::kLargeLoad) co_return Ok();
   co_return co_await Admit(Demand::kLargeLoad);
+}
+
+Job Activity::OrWhenCancelled(Job resume) {
+  std::erase_if(wakeups_, [](const auto& wakeup) { return wakeup->has_fired.load(); });
+  return [wakeup = wakeups_.emplace_back(new Wakeup{std::move(resume)})] {
+    wakeup->Fire();
+  };
+}
+
+void Activity::WakeIfCancelled() {
+  if (wakeups_.empty() || !*cancelled_) return;
+  for (const auto& wakeup : std::exchange(wakeups_, {})) wakeup->Fire();
 }
 
 void Activity::Finish(const Result<uint64_t>& rows) {

@@ -78,11 +78,16 @@ class Activity {
   Task<Status> Admit(Demand demand);
   // A load that has turned out large waits here until there is room for one.
   Task<Status> NoteBytesRead(size_t bytes);
+  // Gives a job that runs `resume`, from any thread. That also happens, once, if this is cancelled
+  // first, so that a client that does not read cannot keep a cancelled query's memory.
+  Job OrWhenCancelled(Job resume);
   void Finish(const Result<uint64_t>& rows);
 
  private:
   friend class Workload;
+  struct Wakeup;
 
+  void WakeIfCancelled();
   ActivityRecord Snapshot(Instant now) const;
   bool IsLarge(Instant now) const;
   bool is_running() const { return record_.state == ActivityRecord::State::kRunning; }
@@ -100,6 +105,7 @@ class Activity {
   std::optional<Promise<Status>> turn_;  // While it is queued.
   uint64_t work_seen_ = 0;
   Instant worked_at_;
+  std::vector<std::shared_ptr<Wakeup>> wakeups_;
 };
 
 }  // namespace colonnade::node

@@ -82,6 +82,7 @@ Result<bool> Workload::Cancel(uint64_t id, catalog::RoleId caller) {
                    "permission denied to cancel another user's query");
     }
     *activity->cancelled_ = found = true;
+    activity->WakeIfCancelled();
   }
   if (found) ServeQueue();
   return found;
@@ -211,6 +212,7 @@ Task<> Workload::Watch() {
     co_await queued_.Wait(clock().Now() + pause);
     budget_.Refresh();
     for (Activity* activity : live_) {
+      activity->WakeIfCancelled();
       const uint64_t work = activity->workspace_.jobs + activity->record_.bytes_read;
       if (std::exchange(activity->work_seen_, work) != work) activity->worked_at_ = clock().Now();
     }

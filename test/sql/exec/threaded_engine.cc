@@ -82,7 +82,9 @@ class ThreadedEngine::Threads final : public Executor, public Clock {
 ThreadedEngine::ThreadedEngine(size_t memory_limit)
     : memory_(memory_limit),
       threads_(std::make_unique<Threads>()),
-      context_{*threads_, *threads_, memory_, session_, cancelled_} {}
+      context_{*threads_, *threads_, memory_, session_, cancelled_} {
+  context_.workspace = &workspace_;
+}
 
 ThreadedEngine::~ThreadedEngine() { WaitUntilIdle(); }
 

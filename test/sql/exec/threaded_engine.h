@@ -11,6 +11,7 @@
 #include "base/memory_account.h"
 #include "sql/execute.h"
 #include "sql/statement.h"
+#include "sql/workspace.h"
 
 namespace colonnade::test {
 
@@ -27,6 +28,13 @@ class ThreadedEngine {
   // A line for each row, as in "1|NULL|text", or else "ERROR 22012".
   std::vector<std::string> Lines(std::string_view query);
 
+  // Until this is called, what does not fit in memory fails.
+  void AllowSpills(sql::SpillSpace& space, size_t forced_bytes = 0) {
+    workspace_.spill = &space;
+    workspace_.forced_spill_bytes = forced_bytes;
+  }
+  uint64_t TakeSpilledBytes() { return workspace_.spilled_bytes.exchange(0); }
+
   void Cancel() { cancelled_ = true; }
   void WaitUntilIdle();
   size_t jobs_submitted() const;
@@ -36,6 +44,7 @@ class ThreadedEngine {
   class Threads;
 
   MemoryAccount memory_;
+  sql::Workspace workspace_;
   const sql::Session session_;
   std::atomic<bool> cancelled_ = false;
   sql::SystemTables columns_;
