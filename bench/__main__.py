@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.engines.cluster import NO_ANSWER
 from bench.report import Report
 from bench.session import Session
-from bench.workloads import consensus, flights, healing, protocol, tpc
+from bench.workloads import consensus, flights, healing, protocol, spilling, tpc
 
 Workload = Callable[[Session, Report], None]
 
@@ -17,7 +17,8 @@ USUAL: list[Workload] = [flights.flights, flights.memory, flights.parquet,
                          consensus.writes, consensus.failover,
                          consensus.elections, consensus.restart, healing.frozen, healing.rebuild,
                          healing.join, protocol.connections, protocol.streaming]
-WORKLOADS = {workload.__name__: workload for workload in [*USUAL, tpc.tpch, tpc.tpcds]}
+LONG: list[Workload] = [tpc.tpch, tpc.tpcds, spilling.spills, spilling.cramped, spilling.crowd]
+WORKLOADS = {workload.__name__: workload for workload in [*USUAL, *LONG]}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -26,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
                                      epilog=f"workloads:\n{listing}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("workloads", nargs="*", help="default: all but tpch and tpcds")
+    add("workloads", nargs="*", help="default: all but tpch and those after it")
     add("--binary", type=Path, default="build/node")
     add("--cache", type=Path, default="build/bench", help="for data sets and scratch databases")
     add("--json", type=Path, default="build/bench.json", help="where the figures go")

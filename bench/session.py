@@ -28,9 +28,10 @@ class Session:
             yield Path(folder)
 
     @contextmanager
-    def colonnade(self, nodes: int = 1) -> Iterator[Colonnade]:
+    def colonnade(self, nodes: int = 1, memory_limit: int | None = None) -> Iterator[Colonnade]:
         with self._folder() as folder:
-            with closing(Colonnade(self.binary, folder, nodes, self.threads)) as cluster:
+            cluster = Colonnade(self.binary, folder, nodes, self.threads, memory_limit)
+            with closing(cluster):
                 cluster.start()
                 yield cluster
 

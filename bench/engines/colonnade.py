@@ -16,17 +16,20 @@ INSERT = f"INSERT INTO writes VALUES (1, '{PAYLOAD}')"
 class Colonnade(Cluster, SqlEngine):
     name = "Colonnade"
 
-    def __init__(self, binary: Path, folder: Path, size: int, threads: int) -> None:
+    def __init__(self, binary: Path, folder: Path, size: int, threads: int,
+                 memory_limit: int | None = None) -> None:
         super().__init__(folder, size)
         self._founders = list(self.ports)
         self._binary = binary
         self._threads = threads
+        self._limit = ["--memory-limit", f"{memory_limit}B"] if memory_limit else []
 
     def command(self, port: int) -> list[str]:
         peers = ",".join(f"127.0.0.1:{peer}" for peer in self._founders)
         way_in = "--peers" if port in self._founders else "--join"
         return [str(self._binary), way_in, peers, "--listen", f"127.0.0.1:{port}",
-                "--data", str(self.folder / str(port)), "--threads", str(self._threads)]
+                "--data", str(self.folder / str(port)), "--threads", str(self._threads),
+                *self._limit]
 
     def add_node(self) -> None:
         self.ports += unused_ports(1)

@@ -9,11 +9,13 @@
 #include "node/api/options.h"
 #include "node/api/responses.h"
 #include "node/api/sql_body.h"
+#include "node/cluster/services.h"
 
 namespace colonnade::node {
 namespace {
 
 constexpr size_t kMaxSqlBodyBytes = size_t{64} << 20;
+constexpr size_t kChargedBodyBytes = size_t{1} << 20;
 // A larger body is parsed on the compute pool, so that it delays no heartbeat.
 constexpr size_t kInlineBodyBytes = size_t{64} << 10;
 
@@ -81,6 +83,14 @@ const Error& Call::Explain(const Error& failure) const {
 
 Task<Status> Call::ReadSqlRequest(SqlRequest& request, ResultStyle& style) {
   net::NameValues options = CO_TRY(net::ParseQueryString(exchange_.request().query()));
+  // It is held as pieces, as a whole, and as text.
+  constexpr size_t kCopies = 3;
+  std::optional<MemoryAccount> copies;
+  if (const uint64_t size = exchange_.request().content_length.value_or(0);
+      size > kChargedBodyBytes && size <= kMaxSqlBodyBytes) {
+    CO_TRY(copies.emplace(MemoryAccount::kUnlimited, &node_.services().memory)
+               .Reserve(kCopies * size));
+  }
   const Buffer bytes = CO_TRY(co_await exchange_.ReadWholeBody(kMaxSqlBodyBytes));
   const auto parse = [&bytes] { return ParseSqlBody(bytes); };
   SqlBody body =

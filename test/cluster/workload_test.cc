@@ -22,8 +22,8 @@ class Workloads : public testing::Test {
 
   Outcome& Begin(size_t node, std::string sql, RequestOptions options = {}) {
     Outcome& outcome = outcomes.emplace_back();
-    cluster.clients().Spawn(
-        Deliver(cluster.Send(node, SqlRequest{.sql = std::move(sql), .options = options}), outcome));
+    cluster.clients().Spawn(Deliver(
+        cluster.Send(node, SqlRequest{.sql = std::move(sql), .options = options}), outcome));
     return outcome;
   }
 
@@ -104,13 +104,15 @@ TEST_F(Workloads, AUserIsCappedAndKeptToTheirOwnQueries) {
   Must(cluster.Sql(0, "ALTER ROLE ann SET max_queries = 1"));
   Begin(0, kEndless);
   ASSERT_TRUE(StatesBecome("running"));
-  EXPECT_EQ(CodeOf(cluster.Sql(1, fmt::format("CANCEL QUERY '{}'", IdOf("running")), ann)), "42501");
+  EXPECT_EQ(CodeOf(cluster.Sql(1, fmt::format("CANCEL QUERY '{}'", IdOf("running")), ann)),
+            "42501");
   EXPECT_EQ(cluster.Query(1, "SELECT DISTINCT user_name FROM system.queries", ann), "ann");
 
   const auto stop = std::make_shared<std::atomic<bool>>(false);
   Begin(0, kEndless, {.login = ann.login, .cancelled = stop});
   ASSERT_TRUE(StatesBecome("running running"));
-  const Outcome& waiting = Begin(0, "SELECT count(*) FROM generate_series(1, 3)", {.login = ann.login});
+  const Outcome& waiting =
+      Begin(0, "SELECT count(*) FROM generate_series(1, 3)", {.login = ann.login});
   ASSERT_TRUE(StatesBecome("running running queued"));
   *stop = true;
   EXPECT_EQ(CodeAtEnd(waiting), "ok");
@@ -133,7 +135,8 @@ TEST_F(Workloads, ACappedDatabaseSpillsOrFailsAlone) {
 
   const std::string text =
       "SELECT length(string_agg(repeat('x', 100), '')) FROM generate_series(1, 60000)";
-  EXPECT_THAT(cluster.Query(0, text, small), HasSubstr("53200: out of memory: the limit of database"));
+  EXPECT_THAT(cluster.Query(0, text, small),
+              HasSubstr("53200: out of memory: the limit of database"));
   EXPECT_EQ(cluster.Query(0, text), "6000000");
 
   cluster.host(0).disk().SetFreeBytes(100'000);
@@ -148,16 +151,19 @@ TEST_F(Workloads, ACappedDatabaseSpillsOrFailsAlone) {
 
 TEST_F(Workloads, NoPasswordIsShown) {
   Must(cluster.Sql(0, "CREATE USER bob PASSWORD 'hunter2'"));
-  EXPECT_EQ(cluster.Query(1, "SELECT query LIKE '%hunter%' FROM system.queries WHERE query LIKE 'CREATE%'"),
+  EXPECT_EQ(cluster.Query(
+                1, "SELECT query LIKE '%hunter%' FROM system.queries WHERE query LIKE 'CREATE%'"),
             "f");
 }
 
 TEST_F(Workloads, LoadsAreListedWithTheirRejectedRows) {
   Must(cluster.Sql(0, "CREATE TABLE t (id bigint, note text)"));
-  const sim::Upload upload{.request = {.table = "t", .file = {.max_errors = 1}, .options = {.label = "jan"}},
-                           .file = "id,note\n1,a\nx,b\n3,c\n"};
+  const sim::Upload upload{
+      .request = {.table = "t", .file = {.max_errors = 1}, .options = {.label = "jan"}},
+      .file = "id,note\n1,a\nx,b\n3,c\n"};
   Must(cluster.world().Await(cluster.Send(1, upload)));
-  EXPECT_EQ(cluster.Query(2, "SELECT table_name, label, state, bytes, rows, rows_rejected FROM system.loads"),
+  EXPECT_EQ(cluster.Query(
+                2, "SELECT table_name, label, state, bytes, rows, rows_rejected FROM system.loads"),
             "t|jan|finished|20|2|1");
   EXPECT_EQ(cluster.Query(2, "SELECT place, column_name, error_code FROM system.rejected_rows"),
             "line 3|id|22P02");

@@ -89,10 +89,11 @@ class ScriptDatabase {
 };
 
 // Without a number of nodes, it runs as its first line asks.
-void RunScript(const fs::path& path, std::optional<size_t> nodes = {}) {
+void RunScript(const fs::path& path, std::optional<size_t> nodes = {}, bool spills = false) {
   const bool rewrites = std::getenv("REWRITE") != nullptr && !nodes;
   const auto records = ReadParagraphs(path);
   ScriptDatabase database(nodes.value_or(records.at(0).lines.at(0) == "# On a node."));
+  if (spills) ASSERT_TRUE(database.Run({}, "ALTER SYSTEM SET force_spill = '64kB'").ok());
   Lines rewritten;
   for (const auto& [line, lines] : records) {
     const auto divider = std::ranges::find(lines, "----");
@@ -156,6 +157,8 @@ std::vector<fs::path> ListScriptsOfQueries() {
 class SplitScript : public Script {};
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(SplitScript);
 
+TEST_P(SplitScript, PassesWithSpillingForced) { RunScript(GetParam(), 1, /*spills=*/true); }
+TEST_P(SplitScript, PassesOnThreeNodesWithSpillingForced) { RunScript(GetParam(), 3, true); }
 TEST_P(SplitScript, PassesOnThreeNodes) { RunScript(GetParam(), 3); }
 TEST_P(SplitScript, PassesOnFiveWithOneReplica) { RunScript(GetParam(), 5); }
 

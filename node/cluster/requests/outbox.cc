@@ -88,7 +88,8 @@ void Outbox::WhenNotFull(Job resume) {
   if (!IsFull()) return resume();
   request_.runtime.executor.Post([this, resume = std::move(resume)]() mutable {
     StopHolding();
-    if (request_.activity != nullptr) resume = request_.activity->OrWhenCancelled(std::move(resume));
+    if (request_.activity != nullptr)
+      resume = request_.activity->OrWhenCancelled(std::move(resume));
     client_.WhenNotFull(std::move(resume));
   });
 }

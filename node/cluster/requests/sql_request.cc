@@ -81,6 +81,10 @@ Task<Result<Response>> RunInOpenTransaction(RequestContext& request, const SqlRe
 
 Task<Result<Response>> RunSql(RequestContext& request, const SqlRequest& sql, ResultSink& sink) {
   CO_TRY(request.CheckOptions());
+  // For its syntax tree and its plan.
+  constexpr size_t kBytesForEachOfText = 8;
+  if (!request.has_short_text())
+    CO_TRY(request.memory.Reserve(kBytesForEachOfText * sql.sql.size()));
   if (!request.options.transaction.empty())
     co_return co_await RunInOpenTransaction(request, sql, sink);
   SessionState state(CO_TRY(co_await NewSession(request)));

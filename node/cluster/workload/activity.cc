@@ -53,9 +53,7 @@ Task<Status> Activity::NoteBytesRead(size_t bytes) {
 
 Job Activity::OrWhenCancelled(Job resume) {
   std::erase_if(wakeups_, [](const auto& wakeup) { return wakeup->has_fired.load(); });
-  return [wakeup = wakeups_.emplace_back(new Wakeup{std::move(resume)})] {
-    wakeup->Fire();
-  };
+  return [wakeup = wakeups_.emplace_back(new Wakeup{std::move(resume)})] { wakeup->Fire(); };
 }
 
 void Activity::WakeIfCancelled() {

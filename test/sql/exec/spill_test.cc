@@ -43,8 +43,8 @@ class Spill : public testing::Test {
  protected:
   // Rows may come in any order, unless the query ends in ORDER BY.
   static std::vector<std::string> Answer(ThreadedEngine& engine, const std::string& query) {
-    std::vector<std::string> lines = engine.Lines(
-        "WITH a AS (SELECT * FROM system.a), b AS (SELECT * FROM system.b) " + query);
+    std::vector<std::string> lines =
+        engine.Lines("WITH a AS (SELECT * FROM system.a), b AS (SELECT * FROM system.b) " + query);
     const size_t order = query.rfind("ORDER BY");
     if (order == std::string::npos || query.find(')', order) != std::string::npos) {
       std::ranges::sort(lines);
@@ -92,15 +92,14 @@ Queries Joins() {
   }
   for (const char* sides : {"a x", "b x"}) {
     const char* other = sides[0] == 'a' ? "b y" : "a y";
-    for (const char* test : {"EXISTS (SELECT FROM {} WHERE x.k = y.k)",
-                             "NOT EXISTS (SELECT FROM {} WHERE x.k = y.k AND x.v < y.v)",
-                             "(x.k IN (SELECT k FROM {})) IS NULL",
-                             "x.k NOT IN (SELECT k FROM {} WHERE k > 0)",
-                             "(x.v > ANY (SELECT v FROM {} WHERE x.k = y.k)) IS NULL",
-                             "(SELECT v FROM {} WHERE y.id = x.k) > 50",
-                             "(SELECT v FROM {} WHERE y.k = x.k) > 50"}) {
-      queries.push_back(fmt::format("SELECT id FROM {} WHERE {}", sides,
-                                    fmt::format(fmt::runtime(test), other)));
+    for (const char* test :
+         {"EXISTS (SELECT FROM {} WHERE x.k = y.k)",
+          "NOT EXISTS (SELECT FROM {} WHERE x.k = y.k AND x.v < y.v)",
+          "(x.k IN (SELECT k FROM {})) IS NULL", "x.k NOT IN (SELECT k FROM {} WHERE k > 0)",
+          "(x.v > ANY (SELECT v FROM {} WHERE x.k = y.k)) IS NULL",
+          "(SELECT v FROM {} WHERE y.id = x.k) > 50", "(SELECT v FROM {} WHERE y.k = x.k) > 50"}) {
+      queries.push_back(
+          fmt::format("SELECT id FROM {} WHERE {}", sides, fmt::format(fmt::runtime(test), other)));
     }
   }
   return queries;
@@ -116,7 +115,8 @@ const Queries kAggregates = {
     "SELECT k, count(*), sum(v), avg(v), min(s), max(id) FROM a GROUP BY k",
     "SELECT DISTINCT s, v FROM b",
     "SELECT count(DISTINCT id), count(DISTINCT s), sum(DISTINCT k), count(*) FROM a",
-    "SELECT k, count(DISTINCT id), count(DISTINCT v) FILTER (WHERE v > 90), max(s) FROM b GROUP BY k",
+    "SELECT k, count(DISTINCT id), count(DISTINCT v) FILTER (WHERE v > 90), max(s) FROM b GROUP BY "
+    "k",
     "SELECT v % 2, median(k), median(DISTINCT k), mode() WITHIN GROUP (ORDER BY s DESC), "
     "percentile_cont(ARRAY[0.1, 0.55]) WITHIN GROUP (ORDER BY id), "
     "percentile_disc(0.3) WITHIN GROUP (ORDER BY s DESC) FROM a GROUP BY 1",
@@ -140,7 +140,8 @@ Queries Windows() {
   Queries queries;
   for (const std::string partition : {"", "PARTITION BY k"}) {
     queries.push_back(fmt::format(
-        "SELECT id, row_number() OVER w, rank() OVER w, dense_rank() OVER w, percent_rank() OVER w, "
+        "SELECT id, row_number() OVER w, rank() OVER w, dense_rank() OVER w, percent_rank() OVER "
+        "w, "
         "cume_dist() OVER w, ntile(7) OVER w, lag(s) OVER w, lead(id, v, -1::bigint) OVER w "
         "FROM b WINDOW w AS ({} ORDER BY v)",
         partition));
@@ -179,7 +180,12 @@ TEST_F(Spill, LittleMemoryIsEnough) {
       "SELECT count(*), sum(b.id) FROM a JOIN b ON a.id = b.id JOIN a c ON c.id = b.k",
       "SELECT sum(n * id), max(t) FROM (SELECT id, row_number() OVER w n, sum(v) OVER w t FROM a "
       "WINDOW w AS (ORDER BY s, id)) x",
-      kAggregates[0], kAggregates[2], kAggregates[4], kAggregates[5], kSorts[0], kSorts[2]};
+      kAggregates[0],
+      kAggregates[2],
+      kAggregates[4],
+      kAggregates[5],
+      kSorts[0],
+      kSorts[2]};
   Compare(queries, 150'000, 0, size_t{10} << 20);
 }
 
@@ -192,8 +198,9 @@ TEST_F(Spill, WhatCannotSpillFailsAndLeavesNothing) {
     EXPECT_EQ(engine.Lines(query), std::vector<std::string>{"ERROR 53200"}) << query;
     EXPECT_EQ(engine.memory().used() + space.used(), 0U);
   }
-  EXPECT_EQ(engine.Lines("SELECT max(length(repeat('x', 20000 + n::int))) FROM system.t WHERE n < 999"),
-            std::vector<std::string>{"20998"});
+  EXPECT_EQ(
+      engine.Lines("SELECT max(length(repeat('x', 20000 + n::int))) FROM system.t WHERE n < 999"),
+      std::vector<std::string>{"20998"});
 }
 
 TEST_F(Spill, TheLimitOnSpaceFailsTheQuery) {
