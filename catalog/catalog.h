@@ -44,7 +44,8 @@ struct Object {
 struct View {
   std::string sql;
   std::vector<std::string> column_names;
-  std::vector<ObjectId> reads;  // Relations that cannot be dropped without it.
+  std::vector<ObjectId> reads;               // Relations that cannot be dropped without it.
+  std::vector<std::string> column_comments;  // Perhaps fewer than the columns.
 };
 
 // An object that UNDROP can bring back, until the horizon passes `at`. The last definition of a

@@ -219,13 +219,15 @@ pb::View ToProto(const View& view) {
   proto.set_sql(view.sql);
   for (const std::string& name : view.column_names) proto.add_column_names(name);
   AddIds(view.reads, proto.mutable_reads());
+  for (const std::string& comment : view.column_comments) proto.add_column_comments(comment);
   return proto;
 }
 
 View FromProto(const pb::View& proto) {
   return {proto.sql(),
           {proto.column_names().begin(), proto.column_names().end()},
-          ToIds<ObjectId>(proto.reads())};
+          ToIds<ObjectId>(proto.reads()),
+          {proto.column_comments().begin(), proto.column_comments().end()}};
 }
 
 pb::Member ToProto(const Member& member) {

@@ -151,19 +151,51 @@ inline constexpr Setting kScrubInterval{
     "1s",
     "365d",
     "Each node reads and checks all of its segments once in this time."};
+inline constexpr Setting kSlowQueryAfter{
+    "slow_query_after",
+    SettingKind::kDuration,
+    "10s",
+    "0ms",
+    "365d",
+    "A statement that takes this long is logged by the node that ran it."};
 inline constexpr Setting kSpillLimit{
     "spill_limit", SettingKind::kBytes,
     "1TiB",        "0B",
     "1024TiB",     "How much of its disk the queries on one node may fill together."};
+inline constexpr Setting kTabletSplitSize{
+    "tablet_split_size",
+    SettingKind::kBytes,
+    "1GiB",
+    "1kB",
+    "1024TiB",
+    "A table or partition gets twice the tablets once they hold this much on average."};
 
 // By name.
 inline constexpr const Setting* kAll[] = {
-    &kAlertWebhook,     &kBalanceFrom,      &kBalanceUntil,           &kCloneBandwidth,
-    &kCloneConcurrency, &kFlushAfter,       &kFlushBatches,           &kFlushBytes,
-    &kForceSpill,       &kHistoryRetention, &kIdleTransactionTimeout, &kImageEntries,
-    &kImageInterval,    &kLabelLimit,       &kLabelRetention,         &kLargeQueries,
-    &kLowSpace,         &kQueueTimeout,     &kReplaceDeadAfter,       &kRetiredPartGrace,
-    &kScrubInterval,    &kSpillLimit,
+    &kAlertWebhook,
+    &kBalanceFrom,
+    &kBalanceUntil,
+    &kCloneBandwidth,
+    &kCloneConcurrency,
+    &kFlushAfter,
+    &kFlushBatches,
+    &kFlushBytes,
+    &kForceSpill,
+    &kHistoryRetention,
+    &kIdleTransactionTimeout,
+    &kImageEntries,
+    &kImageInterval,
+    &kLabelLimit,
+    &kLabelRetention,
+    &kLargeQueries,
+    &kLowSpace,
+    &kQueueTimeout,
+    &kReplaceDeadAfter,
+    &kRetiredPartGrace,
+    &kScrubInterval,
+    &kSlowQueryAfter,
+    &kSpillLimit,
+    &kTabletSplitSize,
 };
 }  // namespace setting
 

@@ -30,6 +30,7 @@ struct Session {
   std::string user = "admin";          // The current role.
   std::string session_user = "admin";  // The one that SET ROLE NONE goes back to.
   int32_t backend_pid = 0;
+  std::string temp_schema;  // Where its temporary tables go. Empty if it can have none.
 
   // What SET changes, by way of sql/binder/session_settings.h. A timeout of zero is none.
   std::vector<std::string> search_path = {"public"};

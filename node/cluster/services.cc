@@ -3,6 +3,8 @@
 #include "node/cluster/data/data_plane.h"
 #include "node/cluster/query/query_service.h"
 #include "node/cluster/requests/open_transactions.h"
+#include "node/cluster/tables/sequence_stocks.h"
+#include "node/cluster/tables/table_keeper.h"
 #include "node/cluster/transactions/shared_commits.h"
 #include "node/cluster/transactions/turn_queue.h"
 #include "node/cluster/workload/roll_call.h"
@@ -21,7 +23,9 @@ Services::Services(Runtime node_runtime, size_t memory_limit, Consensus& node_co
       queries(std::make_unique<QueryService>(*this)),
       turns(std::make_unique<TurnQueue>()),
       shared_commits(std::make_unique<SharedCommits>(*this)),
-      open_transactions(std::make_unique<OpenTransactions>(runtime.clock)) {}
+      open_transactions(std::make_unique<OpenTransactions>(runtime.clock)),
+      sequences(std::make_unique<SequenceStocks>(runtime, consensus, data->committer)),
+      table_keeper(std::make_unique<TableKeeper>(*this)) {}
 
 Services::~Services() = default;
 

@@ -17,7 +17,9 @@ struct DataPlane;
 class OpenTransactions;
 class QueryService;
 class RollCall;
+class SequenceStocks;
 class SharedCommits;
+class TableKeeper;
 class TurnQueue;
 class Workload;
 
@@ -38,6 +40,8 @@ struct Services {
   const std::unique_ptr<TurnQueue> turns;
   const std::unique_ptr<SharedCommits> shared_commits;
   const std::unique_ptr<OpenTransactions> open_transactions;
+  const std::unique_ptr<SequenceStocks> sequences;
+  const std::unique_ptr<TableKeeper> table_keeper;
 };
 
 }  // namespace colonnade::node

@@ -4,7 +4,9 @@
 #include "base/types/calendar.h"
 #include "catalog/history.h"
 #include "sql/binder/binder.h"
+#include "sql/binder/table_rules.h"
 #include "sql/parser/parse.h"
+#include "sql/sequences.h"
 
 // What a name in FROM stands for.
 namespace colonnade::sql {
@@ -12,7 +14,9 @@ namespace colonnade::sql {
 Result<BoundQuery> Binder::BindTable(const ast::FromItem& item, const Scope& outer, Range& range) {
   range.name = item.table.name;
   std::optional<BoundQuery> common = TRY(ReadCommonTable(item.table));
-  const Relation relation = common ? Relation{} : TRY(GetRelation(item.table, context_));
+  ast::QualifiedName name = item.table;
+  if (in_built_in_view_ && name.schema.empty()) name.schema = pg_catalog::kSchema;
+  const Relation relation = common ? Relation{} : TRY(GetRelation(name, context_));
   if ((item.sample != nullptr || item.as_of != nullptr) && relation.table == nullptr) {
     return Error(sqlstate::kFeatureNotSupported, "{} can only be applied to tables",
                  item.sample != nullptr ? "TABLESAMPLE" : "AS OF");
@@ -23,14 +27,27 @@ Result<BoundQuery> Binder::BindTable(const ast::FromItem& item, const Scope& out
   if (relation.object != nullptr)
     Need(relation.object->id, catalog::privilege::kSelect, current_view_);
   if (relation.view != nullptr) return ReadView(relation);
+  if (relation.built_in != nullptr) return ReadBuiltIn(*relation.built_in, range);
   if (relation.system_columns != nullptr) {
     system_tables_read_.emplace(item.table.name);
     return ScanSystemTable(std::string(item.table.name), *relation.system_columns);
   }
-  const catalog::Table& table = *TRY(GetTable(item.table, context_));
+  if (const catalog::Sequence* sequence = relation.sequence) {
+    return ConstantRows(SequenceColumns(),
+                        {{Value::Bigint(sequence->last_value), Value::Bigint(0),
+                          Value::Boolean(sequence->is_called)}},
+                        symbols_);
+  }
+  const catalog::Table& table = *relation.table;
+  if (relation.partition != nullptr && item.as_of != nullptr)
+    return Error(sqlstate::kFeatureNotSupported, "AS OF cannot be applied to a partition");
   BoundQuery bound =
       item.as_of == nullptr ? ScanTable(table, 0, range) : TRY(ReadPast(item, table, range));
   if (item.sample != nullptr) TRY(BindSample(*item.sample, outer, bound.plan));
+  if (relation.partition != nullptr) {
+    op::Filter inside{InPartition(table, *relation.partition, bound.symbols())};
+    bound.plan = MakePlan(std::move(inside), std::move(bound.plan));
+  }
   return bound;
 }
 
@@ -41,6 +58,23 @@ Result<BoundQuery> Binder::ReadView(const Relation& relation) {
   if (view.ok()) return view;
   // The error's own position lies in the view's text.
   return Error(view.error().code(), "{}", view.error().message()).WithHint(view.error().hint());
+}
+
+Result<BoundQuery> Binder::ReadBuiltIn(const pg_catalog::Relation& relation, Range& range) {
+  if (!relation.view_sql.empty()) {
+    const bool was_inside = std::exchange(in_built_in_view_, true);
+    Result<BoundQuery> view = BindViewText(relation.view_sql);
+    in_built_in_view_ = was_inside;
+    return view;
+  }
+  const std::string name = fmt::format("{}.{}", relation.schema, relation.name);
+  system_tables_read_.insert(name);
+  BoundQuery bound = ScanSystemTable(name, relation.columns);
+  const Symbol oid = symbols_.Add(TypeId::kOid, "tableoid");
+  const ExprPtr value = MakeConstant(Value::Of<int64_t>(TypeId::kOid, relation.oid));
+  bound.plan = MakePlan(op::Project{{{oid, value}}}, std::move(bound.plan));
+  range.hidden.push_back({"tableoid", MakeColumn(oid)});
+  return bound;
 }
 
 Result<BoundQuery> Binder::ReadPast(const ast::FromItem& item, const catalog::Table& table,
@@ -101,8 +135,8 @@ BoundQuery Binder::ScanSystemTable(std::string name, const std::vector<ResultCol
   return bound;
 }
 
-Result<BoundQuery> Binder::BindView(const catalog::View& view) {
-  const std::shared_ptr<const ast::Query> query = TRY(ParseQuery(view.sql));
+Result<BoundQuery> Binder::BindViewText(std::string_view sql) {
+  const std::shared_ptr<const ast::Query> query = TRY(ParseQuery(sql));
   view_texts_.push_back(query);
   std::vector<CommonTable*> hidden = std::exchange(common_tables_, {});
   const std::span<const Statement> steps = std::exchange(steps_, {});
@@ -111,6 +145,11 @@ Result<BoundQuery> Binder::BindView(const catalog::View& view) {
   --open_views_;
   steps_ = steps;
   common_tables_ = std::move(hidden);
+  return bound;
+}
+
+Result<BoundQuery> Binder::BindView(const catalog::View& view) {
+  BoundQuery bound = TRY(BindViewText(view.sql));
   // What it reads may have gained columns since.
   bound.columns.resize(std::min(bound.columns.size(), view.column_names.size()));
   for (size_t i = 0; i < bound.columns.size(); ++i) bound.columns[i].name = view.column_names[i];

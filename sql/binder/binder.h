@@ -170,7 +170,9 @@ class Binder {
 
   // bind_table.cc
   Result<BoundQuery> BindTable(const ast::FromItem& item, const Scope& outer, Range& range);
+  Result<BoundQuery> BindViewText(std::string_view sql);
   Result<BoundQuery> ReadView(const Relation& relation);
+  Result<BoundQuery> ReadBuiltIn(const pg_catalog::Relation& relation, Range& range);
   Result<BoundQuery> ReadPast(const ast::FromItem& item, const catalog::Table& table, Range& range);
   BoundQuery ScanTable(const catalog::Table& table, Version as_of, Range& range);
   BoundQuery ScanSystemTable(std::string name, const std::vector<ResultColumn>& columns);
@@ -206,6 +208,7 @@ class Binder {
   std::vector<size_t> cte_depths_;           // By number.
   std::vector<std::shared_ptr<const ast::Query>> view_texts_;
   int open_views_ = 0;
+  bool in_built_in_view_ = false;
   ObjectId current_view_{};  // The innermost, whose owner's rights apply.
   bool allows_parameters_ = true;
   bool is_correlated_ = false;  // Some join in FROM is dependent.

@@ -190,7 +190,7 @@ Result<Statement> BindCopy(const ast::CopyRows& written, const BindContext& cont
       return Unsuitable("query must have a RETURNING clause").At(1);
     fields = statement.columns;
   } else {
-    const catalog::Table& table = *TRY(GetTable(written.table, context));
+    const catalog::Table& table = *TRY(GetTableOrPartition(written.table, context)).table;
     const std::vector<size_t> columns = TRY(ListColumns(written.columns, table));
     for (const size_t column : columns)
       fields.push_back({table.columns[column].name, table.columns[column].type});

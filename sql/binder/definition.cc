@@ -1,25 +1,23 @@
+#include <utility>
 #include <variant>
 
-#include "base/overloaded.h"
-#include "sql/binder/definitions.h"
+#include "sql/binder/ddl/define.h"
+#include "sql/binder/statements.h"
 
 namespace colonnade::sql {
 
 Result<Statement> BindDefinition(const ast::Definition& definition, Query::Explain explain,
                                  const BindContext& context) {
+  Edits edits(context);
+  if (explain == Query::Explain::kNo) {
+    TRY(std::visit([&](const auto& body) { return Define(body, edits); }, definition.body));
+    return std::move(edits).Finish();
+  }
   const auto* table = std::get_if<ast::CreateTable>(&definition.body);
-  if (explain != Query::Explain::kNo && (table == nullptr || table->as == nullptr))
+  if (table == nullptr || table->as == nullptr)
     return Error(sqlstate::kSyntaxError, "only a statement with a query can be explained").At(1);
-  return std::visit(
-      Overloaded{
-          [&](const ast::CreateTable& create) { return BindCreateTable(create, explain, context); },
-          [&](const ast::CreateView& create) { return BindCreateView(create, context); },
-          [&](const ast::CreateIndex& create) { return BindCreateIndex(create, context); },
-          [&](const ast::CreateDatabase& create) { return BindCreateDatabase(create, context); },
-          [&](const ast::CreateSchema& create) { return BindCreateSchema(create, context); },
-          [&](const ast::Drop& drop) { return BindDrop(drop, context); },
-      },
-      definition.body);
+  TRY(Define(*table, edits, explain));
+  return std::move(edits).Finish();
 }
 
 }  // namespace colonnade::sql

@@ -3,16 +3,22 @@
 #include <algorithm>
 
 #include "base/types/type_name.h"
+#include "sql/binder/ddl/names.h"
 #include "sql/binder/suggest.h"
 #include "sql/parser/parse.h"
+#include "sql/partitions.h"
 
 namespace colonnade::sql {
 namespace {
 
 using catalog::Object;
 
-Error ReadOnlySchema() {
-  return Error(sqlstate::kInsufficientPrivilege, "the schema \"{}\" is read-only", kSystemSchema);
+Error ReadOnlySchema(std::string_view name) {
+  return Error(sqlstate::kInsufficientPrivilege, "the schema \"{}\" is read-only", name);
+}
+
+bool IsBuiltIn(std::string_view schema) {
+  return schema == pg_catalog::kSchema || schema == pg_catalog::kInformationSchema;
 }
 
 Error NoSuchRelation(const ast::QualifiedName& name, const Object& database,
@@ -45,7 +51,7 @@ Result<const Object*> CurrentDatabase(const BindContext& context) {
 }
 
 Result<const Object*> GetSchema(std::string_view name, const BindContext& context) {
-  if (name == kSystemSchema) return ReadOnlySchema();
+  if (name == kSystemSchema || IsBuiltIn(name)) return ReadOnlySchema(name);
   const ObjectId database = TRY(CurrentDatabase(context))->id;
   if (const Object* schema = context.catalog.Find(database, name)) return schema;
   Suggestion suggestion(name);
@@ -61,10 +67,8 @@ Result<std::vector<std::string_view>> SchemasToSearch(const ast::QualifiedName& 
                  "cross-database references are not supported: \"{}\"", Spell(name))
         .At(name.position);
   }
-  if (name.schema == "pg_catalog" || name.schema == "information_schema" ||
-      name.schema == "pg_temp") {
+  if (name.schema == "pg_temp") {
     return Error(sqlstate::kFeatureNotSupported, "the schema \"{}\" is not supported", name.schema)
-        .WithHint("use SHOW TABLES, DESCRIBE or the tables of the schema \"system\"")
         .At(name.position);
   }
   if (!name.schema.empty()) return std::vector{name.schema};
@@ -90,18 +94,32 @@ Result<const Object*> SchemaForNew(const ast::QualifiedName& name, const BindCon
 Result<std::optional<Relation>> FindRelation(const ast::QualifiedName& name,
                                              const BindContext& context) {
   const catalog::Catalog& catalog = context.catalog;
-  for (const std::string_view schema_name : TRY(SchemasToSearch(name, context))) {
+  std::vector<std::string_view> schemas = TRY(SchemasToSearch(name, context));
+  if (name.schema.empty() && std::ranges::count(schemas, pg_catalog::kSchema) == 0)
+    schemas.insert(schemas.begin(), pg_catalog::kSchema);
+  for (const std::string_view schema_name : schemas) {
+    if (IsBuiltIn(schema_name)) {
+      const pg_catalog::Relation* found = pg_catalog::FindRelation(schema_name, name.name);
+      if (found == nullptr) continue;
+      return Relation{
+          .schema = found->schema, .system_columns = &found->columns, .built_in = found};
+    }
     if (schema_name == kSystemSchema) {
       const auto found = context.system_tables.find(name.name);
       if (found == context.system_tables.end()) continue;
       return Relation{.schema = kSystemSchema, .system_columns = &found->second};
     }
     const Object* schema = catalog.Find(TRY(CurrentDatabase(context))->id, schema_name);
-    const Object* object = schema == nullptr ? nullptr : catalog.Find(schema->id, name.name);
-    if (object == nullptr) continue;
-    const bool is_view = object->kind == catalog::ObjectKind::kView;
-    return Relation{schema->name, object, catalog.FindTable(object->id),
-                    is_view ? catalog.views.at(object->id).get() : nullptr};
+    if (schema == nullptr) continue;
+    const std::optional<Named> named = FindInSchema(schema->id, name.name, catalog);
+    if (!named || named->kind == Named::Kind::kIndex) continue;
+    const ObjectId id = named->object->id;
+    Relation relation{schema->name, named->object, catalog.FindTable(id)};
+    if (const auto* view = catalog.views.Find(id)) relation.view = view->get();
+    if (named->kind == Named::Kind::kPartition)
+      relation.partition = FindPartition(*relation.table, name.name);
+    relation.sequence = catalog.sequences.Find(id);
+    return relation;
   }
   return std::nullopt;
 }
@@ -111,11 +129,19 @@ Result<Relation> GetRelation(const ast::QualifiedName& name, const BindContext& 
   return NoSuchRelation(name, *TRY(CurrentDatabase(context)), context);
 }
 
-Result<const catalog::Table*> GetTable(const ast::QualifiedName& name, const BindContext& context) {
+Result<Relation> GetTableOrPartition(const ast::QualifiedName& name, const BindContext& context) {
   const Relation relation = TRY(GetRelation(name, context));
-  if (relation.table != nullptr) return relation.table;
-  if (relation.view == nullptr) return ReadOnlySchema().At(name.position);
+  if (relation.table != nullptr) return relation;
+  if (relation.object == nullptr) return ReadOnlySchema(relation.schema).At(name.position);
   return Error(sqlstate::kWrongObjectType, "\"{}\" is not a table", name.name).At(name.position);
+}
+
+Result<const catalog::Table*> GetTable(const ast::QualifiedName& name, const BindContext& context) {
+  const Relation relation = TRY(GetTableOrPartition(name, context));
+  if (relation.partition == nullptr) return relation.table;
+  return Error(sqlstate::kWrongObjectType, "\"{}\" is only a partition", name.name)
+      .WithHint(fmt::format("name its table, \"{}\"", relation.table->name))
+      .At(name.position);
 }
 
 Result<ObjectId> ResolveTable(std::string_view name, const BindContext& context) {
@@ -135,16 +161,6 @@ Result<size_t> GetColumn(const catalog::Table& table, ast::Name name) {
                                 "column \"{}\" of table \"{}\" does not exist", name.text,
                                 table.name)
                               .At(name.position));
-}
-
-const catalog::Table* FindTableOfIndex(ObjectId schema, std::string_view index,
-                                       const catalog::Catalog& catalog) {
-  for (const Object* relation : catalog.Children(schema)) {
-    const catalog::Table* table = catalog.FindTable(relation->id);
-    if (table != nullptr && std::ranges::count(table->indexes, index, &catalog::Index::name) > 0)
-      return table;
-  }
-  return nullptr;
 }
 
 Result<Type> GetType(const ast::TypeName& name) {

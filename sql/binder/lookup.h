@@ -8,6 +8,7 @@
 #include "base/result.h"
 #include "catalog/catalog.h"
 #include "sql/parser/ast.h"
+#include "sql/pg_catalog/relations.h"
 #include "sql/statement.h"
 
 // What names in SQL mean in the catalog.
@@ -15,13 +16,16 @@ namespace colonnade::sql {
 
 inline constexpr std::string_view kSystemSchema = "system";
 
-// A table, a view or a system table.
+// A table or one of its partitions, a view, a sequence or a system table.
 struct Relation {
   std::string_view schema;
   const catalog::Object* object = nullptr;  // Null for a system table.
   const catalog::Table* table = nullptr;
   const catalog::View* view = nullptr;
   const std::vector<ResultColumn>* system_columns = nullptr;
+  const pg_catalog::Relation* built_in = nullptr;  // Of pg_catalog or information_schema.
+  const catalog::Partition* partition = nullptr;   // Of `table`, which `object` is too.
+  const catalog::Sequence* sequence = nullptr;
 };
 
 Result<const catalog::Object*> CurrentDatabase(const BindContext& context);
@@ -36,13 +40,10 @@ Result<const catalog::Object*> SchemaForNew(const ast::QualifiedName& name,
 Result<std::optional<Relation>> FindRelation(const ast::QualifiedName& name,
                                              const BindContext& context);
 Result<Relation> GetRelation(const ast::QualifiedName& name, const BindContext& context);
-// Refuses a view or a system table.
+// Refuses all but a table or a partition.
+Result<Relation> GetTableOrPartition(const ast::QualifiedName& name, const BindContext& context);
 Result<const catalog::Table*> GetTable(const ast::QualifiedName& name, const BindContext& context);
 Result<size_t> GetColumn(const catalog::Table& table, ast::Name name);
-
-// Null if no table of the schema has such an index.
-const catalog::Table* FindTableOfIndex(ObjectId schema, std::string_view index,
-                                       const catalog::Catalog& catalog);
 
 Result<Type> GetType(const ast::TypeName& name);
 // Text always compares byte by byte.

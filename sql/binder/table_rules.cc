@@ -64,6 +64,36 @@ Result<std::vector<op::Check::Constraint>> BindChecks(const catalog::Table& tabl
   return constraints;
 }
 
+ExprPtr InPartition(const catalog::Table& table, const catalog::Partition& partition,
+                    const Symbols& columns) {
+  Exprs terms;
+  if (partition.is_default) {
+    for (const catalog::Partition& other : table.partitions) {
+      if (!other.is_default) terms.push_back(InPartition(table, other, columns));
+    }
+    return MakeNot(MakeOr(std::move(terms)));
+  }
+  const ExprPtr value = MakeColumn(columns[*table.FindColumn(table.partitioning.column)]);
+  terms.push_back(MakeNot(MakeIsNull(value)));
+  if (partition.from)
+    terms.push_back(MakeCompare(Comparison::kGreaterOrEqual, value, MakeConstant(*partition.from)));
+  if (partition.to)
+    terms.push_back(MakeCompare(Comparison::kLess, value, MakeConstant(*partition.to)));
+  Exprs listed;
+  for (const Value& one : partition.values) {
+    if (!one.is_null()) listed.push_back(MakeConstant(one));
+  }
+  const bool takes_null = listed.size() < partition.values.size();
+  if (takes_null && listed.empty()) return MakeIsNull(value);
+  if (!listed.empty()) terms.push_back(MakeIn(value, std::move(listed)));
+  return MakeOr({MakeAnd(std::move(terms)), takes_null ? MakeIsNull(value) : nullptr});
+}
+
+Error DuplicateColumn(ast::Name name) {
+  return Error(sqlstate::kDuplicateColumn, "column \"{}\" specified more than once", name.text)
+      .At(name.position);
+}
+
 Error NotNullViolation(const catalog::Table& table, const catalog::Column& column) {
   return Error(sqlstate::kNotNullViolation,
                "null value in column \"{}\" of table \"{}\" violates not-null constraint",

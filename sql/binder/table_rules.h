@@ -21,6 +21,10 @@ Result<std::vector<op::Check::Constraint>> BindChecks(const catalog::Table& tabl
                                                       const Symbols& columns,
                                                       const BindContext& context);
 
+// Whether a row of `columns` belongs in the partition. It is never NULL.
+ExprPtr InPartition(const catalog::Table& table, const catalog::Partition& partition,
+                    const Symbols& columns);
+
 Error NotNullViolation(const catalog::Table& table, const catalog::Column& column);
 
 }  // namespace colonnade::sql

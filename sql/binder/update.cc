@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "sql/binder/statements.h"
+#include "sql/binder/table_rules.h"
 #include "sql/binder/writing.h"
 
 namespace colonnade::sql {
@@ -11,6 +12,10 @@ using Kind = ast::Expr::Kind;
 Result<BoundQuery> Binder::Writing::BindUpdateOrDelete() const {
   std::vector<Range> ranges = {TargetRange()};
   BoundQuery target = binder_.ScanTable(table_, 0, ranges[0]);
+  if (target_.partition != nullptr) {
+    op::Filter inside{InPartition(table_, *target_.partition, target.symbols())};
+    target.plan = MakePlan(std::move(inside), std::move(target.plan));
+  }
   ranges[0].columns = std::move(target.columns);
   if (!written_.from.empty()) {
     Block block{.clause = {"FROM"}};

@@ -84,7 +84,8 @@ Status Binder::Writing::Bind(const ast::Write& written, Query::Explain explain,
     return Error(sqlstate::kFeatureNotSupported, "{} of a view is not supported", verb.tag)
         .At(written.table.position);
   }
-  Write write{.kind = verb.kind, .table = TRY(GetTable(written.table, context))->id};
+  Write write{.kind = verb.kind,
+              .table = TRY(GetTableOrPartition(written.table, context)).table->id};
   const auto bind = [&](Binder& binder, Result<BoundQuery> (Writing::*rows)() const) {
     return binder.BindWith(written.with, written.recursive, nullptr,
                            [&] { return (Writing(binder, written, target, write).*rows)(); });
@@ -146,6 +147,12 @@ Status Binder::Writing::AddChecks(BoundQuery& rows, const std::vector<bool>& may
   }
   std::ranges::move(TRY(BindChecks(table_, row, binder_.context())),
                     std::back_inserter(check.constraints));
+  if (target_.partition != nullptr) {
+    check.constraints.push_back(
+        {InPartition(table_, *target_.partition, row),
+         Error(sqlstate::kCheckViolation, "new row for partition \"{}\" is outside its bounds",
+               target_.partition->name)});
+  }
   if (!check.constraints.empty()) rows.plan = MakePlan(std::move(check), std::move(rows.plan));
   return Ok();
 }

@@ -38,6 +38,7 @@ void RegisterBuiltins(FunctionRegistry& registry) {
   registry.BeginFamily("Series");
   RegisterSeries(registry);
   registry.BeginFamily("Session");
+  RegisterSequenceFunctions(registry);
   RegisterSettings(registry);
   RegisterSessionInfo(registry);
   pg_catalog::RegisterServerFunctions(registry);

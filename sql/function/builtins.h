@@ -44,6 +44,7 @@ void RegisterJsonBuilding(FunctionRegistry& registry);
 void RegisterJsonbEditing(FunctionRegistry& registry);
 void RegisterSeries(FunctionRegistry& registry);
 void RegisterSettings(FunctionRegistry& registry);
+void RegisterSequenceFunctions(FunctionRegistry& registry);
 void RegisterSessionInfo(FunctionRegistry& registry);
 
 }  // namespace colonnade::sql

@@ -48,7 +48,7 @@ class WholeFile : public sql::ByteSource {
 
 void Place(catalog::pb::CreateTable& create, uint64_t& next_id) {
   const uint32_t count = std::max(create.tablet_count(), 1U);
-  catalog::pb::Partition& partition = *create.mutable_table()->add_partitions();
+  catalog::pb::Partition& partition = *create.mutable_table()->mutable_partitions(0);
   for (uint32_t i = 0; i < count; ++i) {
     catalog::pb::TabletRange& range = *partition.add_tablets();
     range.set_tablet(next_id++);
@@ -117,6 +117,8 @@ Status MemoryDatabase::Load(std::string_view table, std::string_view file) {
 }
 
 Result<QueryAnswer> MemoryDatabase::CarryOut(const sql::Statement& statement) {
+  if (statement.table_work != nullptr)
+    return Error(sqlstate::kFeatureNotSupported, "this needs a node");
   if (statement.session) state_.session = *statement.session;
   ObjectId created{};
   for (const auto& change : statement.changes) created = TRY(Define(*change));
@@ -146,7 +148,8 @@ Result<ObjectId> MemoryDatabase::Define(catalog::pb::Change& change) {
   const uint64_t id = next_id++;
   if (change.has_create_table()) {
     change.mutable_create_table()->mutable_table()->set_id(id);
-    Place(*change.mutable_create_table(), next_id);
+    if (change.create_table().table().partitions_size() == 1)
+      Place(*change.mutable_create_table(), next_id);
   } else if (change.has_create_database()) {
     change.mutable_create_database()->set_id(id);
     change.mutable_create_database()->set_default_schema_id(next_id++);

@@ -21,6 +21,7 @@ enum class Service : uint32_t {
   kReportReplicas = 19,
   kNodeReport = 20,
   kKeepParts = 21,
+  kListLoads = 22,
 };
 
 struct Message {

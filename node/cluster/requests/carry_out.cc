@@ -10,6 +10,8 @@
 #include "node/cluster/query/run_query.h"
 #include "node/cluster/requests/commands.h"
 #include "node/cluster/requests/system_tables.h"
+#include "node/cluster/tables/statement_sequences.h"
+#include "node/cluster/tables/table_work.h"
 #include "node/cluster/transactions/collected_rows.h"
 #include "node/cluster/transactions/read_guards.h"
 #include "node/cluster/transactions/row_writer.h"
@@ -170,6 +172,17 @@ class Queries {
   std::map<std::string, Batch> returned_;
 };
 
+Task<Result<uint64_t>> WorkOnRows(const StatementRun& run, ObjectId created) {
+  if (IsCopyIn(run.statement)) co_return co_await CopyIn(run);
+  if (run.statement.table_work != nullptr) {
+    CO_TRY(co_await RunTableWork(run.request, run.transaction, run.session,
+                                 *run.statement.table_work));
+    co_return 0;
+  }
+  Queries queries(run, created);
+  co_return co_await queries.RunAll();
+}
+
 }  // namespace
 
 bool Writes(const sql::Statement& statement) {
@@ -187,14 +200,17 @@ Task<Result<uint64_t>> CarryOut(StatementRun run) {
     const ObjectId id = CO_TRY(co_await transaction.Define(run.request, *change));
     if (change->has_create_table()) created = id;
   }
-  if (IsCopyIn(statement)) co_return co_await CopyIn(run);
   CO_TRY(co_await PrepareToRead(run, statement));
   for (const sql::Statement& step : statement.steps) CO_TRY(co_await PrepareToRead(run, step));
-  if (statement.query == nullptr) co_return 0;
+  if (statement.query == nullptr && statement.table_work == nullptr && !IsCopyIn(statement))
+    co_return 0;
   if (run.session.catalog->version != transaction.catalog().version)
     run.session.catalog = transaction.Share();
-  Queries queries(run, created);
-  const uint64_t rows = CO_TRY(co_await queries.RunAll());
+  StatementSequences sequences(run.request, transaction, run.session, run.drawn,
+                               run.on_old_catalog);
+  co_await sequences.Prepare(statement);
+  const Result<uint64_t> rows = co_await WorkOnRows(run, created);
+  CO_TRY(co_await sequences.Finish(rows.ok() ? Ok() : rows.error()));
   CO_TRY(co_await SleepAsAsked(run));
   co_return rows;
 }

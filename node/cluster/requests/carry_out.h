@@ -9,6 +9,7 @@
 #include "node/cluster/requests/outbox.h"
 #include "node/cluster/requests/request_context.h"
 #include "node/cluster/requests/transaction.h"
+#include "node/cluster/tables/drawn_values.h"
 #include "sql/statement.h"
 
 namespace colonnade::node {
@@ -23,6 +24,7 @@ struct StatementRun {
   sql::ByteSource* input = nullptr;
   bool on_old_catalog = false;  // As in WriteJob.
   std::vector<std::string>& warnings;
+  DrawnValues& drawn;
 };
 
 // Whether it changes or locks anything, commands aside.

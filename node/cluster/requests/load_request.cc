@@ -1,8 +1,10 @@
 #include "node/cluster/requests/load_request.h"
 
+#include "node/cluster/access/authorize.h"
 #include "node/cluster/requests/fingerprint.h"
 #include "node/cluster/requests/system_tables.h"
 #include "node/cluster/requests/transaction.h"
+#include "node/cluster/tables/statement_sequences.h"
 #include "node/cluster/transactions/row_writer.h"
 #include "node/cluster/transactions/scan_into.h"
 #include "node/cluster/workload/admit.h"
@@ -48,8 +50,12 @@ class WatchedSource final : public sql::ByteSource {
 Task<Result<ObjectId>> CreateTable(RequestContext& request, const std::string& text,
                                    const sql::BindContext& binding, Transaction& transaction) {
   const auto parsed = CO_TRY(sql::Parse(text));
-  const sql::Statement statement = CO_TRY(sql::Bind(*parsed.front(), binding));
-  co_return co_await transaction.Define(request, *statement.changes.front());
+  sql::Statement statement = CO_TRY(sql::Bind(*parsed.front(), binding));
+  CO_TRY(co_await Authorize(request, binding.catalog, binding.session, statement));
+  const ObjectId table = CO_TRY(co_await transaction.Define(request, *statement.changes.front()));
+  for (const auto& change : std::span(statement.changes).subspan(1))
+    CO_TRY(co_await transaction.Define(request, *change));
+  co_return table;
 }
 
 Result<std::unique_ptr<RowWriter>> WriterFor(RequestContext& request, Transaction& transaction,
@@ -87,6 +93,13 @@ Task<Result<Response>> LoadAgain(RequestContext& request, const LoadRequest& loa
   co_return co_await transaction.Commit(request, std::move(response), fingerprint);
 }
 
+Task<Result<sql::LoadSummary>> Settled(StatementSequences& sequences,
+                                       Task<Result<sql::LoadSummary>> loading) {
+  const Result<sql::LoadSummary> summary = co_await std::move(loading);
+  CO_TRY(co_await sequences.Finish(summary.ok() ? Ok() : summary.error()));
+  co_return summary;
+}
+
 void Report(const sql::LoadSummary& summary, Response& response) {
   response.row_count = summary.rows_loaded;
   response.rows_rejected = summary.rows_rejected;
@@ -96,7 +109,7 @@ void Report(const sql::LoadSummary& summary, Response& response) {
 
 Task<Result<Response>> LoadAdmitted(RequestContext& request, const LoadRequest& load,
                                     sql::ByteSource& file, catalog::CatalogPtr snapshot,
-                                    const sql::Session& session) {
+                                    sql::Session session) {
   MeteredSource metered(request, file);
   WatchedSource source(request, load, metered);
   if (!load.file.dry_run && AnswerToRetry(request, *snapshot, 0)) {
@@ -121,9 +134,13 @@ Task<Result<Response>> LoadAdmitted(RequestContext& request, const LoadRequest& 
   }
   const std::shared_ptr<const catalog::Table> target =
       transaction.catalog().tables.at(CO_TRY(table));
+  session.catalog = snapshot;
+  DrawnValues drawn;
+  StatementSequences sequences(request, transaction, session, drawn);
   const auto load_into = [&](sql::RowSink& sink) {
-    return inferred ? sql::LoadFile(context, *target, inferred->options, *inferred->file, sink)
-                    : sql::LoadFile(context, *target, load.file, source, sink);
+    return Settled(sequences, inferred ? sql::LoadFile(context, *target, inferred->options,
+                                                       *inferred->file, sink)
+                                       : sql::LoadFile(context, *target, load.file, source, sink));
   };
 
   if (load.file.dry_run) {
@@ -160,6 +177,7 @@ Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
   const catalog::CatalogPtr snapshot =
       CO_TRY(co_await request.consensus.ReadStrict(request.patience.For()));
   const sql::Session session = CO_TRY(request.NewSession(*snapshot));
+  CO_TRY(co_await Authorize(request, *snapshot, session, load));
   Admitted admitted = CO_TRY(co_await AdmitLoad(request, session, load.table));
   Result<Response> response = co_await LoadAdmitted(request, load, file, snapshot, session);
   admitted.Finish(response.ok() ? Result<uint64_t>(response->row_count) : response.error());

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/async/signal.h"
+#include "node/cluster/access/authorize.h"
 #include "node/cluster/requests/carry_out.h"
 #include "node/cluster/requests/commands.h"
 #include "node/cluster/requests/fingerprint.h"
@@ -178,6 +179,7 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
   sql::Statement statement = CO_TRY(co_await request_.Compute(request_.has_short_text(), [&] {
     return sql::Bind(parsed, {*session.catalog, session, SystemTableColumns(), script_.parameters});
   }));
+  CO_TRY(co_await Authorize(request_, *session.catalog, session, statement));
 
   response_.tag = statement.tag;
   response_.row_count = 0;
@@ -263,7 +265,8 @@ Task<Status> ScriptRun::RunBound(const sql::Statement& statement, sql::Session& 
        .hold = script_.statements.size() > 1 ? Outbox::Hold::kFewRows : Outbox::Hold::kNothing,
        .input = script_.input,
        .on_old_catalog = !is_current_,
-       .warnings = response_.warnings});
+       .warnings = response_.warnings,
+       .drawn = state_.drawn()});
   admitted.Finish(rows);
   response_.row_count = CO_TRY(rows);
   co_return Ok();

@@ -9,6 +9,7 @@
 #include "base/result.h"
 #include "node/cluster/request.h"
 #include "node/cluster/requests/transaction.h"
+#include "node/cluster/tables/drawn_values.h"
 #include "sql/session.h"
 #include "sql/statement.h"
 
@@ -27,6 +28,7 @@ class SessionState {
   Phase phase() const { return phase_; }
   bool in_block() const { return phase_ == Phase::kBlock || phase_ == Phase::kFailed; }
   const sql::Session& session() const { return session_; }
+  DrawnValues& drawn() const { return *drawn_; }
   // Null until a statement needs a snapshot.
   const std::shared_ptr<Transaction>& transaction() const { return transaction_; }
 
@@ -64,6 +66,7 @@ class SessionState {
   std::optional<sql::Session> session_at_start_;  // Once the transaction has changed it.
   std::shared_ptr<Transaction> transaction_;
   std::vector<Savepoint> savepoints_;
+  std::unique_ptr<DrawnValues> drawn_ = std::make_unique<DrawnValues>();
   bool expired_ = false;
 };
 

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "base/types/text_output.h"
 #include "catalog/settings.h"
 #include "node/cluster/requests/rows.h"
 #include "node/cluster/workload/tables.h"
 #include "sql/function/listing.h"
+#include "sql/partitions.h"
 #include "tablet/repair/checker.h"
 
 namespace colonnade::node {
@@ -213,6 +215,32 @@ Task<Rows> Functions(RequestContext&, const Catalog&) {
   co_return rows;
 }
 
+Task<Rows> Partitions(RequestContext&, const Catalog& catalog) {
+  const auto bound = [](const std::optional<Value>& value) {
+    return value ? Text(ToText(*value)) : Value();
+  };
+  Rows rows;
+  for (const auto& [id, table] : catalog.tables) {
+    if (table->partitioning.method == catalog::PartitionMethod::kNone) continue;
+    const catalog::Table* parent = catalog.FindTable(table->staged_for);
+    for (const catalog::Partition& partition : table->partitions) {
+      uint64_t live_rows = 0;
+      uint64_t bytes = 0;
+      for (const catalog::TabletRange& range : partition.tablets) {
+        live_rows += catalog.tablets.at(range.tablet)->live_rows();
+        bytes += catalog.tablets.at(range.tablet)->bytes;
+      }
+      rows.push_back({Text(parent == nullptr ? table->name : parent->name), Text(partition.name),
+                      Text(sql::DescribeBounds(partition)), bound(partition.from),
+                      bound(partition.to), Value::Boolean(parent != nullptr),
+                      Count(partition.tablets.size()), Count(live_rows), Count(bytes),
+                      NameAbove(catalog, id, catalog::ObjectKind::kSchema),
+                      NameAbove(catalog, id, catalog::ObjectKind::kDatabase)});
+    }
+  }
+  co_return rows;
+}
+
 struct SystemTable {
   std::string name;
   Task<Rows> (*read)(RequestContext&, const Catalog&);
@@ -231,6 +259,10 @@ const std::vector<SystemTable>& AllSystemTables() {
         {"version", kBigint}, {"rows", kBigint}, {"bytes", kBigint}, {"segments", kBigint},
         {"batches", kBigint}, {"marks", kBigint}, {"past_rows", kBigint},
         {"schema_name", kText}, {"database_name", kText}}},
+      {"partitions", Partitions,
+       {{"table_name", kText}, {"partition_name", kText}, {"bounds", kText}, {"range_from", kText},
+        {"range_to", kText}, {"is_temporary", TypeId::kBoolean}, {"tablets", kBigint},
+        {"rows", kBigint}, {"bytes", kBigint}, {"schema_name", kText}, {"database_name", kText}}},
       {"replicas", Replicas,
        {{"table_name", kText}, {"tablet_id", kBigint}, {"node", kText}, {"version", kBigint},
         {"rows", kBigint}, {"bytes", kBigint}, {"missing_parts", kBigint}, {"schema_name", kText},

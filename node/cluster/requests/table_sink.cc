@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "node/cluster/tables/automatic_partitions.h"
 #include "tablet/routing.h"
 
 namespace colonnade::node {
@@ -28,7 +29,7 @@ uint64_t FirstTablet(const RequestContext& request, const Transaction& transacti
 
 TableSink::TableSink(RequestContext& request, Transaction& transaction,
                      std::shared_ptr<const catalog::Table> table, std::vector<ColumnId> hidden,
-                     std::optional<uint64_t> first_tablet)
+                     std::optional<uint64_t> first_tablet, Version marks_version)
     : request_(request),
       transaction_(transaction),
       table_(table->id),
@@ -37,8 +38,9 @@ TableSink::TableSink(RequestContext& request, Transaction& transaction,
           table, first_tablet.value_or(FirstTablet(request, transaction, *table)),
           [this](tablet::NewPart part) { OnPart(std::move(part)); },
           OptionsFor(*table, std::move(hidden))),
-      marks_(transaction.snapshot(), transaction.catalog(),
-             [this](tablet::NewPart part) { OnPart(std::move(part)); }),
+      marks_(
+          transaction.snapshot(), transaction.catalog(),
+          [this](tablet::NewPart part) { OnPart(std::move(part)); }, marks_version),
       work_ended_(request.runtime.executor, request.runtime.clock) {}
 
 tablet::WriteOptions TableSink::OptionsFor(const catalog::Table& table,
@@ -195,6 +197,8 @@ Task<Status> EnsurePartitions(RequestContext& request, Transaction& transaction,
       rows.rows <= kBatchRows, [&] { return tablet::FindPartitions(*table, values); });
   const auto missing = std::ranges::find(places, tablet::kNoPartition);
   if (missing == places.end()) co_return Ok();
+  if (!table->partitioning.interval.empty())
+    co_return co_await MakePartitionsFor(request, transaction, id, values);
   co_return tablet::NoPartitionError(*table, values.Get(missing - places.begin()));
 }
 

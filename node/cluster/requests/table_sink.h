@@ -26,10 +26,11 @@ namespace colonnade::node {
 class TableSink final : public sql::RowSink {
  public:
   // `hidden` columns follow the table's in each batch that is consumed: see tablet::WriteOptions.
-  // `first_tablet` is as for TableWriter, and by default where small writes gather.
+  // `first_tablet` is as for TableWriter, and by default where small writes gather. `marks_version`
+  // is as for MarkWriter.
   TableSink(RequestContext& request, Transaction& transaction,
             std::shared_ptr<const catalog::Table> table, std::vector<ColumnId> hidden = {},
-            std::optional<uint64_t> first_tablet = {});
+            std::optional<uint64_t> first_tablet = {}, Version marks_version = 0);
 
   bool needs_order() const override { return false; }
   Status Consume(Batch batch, uint64_t order) override;

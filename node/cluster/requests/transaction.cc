@@ -8,6 +8,7 @@
 #include "catalog/apply.h"
 #include "catalog/convert.h"
 #include "node/cluster/requests/table_sink.h"
+#include "node/cluster/tables/table_keeper.h"
 #include "tablet/repair/placement.h"
 
 namespace colonnade::node {
@@ -169,6 +170,8 @@ catalog::PartId Transaction::NextPartId(uint32_t count) {
 Task<Result<catalog::Part>> Transaction::Stage(const RequestContext& request, catalog::PartId id,
                                                tablet::NewPart part) {
   if (part.kind == catalog::PartKind::kBatch) co_await request.data.compactor.Throttle(part.tablet);
+  const catalog::Tablet* committed = snapshot_->FindTablet(part.tablet);
+  if (committed != nullptr && part.kind == catalog::PartKind::kSegment) NoteLoad(committed->table);
   const catalog::CatalogPtr known = Share();
   co_return co_await request.data.pipeline.Replicate(*known, id, std::move(part), request.patience);
 }
@@ -185,6 +188,10 @@ Status Transaction::Add(TabletId id, const catalog::Part& staged) {
   *record_.add_changes() = change;
   for (const NodeId replica : tablet.replicas) add.mutable_part()->add_holders(Raw(replica));
   return Adopt(change);
+}
+
+void Transaction::NoteLoad(ObjectId table) {
+  if (!loads_.contains(table)) loads_[table] = services_.table_keeper->NoteLoad(table);
 }
 
 void Transaction::RollBackTo(const Savepoint& savepoint) {

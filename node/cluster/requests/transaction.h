@@ -39,6 +39,7 @@ class Transaction {
   catalog::CatalogPtr Share() const;
   const catalog::Catalog& snapshot() const { return *snapshot_; }
   Version snapshot_version() const { return snapshot_->version; }
+  const catalog::pb::Commit& record() const { return record_; }
   bool has_changes() const { return record_.changes_size() > 0 || !held_.empty(); }
 
   // Gives new objects their ids, and new tablets their placement. Returns the object's id, or zero.
@@ -68,6 +69,9 @@ class Transaction {
   Status Add(TabletId tablet, const catalog::Part& staged);
   // The first of `count` values for kChangeColumn. Safe from any thread.
   int64_t NextChange(size_t count) { return next_change_.fetch_add(static_cast<int64_t>(count)); }
+
+  // Keeps the table from being split under it, until it ends.
+  void NoteLoad(ObjectId table);
 
   // What its commit must guard. A savepoint takes none of it back.
   Footprint& footprint(ObjectId table) { return footprints_[table]; }
@@ -111,6 +115,7 @@ class Transaction {
   Version overlay_version_ = 0;  // Never falls, not even with a savepoint.
   std::map<ObjectId, HeldRows> held_;
   Footprints footprints_;
+  std::map<ObjectId, std::shared_ptr<const ObjectId>> loads_;
   catalog::pb::Commit record_;
   std::optional<Committer::Ticket> ticket_;
   uint32_t next_ordinal_ = 0;

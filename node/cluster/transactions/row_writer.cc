@@ -155,6 +155,7 @@ Result<std::unique_ptr<RowWriter>> RowWriter::Make(WriteJob job) {
     return Error(sqlstate::kReadOnlyTransaction, "table \"{}\" is read-only", table->name);
   if (!table->column_groups.empty() && job.write.kind != Kind::kLock)
     return Error(sqlstate::kFeatureNotSupported, "a table with column groups cannot be written");
+  if (job.is_load) job.transaction.NoteLoad(table->id);
   if (job.write.on_conflict && !job.write.on_conflict->arbiters.empty())
     return MakeUpsertWriter(std::move(job), std::move(table));
   return std::make_unique<PlainWriter>(std::move(job), std::move(table));

@@ -6,6 +6,7 @@
 #include "base/vector/hash.h"
 #include "sql/exec/expr/evaluator.h"
 #include "sql/exec/expr/logic.h"
+#include "sql/sequences.h"
 
 namespace colonnade::sql::exec {
 namespace {
@@ -17,7 +18,9 @@ OperatorFactory Evaluating(std::vector<ExprPtr> exprs, Symbols layout, Transform
   struct Instance final : Operator {
     Instance(std::span<const ExprPtr> exprs, const Symbols& layout, FunctionContext& functions,
              const Transform& its_transform)
-        : evaluator(exprs, layout, functions), transform(its_transform) {}
+        : evaluator(exprs, layout, functions),
+          transform(its_transform),
+          session(functions.session()) {}
     Result<Batch> Process(Batch input) override {
       rest = std::move(input);
       return Continue();
@@ -31,12 +34,14 @@ OperatorFactory Evaluating(std::vector<ExprPtr> exprs, Symbols layout, Transform
         slice_rows = (rows + 15) / 16;
         return Batch();
       }
+      if (!output.ok() && IsShortage(output.error(), session)) return Batch();
       rest = rows == rest.rows ? Batch() : rest.Slice(rows, rest.rows - rows);
       return output;
     }
 
     Evaluator evaluator;
     const Transform& transform;
+    const Session& session;
     Batch rest;
     size_t slice_rows = kBatchRows;
   };

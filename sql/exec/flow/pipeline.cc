@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sql/sequences.h"
+
 namespace colonnade::sql::exec {
 namespace {
 
@@ -54,7 +56,7 @@ class PipelineWorker final : public Worker {
     starved_ = false;
     if (pipeline_.sink->wants_no_more()) return Finish();
     if (reader_ == nullptr) return OpenMorsel();
-    if (pipeline_.sink->IsBlocked(morsel_)) return Progress::kBlocked;
+    if (AwaitsSequence() || pipeline_.sink->IsBlocked(morsel_)) return Progress::kBlocked;
 
     // The operator nearest to the sink empties first, which keeps the rows in order.
     for (size_t next = operators_.size(); next > 0; --next) {
@@ -78,12 +80,18 @@ class PipelineWorker final : public Worker {
   }
 
   void WhenUnblocked(Job resume) override {
+    if (AwaitsSequence()) return functions_.session().sequences->WhenStocked(std::move(resume));
     if (starved_)
       return pipeline_.feed.source->WhenFed(morsel_ - pipeline_.first_morsel, std::move(resume));
     pipeline_.sink->WhenUnblocked(morsel_, std::move(resume));
   }
 
  private:
+  bool AwaitsSequence() const {
+    const Sequences* sequences = functions_.session().sequences;
+    return sequences != nullptr && sequences->is_short();
+  }
+
   Profile* ProfileOf(size_t link) const { return pipeline_.feed.links[link].profile; }
 
   template <typename Work>

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "sql/sequences.h"
+
 namespace colonnade::sql::exec {
 namespace {
 
@@ -183,6 +185,11 @@ class Runner : public std::enable_shared_from_this<Runner> {
 };
 
 }  // namespace
+
+size_t Environment::threads() const {
+  const Sequences* sequences = context_.session.sequences;
+  return sequences != nullptr && sequences->is_drawing() ? 1 : context_.executor.compute_threads();
+}
 
 Status Environment::CheckCancelled() const {
   if (!context_.cancelled.load(std::memory_order_relaxed)) return Ok();

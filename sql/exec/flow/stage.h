@@ -22,7 +22,7 @@ class Environment {
 
   const QueryContext& context() const { return context_; }
   MemoryAccount& memory() const { return context_.memory; }
-  size_t threads() const { return context_.executor.compute_threads(); }
+  size_t threads() const;
   Workspace& workspace() const { return context_.workspace ? *context_.workspace : own_workspace_; }
   FunctionContext NewFunctionContext();
   // For loops inside one step that may be long.

@@ -95,8 +95,16 @@ class Load {
   }
 
  private:
+  // Rows that draw from a sequence are completed in the file's order, where they can wait for it.
+  struct Reading {
+    std::unique_ptr<Piece> piece;
+    uint64_t order = 0;
+    size_t most_faults = 0;
+    Tally tally;
+    std::vector<ParsedRows> postponed;
+  };
   struct Running {
-    Promise<Tally> done;
+    Promise<Reading> done;
     size_t memory_bytes = 0;
   };
 
@@ -124,14 +132,13 @@ class Load {
       }
       CO_TRY(co_await Reserve(piece->memory_bytes()));
       const Running& started =
-          running_.emplace_back(Promise<Tally>(context_.executor), piece->memory_bytes());
-      context_.executor.Submit(Pool::kCompute,
-                               [this, order, most_faults = MostFaults(), done = started.done,
-                                piece = std::move(piece)]() mutable {
-                                 Tally tally = Read(*piece, order, most_faults);
-                                 piece.reset();  // It refers to what the end of the load destroys.
-                                 done.SetFromAnyThread(std::move(tally));
-                               });
+          running_.emplace_back(Promise<Reading>(context_.executor), piece->memory_bytes());
+      context_.executor.Submit(
+          Pool::kCompute, [this, done = started.done,
+                           reading = Reading{std::move(piece), order, MostFaults()}]() mutable {
+            Read(reading);
+            done.SetFromAnyThread(std::move(reading));
+          });
     }
     co_return Ok();
   }
@@ -145,22 +152,45 @@ class Load {
   }
 
   Task<> Collect() {
-    Tally tally = co_await running_.front().done.Wait();
+    Reading reading = co_await running_.front().done.Wait();
+    for (ParsedRows& rows : reading.postponed) {
+      if (has_failed() || !reading.tally.status.ok()) break;
+      reading.tally.status = co_await DeliverInOrder(reading, std::move(rows));
+    }
+    reading.piece.reset();  // It refers to what the end of the load destroys.
     context_.memory.Release(running_.front().memory_bytes);
     running_.pop_front();
-    if (!has_failed()) total_.Add(std::move(tally));
+    if (!has_failed()) total_.Add(std::move(reading.tally));
   }
 
-  // On the compute pool.
-  Tally Read(const Piece& piece, uint64_t order, size_t most_faults) const {
-    Tally tally;
-    tally.status = piece.Read([&](ParsedRows rows) -> Status {
-      TRY(completer_.Complete(rows, order << 32 | tally.rows));
-      tally.Add(TallyOf(piece, rows, most_faults - tally.faults.size()));
-      if (tally.rejected > max_errors_) return Explained(tally.faults.front());
-      return sink_.Consume(std::move(rows.batch), order);
+  Task<Status> DeliverInOrder(Reading& reading, ParsedRows rows) {
+    if (Sequences* sequences = context_.binding.session.sequences) {
+      for (const auto& [name, count] : completer_.DrawsFor(rows))
+        CO_TRY(sequences->Order(name, count));
+      const Promise<bool> stocked(context_.executor);
+      sequences->WhenStocked([stocked] { stocked.SetFromAnyThread(true); });
+      co_await stocked.Wait();
+    }
+    co_return co_await Offload(context_.executor, Pool::kCompute,
+                               [&] { return Deliver(reading, std::move(rows)); });
+  }
+
+  // These two run on the compute pool.
+  void Read(Reading& reading) const {
+    reading.tally.status = reading.piece->Read([&](ParsedRows rows) {
+      if (reading.postponed.empty() && completer_.DrawsFor(rows).empty())
+        return Deliver(reading, std::move(rows));
+      reading.postponed.push_back(std::move(rows));
+      return Ok();
     });
-    return tally;
+  }
+
+  Status Deliver(Reading& reading, ParsedRows rows) const {
+    Tally& tally = reading.tally;
+    TRY(completer_.Complete(rows, reading.order << 32 | tally.rows));
+    tally.Add(TallyOf(*reading.piece, rows, reading.most_faults - tally.faults.size()));
+    if (tally.rejected > max_errors_) return Explained(tally.faults.front());
+    return sink_.Consume(std::move(rows.batch), reading.order);
   }
 
   LoadSummary Summarize() {

@@ -22,6 +22,18 @@ Result<RowCompleter> RowCompleter::Bind(const catalog::Table& table, std::span<c
   return completer;
 }
 
+Draws RowCompleter::DrawsFor(const ParsedRows& rows) const {
+  Draws draws;
+  for (size_t column = 0; column < defaults_.size(); ++column) {
+    if (!defaults_[column]->is_volatile) continue;
+    const size_t place = std::ranges::find(given_, column) - given_.begin();
+    if (place == given_.size() || rows.absent.contains(place))
+      CountDraws(*defaults_[column], draws);
+  }
+  for (auto& [name, count] : draws) count *= rows.batch.rows;
+  return draws;
+}
+
 Status RowCompleter::Complete(ParsedRows& rows, uint64_t stream) const {
   FunctionContext functions(*session_, stream);
   rows.DropRejected();

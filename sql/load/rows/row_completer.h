@@ -8,6 +8,7 @@
 #include "catalog/table.h"
 #include "sql/load/rows/parsed_rows.h"
 #include "sql/plan/plan.h"
+#include "sql/sequences.h"
 #include "sql/statement.h"
 
 namespace colonnade::sql::load {
@@ -19,6 +20,8 @@ class RowCompleter {
   static Result<RowCompleter> Bind(const catalog::Table& table, std::span<const size_t> given,
                                    const BindContext& context);
 
+  // How many values of each sequence Complete may draw for the rows.
+  Draws DrawsFor(const ParsedRows& rows) const;
   // Adds defaults, and leaves only the rows that were read well and meet the constraints. Calls
   // that differ in `stream` draw different random numbers.
   Status Complete(ParsedRows& rows, uint64_t stream) const;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "base/async/task.h"
+#include "base/result.h"
+#include "catalog/catalog.h"
+#include "node/cluster/control/peers.h"
+#include "node/cluster/services.h"
+
+namespace colonnade::node {
+
+// The leader's care for tables: it splits their tablets as they grow, and drops the partitions
+// whose retention has passed. Each is an ordinary transaction, so the next leader needs nothing
+// from it.
+class TableKeeper {
+ public:
+  explicit TableKeeper(Services& services);
+
+  // A split would fail a load that is under way, so it waits while anyone holds one of these.
+  using Load = std::shared_ptr<const ObjectId>;
+  Load NoteLoad(ObjectId table);
+
+ private:
+  struct Setback {
+    Instant retry_at{};
+    Duration pause{};
+  };
+
+  bool leads() const;
+  Task<> SplitTablets();
+  Task<Status> Split(catalog::CatalogPtr catalog, ObjectId table);
+  Task<> DropExpiredPartitions();
+  Task<Status> DropExpired(catalog::CatalogPtr catalog, ObjectId table);
+  Task<Result<Message>> ListLoads();
+  Task<bool> AwaitLoads(std::vector<ObjectId> tables);
+
+  Services& services_;
+  std::map<ObjectId, std::weak_ptr<const ObjectId>> loads_;
+  std::map<ObjectId, Setback> setbacks_;
+  TaskScope tasks_;
+};
+
+}  // namespace colonnade::node

@@ -1,0 +1,199 @@
+#include "sql/binder/ddl/layout.h"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "base/types/type_name.h"
+#include "sql/binder/ddl/table_elements.h"
+#include "sql/binder/lookup.h"
+#include "sql/binder/suggest.h"
+#include "sql/parser/parse.h"
+#include "sql/partitions.h"
+
+namespace colonnade::sql {
+namespace {
+
+using catalog::Table;
+using Distribution = ast::Layout::Distribution;
+
+Result<uint32_t> ParseCount(const ast::Option& option, uint32_t least, uint32_t most,
+                            uint32_t otherwise) {
+  if (!option.value) return otherwise;
+  uint32_t count = 0;
+  const auto [end, problem] = std::from_chars(option.value->begin(), option.value->end(), count);
+  if (problem == std::errc() && end == option.value->end() && count >= least && count <= most)
+    return count;
+  return Error(sqlstate::kInvalidParameterValue, "{} must be an integer from {} to {}",
+               option.name.text, least, most);
+}
+
+Status Colocate(std::string_view name, Table& table, Edits& edits) {
+  const auto parsed = ParseQualifiedName(name);
+  ast::QualifiedName written = parsed.ok() ? **parsed : ast::QualifiedName{.name = name};
+  written.position = 0;
+  Table other = *TRY(GetTable(written, edits.context()));
+  if (other.id == table.id)
+    return Error(sqlstate::kInvalidParameterValue, "a table cannot be co-located with itself");
+  for (const catalog::Partition& partition : other.partitions) {
+    if (partition.tablets.size() == other.partitions[0].tablets.size()) continue;
+    return Error(sqlstate::kInvalidTableDefinition,
+                 "the partitions of \"{}\" differ in their numbers of tablets", other.name)
+        .WithHint("make them equal with ALTER TABLE ... SET (tablets = n)");
+  }
+  table.colocation = other.colocation == ObjectId{} ? other.id : other.colocation;
+  table.replicas = other.replicas;
+  table.ensemble = other.ensemble;
+  table.fixed_tablets = other.fixed_tablets;
+  if (std::exchange(other.colocation, table.colocation) != table.colocation)
+    edits.AlterTable(std::move(other));
+  return Ok();
+}
+
+Status ApplyPartitionOption(const ast::Option& option, Table& table) {
+  if (!IsTimeRange(table)) {
+    return Error(sqlstate::kInvalidParameterValue,
+                 "{} is for a table that is partitioned by a range of dates or timestamps",
+                 option.name.text);
+  }
+  const bool is_interval = option.name.text == "partition_interval";
+  const std::string_view value = option.value.value_or("none");
+  if (value != "none")
+    TRY(is_interval ? CheckPartitionInterval(value, table) : CheckPartitionRetention(value));
+  (is_interval ? table.partitioning.interval : table.partitioning.retention) =
+      value == "none" ? "" : value;
+  return Ok();
+}
+
+Status ApplyOption(const ast::Option& option, Table& table, Edits& edits) {
+  const std::string_view name = option.name.text;
+  if (name == "tablets") {
+    table.fixed_tablets = TRY(ParseCount(option, 1, catalog::kMaxTabletsPerTable, 0));
+  } else if (name == "replicas") {
+    table.replicas = TRY(ParseCount(option, 1, catalog::kMaxReplicas, Table().replicas));
+  } else if (name == "ack_quorum") {
+    table.ack_quorum = TRY(ParseCount(option, 1, catalog::kMaxReplicas, 0));
+  } else if (name == "ensemble") {
+    table.ensemble = TRY(ParseCount(option, 1, catalog::kMaxTabletsPerTable, 0));
+  } else if (name == "compression") {
+    const std::string_view value = option.value.value_or("fast");
+    if (value != "fast" && value != "deep")
+      return Error(sqlstate::kInvalidParameterValue, "compression must be 'fast' or 'deep'");
+    table.compression = value == "deep" ? catalog::Compression::kDeep : catalog::Compression::kFast;
+  } else if (name == "colocate_with") {
+    table.colocation = {};
+    if (option.value) TRY(Colocate(*option.value, table, edits));
+  } else if (name == "partition_interval" || name == "partition_retention") {
+    TRY(ApplyPartitionOption(option, table));
+  } else if (name == "fillfactor") {
+    TRY(ParseCount(option, 10, 100, 100));
+  } else if (!name.starts_with("autovacuum_") && !name.starts_with("toast") &&
+             !name.starts_with("vacuum_") && name != "parallel_workers") {
+    Suggestion suggestion(name);
+    for (const std::string_view known :
+         {"tablets", "replicas", "ack_quorum", "ensemble", "compression", "colocate_with",
+          "partition_interval", "partition_retention"}) {
+      suggestion.Consider(known);
+    }
+    return suggestion.AddTo(
+        Error(sqlstate::kInvalidParameterValue, "unrecognized parameter \"{}\"", name));
+  }
+  return Ok();
+}
+
+Status ApplyOptions(ast::List<ast::Option> written, Table& table, Edits& edits) {
+  // What co-location implies comes first, so that the rest can be seen to contradict it.
+  std::vector<ast::Option> options(written.begin(), written.end());
+  std::ranges::stable_partition(options,
+                                [](auto& one) { return one.name.text == "colocate_with"; });
+  std::set<std::string_view> seen;
+  for (const ast::Option& option : options) {
+    const Status status =
+        seen.insert(option.name.text).second
+            ? ApplyOption(option, table, edits)
+            : Error(sqlstate::kInvalidParameterValue, "parameter \"{}\" specified more than once",
+                    option.name.text);
+    if (!status.ok()) return status.error().At(option.name.position);
+  }
+  if (table.ack_quorum <= table.replicas) return Ok();
+  return Error(sqlstate::kInvalidParameterValue, "ack_quorum cannot exceed the {} replicas",
+               table.replicas)
+      .At(options[0].name.position);
+}
+
+bool HashesAlike(Type a, Type b) {
+  const auto is_text = [](Type type) {
+    return type.is(TypeId::kText) || type.is(TypeId::kVarchar);
+  };
+  return a == b || (IsInteger(a) && IsInteger(b)) || (is_text(a) && is_text(b));
+}
+
+Status CheckColocation(const Table& table, const Table& other) {
+  const auto types = [](const Table& one) {
+    std::vector<Type> key;
+    for (const ColumnId id : one.distribution_key)
+      key.push_back(one.columns[*one.FindColumn(id)].type);
+    return key;
+  };
+  if (table.distribution_key.empty() ||
+      !std::ranges::equal(types(table), types(other), HashesAlike)) {
+    return Error(sqlstate::kInvalidTableDefinition,
+                 "co-located tables \"{}\" and \"{}\" need distribution keys of the same types",
+                 table.name, other.name);
+  }
+  const bool has_tablets_of_other =
+      table.fixed_tablets == other.fixed_tablets ||
+      (!other.partitions.empty() && other.partitions[0].tablets.size() == table.fixed_tablets);
+  if (has_tablets_of_other && table.replicas == other.replicas && table.ensemble == other.ensemble)
+    return Ok();
+  return Error(sqlstate::kInvalidTableDefinition,
+               "co-located tables \"{}\" and \"{}\" need the same tablets, replicas and ensemble",
+               table.name, other.name);
+}
+
+}  // namespace
+
+Status ApplyLayout(const ast::Layout& layout, Table& table, Edits& edits) {
+  if (layout.partition_method != catalog::PartitionMethod::kNone) {
+    table.partitioning = {layout.partition_method,
+                          TRY(KeyColumns({&layout.partition_by, 1}, table))[0]};
+    if (IsTimeRange(table)) table.partitioning.interval = kImpliedInterval;
+  }
+  if (layout.distribution != Distribution::kUnsaid) {
+    table.distribution_key = TRY(KeyColumns(layout.distributed_by, table));
+    table.everywhere = layout.distribution == Distribution::kReplicated;
+  }
+  if (layout.order_by) table.sort_key = TRY(KeyColumns(*layout.order_by, table));
+  return ApplyOptions(layout.options, table, edits);
+}
+
+void LayOutByKey(const ast::Layout& layout, Table& table) {
+  if (table.keys.empty()) return;
+  if (layout.distribution == Distribution::kUnsaid && table.distribution_key.empty() &&
+      !table.everywhere) {
+    table.distribution_key = table.keys[0].columns;
+  }
+  if (!layout.order_by && table.sort_key.empty()) table.sort_key = table.keys[0].columns;
+}
+
+Status CheckLayout(const Table& table, const catalog::Catalog& catalog) {
+  const bool has_default = std::ranges::any_of(table.partitions, &catalog::Partition::is_default);
+  if (has_default && !table.partitioning.interval.empty()) {
+    return Error(sqlstate::kInvalidObjectDefinition,
+                 "a table cannot have both a default partition and a partition_interval");
+  }
+  if (!table.partitioning.retention.empty()) TRY(CheckHasNoGroups(table));
+  const std::vector<ObjectId> others = ColocatedWith(table, catalog);
+  return others.empty() ? Ok() : CheckColocation(table, *catalog.tables.at(others[0]));
+}
+
+std::vector<ObjectId> ColocatedWith(const Table& table, const catalog::Catalog& catalog) {
+  std::vector<ObjectId> others;
+  if (table.colocation == ObjectId{}) return others;
+  for (const auto& [id, other] : catalog.tables) {
+    if (id != table.id && other->colocation == table.colocation) others.push_back(id);
+  }
+  return others;
+}
+
+}  // namespace colonnade::sql

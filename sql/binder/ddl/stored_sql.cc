@@ -1,0 +1,150 @@
+#include "sql/binder/ddl/stored_sql.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "sql/binder/ddl/views.h"
+#include "sql/parser/keywords.h"
+#include "sql/parser/parse.h"
+#include "sql/parser/sql_text.h"
+#include "sql/sequences.h"
+
+namespace colonnade::sql {
+namespace {
+
+using catalog::Catalog;
+using catalog::Object;
+
+// Gives each sequence that the text names the name that `rename` has for it.
+Result<std::string> RespellSequences(
+    std::string_view sql, const std::function<Result<std::string>(std::string_view)>& rename) {
+  SqlText text(sql);
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool is_call = text[i].is("nextval") || text[i].is("currval") || text[i].is("setval");
+    if (!is_call || !text[i + 1].is("(") || !text[i + 2].is(Token::Kind::kString)) continue;
+    const size_t last = text[i + 3].is("::") && text[i + 4].is("regclass") ? i + 4 : i + 2;
+    if (text[last + 1].is(")") || text[last + 1].is(","))
+      text.Replace(i + 2, last, QuoteLiteral(TRY(rename(text[i + 2].text))));
+  }
+  return text.Edited();
+}
+
+// The first sequence of the text that has been dropped, or null.
+const Object* DroppedSequence(std::string_view sql, const Catalog& before, const Edits& edits) {
+  std::vector<ObjectId> named;
+  const BindContext& context = edits.context();
+  if (sql.empty() ||
+      !QualifySequences(sql, {before, context.session, context.system_tables}, &named).ok())
+    return nullptr;
+  const auto dropped = std::ranges::find_if(
+      named, [&](ObjectId id) { return !edits.catalog().objects.contains(id); });
+  return dropped == named.end() ? nullptr : &before.objects.at(*dropped);
+}
+
+// The tables of the session's database, as they are now. Later changes leave the list as it is.
+std::vector<std::shared_ptr<const catalog::Table>> TablesInReach(const Edits& edits) {
+  const Catalog& catalog = edits.catalog();
+  const Object* database = catalog.Find(catalog::kRoot, edits.context().session.database);
+  std::vector<std::shared_ptr<const catalog::Table>> tables;
+  if (database == nullptr) return tables;
+  for (const Object* schema : catalog.Children(database->id)) {
+    for (const Object* relation : catalog.Children(schema->id)) {
+      if (const auto* table = catalog.tables.Find(relation->id)) tables.push_back(*table);
+    }
+  }
+  return tables;
+}
+
+void ForEachColumn(const ast::Expr* expr, const std::function<void(const ast::Expr&)>& visit) {
+  if (expr == nullptr) return;
+  if (expr->is(ast::Expr::Kind::kColumn)) visit(*expr);
+  for (const ast::Expr* argument : expr->args) ForEachColumn(argument, visit);
+}
+
+}  // namespace
+
+Result<std::string> QualifySequences(std::string_view sql, const BindContext& context,
+                                     std::vector<ObjectId>* named) {
+  return RespellSequences(sql, [&](std::string_view name) -> Result<std::string> {
+    const Object& sequence = *TRY(ResolveSequence(name, context.catalog, context.session));
+    if (named != nullptr && std::ranges::count(*named, sequence.id) == 0)
+      named->push_back(sequence.id);
+    return QualifiedNameOf(sequence, context.catalog);
+  });
+}
+
+std::string FollowSequences(std::string_view sql, const Catalog& before, const Edits& edits) {
+  if (sql.empty()) return {};
+  return *RespellSequences(sql, [&](std::string_view name) -> Result<std::string> {
+    const Result<const Object*> was = ResolveSequence(name, before, edits.context().session);
+    const Object* now = was.ok() ? edits.catalog().objects.Find((*was)->id) : nullptr;
+    return now == nullptr ? std::string(name) : QualifiedNameOf(*now, edits.catalog());
+  });
+}
+
+Result<std::string> RespellCheck(std::string_view sql, std::string_view column,
+                                 std::string_view new_name) {
+  SqlText text(sql);
+  const std::shared_ptr<const ast::Expr> condition = TRY(ParseExpression(sql));
+  ForEachColumn(condition.get(), [&](const ast::Expr& use) {
+    const size_t first = text.IndexOf(use.position);
+    if (use.text == column || use.relation != nullptr)
+      text.Replace(first, text.EndOfName(first),
+                   QuoteName(use.text == column ? new_name : use.text));
+  });
+  return text.Edited();
+}
+
+Result<bool> CheckUses(const catalog::CheckConstraint& check, std::string_view column) {
+  bool uses = false;
+  const std::shared_ptr<const ast::Expr> condition = TRY(ParseExpression(check.sql));
+  ForEachColumn(condition.get(), [&](const ast::Expr& use) { uses = uses || use.text == column; });
+  return uses;
+}
+
+Status FollowRenames(const Catalog& before, Edits& edits) {
+  for (const auto& table : TablesInReach(edits)) {
+    std::optional<catalog::Table> mended;
+    for (size_t i = 0; i < table->columns.size(); ++i) {
+      std::string sql = FollowSequences(table->columns[i].default_sql, before, edits);
+      if (sql == table->columns[i].default_sql) continue;
+      if (!mended) mended = *table;
+      mended->columns[i].default_sql = std::move(sql);
+    }
+    if (mended) edits.AlterTable(*std::move(mended));
+  }
+  return FollowRenamesInViews(before, edits);
+}
+
+Status FollowDrops(const Catalog& before, bool cascade, Edits& edits) {
+  for (const auto& table : TablesInReach(edits)) {
+    std::optional<catalog::Table> mended;
+    for (const catalog::ForeignKey& key : table->foreign_keys) {
+      const Object* referenced = before.objects.Find(key.referenced);
+      if (referenced == nullptr || edits.catalog().objects.contains(key.referenced)) continue;
+      if (!cascade) return DependencyError(referenced->name, key.name);
+      if (!mended) mended = *table;
+      std::erase_if(mended->foreign_keys, [&](const auto& one) { return one.name == key.name; });
+    }
+    for (size_t i = 0; i < table->columns.size(); ++i) {
+      const catalog::Column& column = table->columns[i];
+      const Object* sequence = DroppedSequence(column.default_sql, before, edits);
+      if (sequence == nullptr) continue;
+      if (!cascade || column.identity != catalog::Identity::kNone)
+        return DependencyError(sequence->name, table->name + "." + column.name);
+      if (!mended) mended = *table;
+      mended->columns[i].default_sql.clear();
+    }
+    if (mended) edits.AlterTable(*std::move(mended));
+  }
+  return Ok();
+}
+
+Error DependencyError(std::string_view dropped, std::string_view dependant) {
+  return Error(sqlstate::kDependentObjectsExist, "cannot drop \"{}\" because \"{}\" depends on it",
+               dropped, dependant)
+      .WithHint("use CASCADE to drop the dependent objects too");
+}
+
+}  // namespace colonnade::sql
