@@ -24,4 +24,5 @@ test-process: $(BUILD)/node
 test-%: $(BUILD)/test/%_test
 	@COLONNADE_TEST_BINARY=$(BUILD)/node $< --gtest_brief=1 --gtest_filter='$(or $(FILTER),*)'
 
-include test/oracle/rules.mk test/postgres/rules.mk test/raft/rules.mk test/sim/rules.mk
+include test/oracle/rules.mk test/postgres/rules.mk test/raft/rules.mk test/security/rules.mk \
+  test/sim/rules.mk

@@ -5,6 +5,7 @@
 #include "node/cluster/data/data_plane.h"
 #include "node/cluster/requests/client_connection.h"
 #include "node/cluster/requests/load_request.h"
+#include "node/cluster/requests/request_log.h"
 #include "node/cluster/requests/sql_request.h"
 #include "node/cluster/services.h"
 #include "node/cluster/workload/budget.h"
@@ -23,12 +24,18 @@ class ClusterNode final : public Node {
 
   Task<Result<Response>> Execute(SqlRequest request, ResultSink& sink) override {
     RequestContext context(services_, std::move(request.options), request.sql);
-    co_return co_await RunSql(context, request, sink);
+    const Instant start = context.runtime.clock.Now();
+    Result<Response> response = co_await RunSql(context, request, sink);
+    RecordStatements(context, context.runtime.clock.Now() - start, response);
+    co_return response;
   }
 
   Task<Result<Response>> Load(LoadRequest request, sql::ByteSource& file) override {
     RequestContext context(services_, request.options);
-    co_return co_await RunLoad(context, request, file);
+    const Instant start = context.runtime.clock.Now();
+    Result<Response> response = co_await RunLoad(context, request, file);
+    RecordLoad(context.runtime.clock.Now() - start, response);
+    co_return response;
   }
 
   Task<Result<std::unique_ptr<Connection>>> Connect(RequestOptions options,

@@ -27,7 +27,8 @@ Task<Result<uint64_t>> RunQuery(RequestContext& request, QueryRun& run, sql::Row
   context.system_tables = run.given;
   for (const std::string& name : run.statement.system_tables_read) {
     if (name.find('.') == std::string::npos) {
-      context.system_tables[name] = co_await ReadSystemTable(request, catalog, name);
+      context.system_tables[name] =
+          co_await ReadSystemTable(request, catalog, run.session.user, name);
       continue;
     }
     context.system_tables[name] = CO_TRY(co_await request.Compute(false, [&] {

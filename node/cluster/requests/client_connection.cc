@@ -6,6 +6,7 @@
 
 #include "node/cluster/access/authorize.h"
 #include "node/cluster/requests/open_transactions.h"
+#include "node/cluster/requests/request_log.h"
 #include "node/cluster/requests/script_run.h"
 #include "node/cluster/requests/system_tables.h"
 
@@ -37,7 +38,9 @@ class ClientConnection final : public Connection {
     } else {
       is_busy_ = true;
     }
+    const Instant start = request.runtime.clock.Now();
     Result<Response> response = co_await RunScript(request, state_, script, {}, sink);
+    RecordStatements(request, request.runtime.clock.Now() - start, response);
     if (script.suspendable) {
       std::erase(suspendable_, &sink);
     } else {

@@ -6,6 +6,7 @@
 
 #include "base/types/text_output.h"
 #include "catalog/settings.h"
+#include "node/cluster/access/system_rows.h"
 #include "node/cluster/requests/rows.h"
 #include "node/cluster/workload/tables.h"
 #include "sql/function/listing.h"
@@ -304,9 +305,11 @@ const sql::SystemTables& SystemTableColumns() {
 }
 
 Task<Batch> ReadSystemTable(RequestContext& request, const Catalog& catalog,
-                            const std::string& name) {
+                            const std::string& role, const std::string& name) {
   const SystemTable& table = *std::ranges::find(AllSystemTables(), name, &SystemTable::name);
-  co_return ToBatch(table.columns, co_await table.read(request, catalog));
+  Rows rows = co_await table.read(request, catalog);
+  KeepVisibleRows(catalog, role, name, rows);
+  co_return ToBatch(table.columns, rows);
 }
 
 }  // namespace colonnade::node

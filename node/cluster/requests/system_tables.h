@@ -12,8 +12,8 @@ namespace colonnade::node {
 
 const sql::SystemTables& SystemTableColumns();
 
-// The rows of one of those, as this node sees things now.
+// The rows of one of those, as this node sees things now, that the role may see.
 Task<Batch> ReadSystemTable(RequestContext& request, const catalog::Catalog& catalog,
-                            const std::string& name);
+                            const std::string& role, const std::string& name);
 
 }  // namespace colonnade::node
