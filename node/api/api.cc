@@ -19,6 +19,7 @@ namespace colonnade::node {
 namespace {
 
 constexpr std::string_view kLoadPath = "/v1/load/";
+constexpr std::string_view kChangesPath = "/v1/changes/";
 // For cancelled calls to notice, and to tell their clients.
 constexpr Duration kCancelPatience = 1s;
 constexpr Duration kLoginsPatience = 500ms;
@@ -45,6 +46,9 @@ const Api::Route Api::kRoutes[] = {
     {{"/v1/load/{table}", "POST", "PUT", true, "Loads a file, whole or not at all.", "Loaded",
       "File", DescribeLoadOptions},
      &Api::Load},
+    {{"/v1/changes/{table}", "GET", "", true, "A table's changes, in commit order.", "Changes", "",
+      DescribeChangeOptions},
+     &Api::Changes},
     {{"/v1/status", "GET", "HEAD", true, "This node's view of the cluster.", "Status"},
      &Api::ReportStatus, true},
     {{"/health", "GET", "HEAD", false, "Succeeds while the process lives.", "Object"},
@@ -128,6 +132,11 @@ Task<> Api::Load(net::HttpExchange& exchange, const catalog::Login& login) {
   co_await Track(call, call.RunLoad(exchange.request().path().substr(kLoadPath.size())));
 }
 
+Task<> Api::Changes(net::HttpExchange& exchange, const catalog::Login& login) {
+  Call call(clock_, executor_, node_, exchange, login);
+  co_await Track(call, call.RunChanges(exchange.request().path().substr(kChangesPath.size())));
+}
+
 Task<> Api::Track(Call& call, Task<> work) {
   const auto place = calls_.insert(calls_.end(), &call);
   co_await work;
@@ -193,6 +202,9 @@ Task<> Api::WaitForCalls(Duration patience) {
 
 Task<> Api::Drain(Duration grace) {
   draining_ = true;
+  for (Call* call : calls_) {
+    if (call->is_following()) call->Cancel(Stopping());
+  }
   co_await WaitForCalls(grace);
   for (Call* call : calls_) call->Cancel(Stopping());
   co_await WaitForCalls(kCancelPatience);

@@ -37,6 +37,7 @@ class Api final : public net::HttpHandler {
 
   Task<> Sql(net::HttpExchange& exchange, const catalog::Login& login);
   Task<> Load(net::HttpExchange& exchange, const catalog::Login& login);
+  Task<> Changes(net::HttpExchange& exchange, const catalog::Login& login);
   Task<> ReportStatus(net::HttpExchange& exchange, const catalog::Login&);
   Task<> ReportHealth(net::HttpExchange& exchange, const catalog::Login&);
   Task<> ReportReadiness(net::HttpExchange& exchange, const catalog::Login&);

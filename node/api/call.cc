@@ -6,9 +6,11 @@
 #include "base/log.h"
 #include "base/types/ascii.h"
 #include "base/types/utf8.h"
+#include "node/api/changes.h"
 #include "node/api/options.h"
 #include "node/api/responses.h"
 #include "node/api/sql_body.h"
+#include "node/cluster/feed/feed.h"
 #include "node/cluster/services.h"
 
 namespace colonnade::node {
@@ -43,6 +45,14 @@ class Upload final : public sql::ByteSource {
   net::HttpExchange& exchange_;
 };
 
+Result<FeedRequest> ReadFeedRequest(const net::HttpRequest& http, std::string_view encoded_table,
+                                    ResultStyle& style) {
+  FeedRequest request{.table = TRY(net::PercentDecode(encoded_table))};
+  TRY(ValidateUtf8(request.table));
+  TRY(ReadChangeOptions(TRY(net::ParseQueryString(http.query())), request, style));
+  return request;
+}
+
 }  // namespace
 
 Call::Call(Clock& clock, Executor& executor, Node& node, net::HttpExchange& exchange,
@@ -61,6 +71,7 @@ void Call::Cancel(Error reason) {
   cancellation_ = reason;
   *cancelled_ = true;
   if (rows_) rows_->Interrupt(reason);
+  if (changes_ != nullptr) changes_->Interrupt(reason);
   exchange_.InterruptBody(std::move(reason));
 }
 
@@ -142,6 +153,20 @@ Task<> Call::RunLoad(std::string_view encoded_table) {
   if (!response->first_rows.empty())
     json.Raw("dry_run", "true").Raw("first_rows", response->first_rows);
   RespondJson(exchange_, json.Outcome(*response, request->options.label, clock_.Now() - start_));
+}
+
+Task<> Call::RunChanges(std::string_view encoded_table) {
+  ResultStyle style;
+  Result<FeedRequest> request = ReadFeedRequest(exchange_.request(), encoded_table, style);
+  if (!request.ok()) co_return RespondError(exchange_, request.error());
+
+  ChangeStream changes(clock_, executor_, exchange_, style);
+  changes_ = &changes;
+  is_following_ = request->follow;
+  Watch(request->options);
+  const Status outcome = co_await RunFeed(node_.services(), *std::move(request), changes);
+  changes_ = nullptr;
+  changes.Finish(outcome.ok() ? outcome : Explain(outcome.error()));
 }
 
 }  // namespace colonnade::node

@@ -12,7 +12,9 @@
 
 namespace colonnade::node {
 
-// One statement or load, from its HTTP request to its response. Event loop only.
+class ChangeStream;
+
+// One statement, load or read of changes, from its HTTP request to its response. Event loop only.
 class Call {
  public:
   Call(Clock& clock, Executor& executor, Node& node, net::HttpExchange& exchange,
@@ -21,7 +23,10 @@ class Call {
 
   Task<> RunSql();
   Task<> RunLoad(std::string_view encoded_table);
+  Task<> RunChanges(std::string_view encoded_table);
 
+  // Whether it waits for commits, and so is not worth waiting for.
+  bool is_following() const { return is_following_; }
   // Stops the work, wherever it is waiting. If that makes it fail, the client is given this reason.
   void Cancel(Error reason);
 
@@ -40,6 +45,8 @@ class Call {
   const std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>(false);
   std::optional<Error> cancellation_;
   std::shared_ptr<ResultStream> rows_;
+  ChangeStream* changes_ = nullptr;
+  bool is_following_ = false;
   Timer timeout_;
 };
 

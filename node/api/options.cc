@@ -11,6 +11,7 @@
 
 #include "base/crypto.h"
 #include "base/types/utf8.h"
+#include "node/cluster/feed/feed.h"
 
 namespace colonnade::node {
 namespace {
@@ -197,6 +198,16 @@ void ReadOptions(OptionReader& reader, LoadRequest& load) {
       reader.Choice<bool>("on_conflict", {{"error", false}, {"update", true}}).value_or(false);
 }
 
+void ReadOptions(OptionReader& reader, FeedRequest& feed, ResultStyle& style) {
+  feed.options.database = reader.Text("database").value_or(feed.options.database);
+  feed.after = reader.Number("after").value_or(0);
+  feed.until = reader.Number("until");
+  feed.follow = reader.Boolean("follow").value_or(false);
+  feed.options.timeout = reader.Milliseconds("timeout_ms");
+  if (feed.options.timeout == 0ms) feed.options.timeout.reset();
+  style.bigint_as_string = reader.Boolean("bigint_as_string").value_or(false);
+}
+
 template <typename... Targets>
 Status Read(const net::NameValues& given, Targets&... targets) {
   OptionReader reader(given);
@@ -223,10 +234,18 @@ Status ReadLoadOptions(const net::NameValues& given, LoadRequest& load) {
   return Read(given, load);
 }
 
+Status ReadChangeOptions(const net::NameValues& given, FeedRequest& feed, ResultStyle& style) {
+  return Read(given, feed, style);
+}
+
 std::vector<OptionSchema> DescribeSqlOptions() {
   return DescribeOptions(RequestOptions(), ResultStyle());
 }
 
 std::vector<OptionSchema> DescribeLoadOptions() { return DescribeOptions(LoadRequest()); }
+
+std::vector<OptionSchema> DescribeChangeOptions() {
+  return DescribeOptions(FeedRequest(), ResultStyle());
+}
 
 }  // namespace colonnade::node

@@ -10,9 +10,12 @@
 
 namespace colonnade::node {
 
+struct FeedRequest;
+
 // An option that is unknown, given twice or badly is kInvalidParameterValue.
 Status ReadSqlOptions(const net::NameValues& given, RequestOptions& options, ResultStyle& style);
 Status ReadLoadOptions(const net::NameValues& given, LoadRequest& load);
+Status ReadChangeOptions(const net::NameValues& given, FeedRequest& feed, ResultStyle& style);
 
 struct OptionSchema {
   std::string name;
@@ -22,5 +25,6 @@ struct OptionSchema {
 // The options that those take.
 std::vector<OptionSchema> DescribeSqlOptions();
 std::vector<OptionSchema> DescribeLoadOptions();
+std::vector<OptionSchema> DescribeChangeOptions();
 
 }  // namespace colonnade::node

@@ -33,25 +33,6 @@ Fetcher::Parts Fetcher::FirstForOneMessage(Parts parts) {
   return parts.first(count);
 }
 
-Task<Result<tablet::TableSnapshot>> Fetcher::OpenTable(const catalog::Catalog& catalog,
-                                                       ObjectId table, Patience patience) {
-  tablet::TableSnapshot snapshot{.table = catalog.tables.at(table)};
-  std::vector<std::pair<const Part*, OpenPart>> opened;
-  for (const TabletId id : snapshot.table->tablets()) {
-    const catalog::Tablet& tablet = *catalog.tablets.at(id);
-    std::vector<const Part*> parts;
-    for (const auto& [first_row_id, part] : tablet.parts) parts.push_back(part.get());
-    std::vector<OpenPart> open = CO_TRY(co_await OpenParts(tablet, parts, patience));
-    for (size_t i = 0; i < parts.size(); ++i) opened.emplace_back(parts[i], std::move(open[i]));
-  }
-  // Nothing promises an order, but people expect to see rows as they were written.
-  std::ranges::sort(opened, {}, [](const auto& entry) {
-    return std::pair(entry.first->version, entry.first->id);
-  });
-  for (auto& [part, open] : opened) snapshot.parts.push_back(std::move(open));
-  co_return snapshot;
-}
-
 Task<Result<std::vector<OpenPart>>> Fetcher::OpenParts(const catalog::Tablet& tablet, Parts parts,
                                                        Patience patience) {
   constexpr int kMostFetches = 3;  // What has been fetched may be found damaged, or be dropped.

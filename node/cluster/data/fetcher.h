@@ -26,8 +26,6 @@ class Fetcher {
   Fetcher(Runtime runtime, tablet::PartStore& store, Downloader& downloader)
       : runtime_(runtime), store_(store), downloader_(downloader) {}
 
-  Task<Result<tablet::TableSnapshot>> OpenTable(const catalog::Catalog& catalog, ObjectId table,
-                                                Patience patience);
   Task<Result<std::vector<tablet::OpenPart>>> OpenParts(const catalog::Tablet& tablet, Parts parts,
                                                         Patience patience);
   // Makes the parts durable here.
