@@ -1,6 +1,7 @@
 #include "node/cluster/services.h"
 
 #include "node/cluster/data/data_plane.h"
+#include "node/cluster/loads/file_service.h"
 #include "node/cluster/query/query_service.h"
 #include "node/cluster/requests/open_transactions.h"
 #include "node/cluster/tables/sequence_stocks.h"
@@ -21,6 +22,7 @@ Services::Services(Runtime node_runtime, size_t memory_limit, Consensus& node_co
       roll_call(std::make_unique<RollCall>(runtime, consensus, *workload)),
       data(std::make_unique<DataPlane>(runtime, consensus, store, memory)),
       queries(std::make_unique<QueryService>(*this)),
+      files(std::make_unique<FileService>(*this)),
       turns(std::make_unique<TurnQueue>()),
       shared_commits(std::make_unique<SharedCommits>(*this)),
       open_transactions(std::make_unique<OpenTransactions>(runtime.clock)),

@@ -14,6 +14,7 @@ namespace colonnade::node {
 
 class Consensus;
 struct DataPlane;
+class FileService;
 class OpenTransactions;
 class QueryService;
 class RollCall;
@@ -37,6 +38,7 @@ struct Services {
   const std::unique_ptr<RollCall> roll_call;
   const std::unique_ptr<DataPlane> data;
   const std::unique_ptr<QueryService> queries;
+  const std::unique_ptr<FileService> files;
   const std::unique_ptr<TurnQueue> turns;
   const std::unique_ptr<SharedCommits> shared_commits;
   const std::unique_ptr<OpenTransactions> open_transactions;

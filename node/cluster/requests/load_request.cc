@@ -1,6 +1,7 @@
 #include "node/cluster/requests/load_request.h"
 
 #include "node/cluster/access/authorize.h"
+#include "node/cluster/loads/load_files.h"
 #include "node/cluster/requests/fingerprint.h"
 #include "node/cluster/requests/system_tables.h"
 #include "node/cluster/requests/transaction.h"
@@ -16,35 +17,46 @@
 namespace colonnade::node {
 namespace {
 
-// Passes a file through, taking its fingerprint and ending it if the request is stopped.
-class WatchedSource final : public sql::ByteSource {
+// Passes the files through, taking their fingerprint and ending them if the request is stopped. Their
+// names and the form's boundary are left out, as a retry may have others.
+class WatchedUpload final : public sql::Upload {
  public:
-  WatchedSource(const RequestContext& request, const LoadRequest& load, sql::ByteSource& file)
-      : request_(request), file_(file) {
+  WatchedUpload(const RequestContext& request, const LoadRequest& load, sql::ByteSource& body)
+      : request_(request), upload_(sql::OpenUpload(body, load.file)) {
     fingerprint_.AddField(request.options.database);
     fingerprint_.AddField(load.table);
   }
 
+  Task<Result<std::optional<sql::UploadedFile>>> NextFile() override {
+    while (in_file_) CO_TRY(co_await Next());
+    std::optional<sql::UploadedFile> file = CO_TRY(co_await upload_->NextFile());
+    in_file_ = file.has_value();
+    if (in_file_) fingerprint_.AddField(std::to_string(bytes_));
+    co_return file;
+  }
+
   Task<Result<Buffer>> Next() override {
-    if (ended_) co_return Buffer();
-    Buffer piece = CO_TRY(co_await file_.Next());
+    if (!in_file_) co_return Buffer();
+    Buffer piece = CO_TRY(co_await upload_->Next());
     CO_TRY(request_.CheckNotStopped());
     if (!request_.options.label.empty()) fingerprint_.Add(piece.view());
-    ended_ = piece.empty();
+    bytes_ += piece.size();
+    in_file_ = !piece.empty();
     co_return piece;
   }
 
   // Reads whatever is left.
   Task<Result<uint64_t>> FingerprintOfAll() {
-    while (!ended_) CO_TRY(co_await Next());
+    while (CO_TRY(co_await NextFile())) continue;
     co_return fingerprint_.value();
   }
 
  private:
   const RequestContext& request_;
-  sql::ByteSource& file_;
+  const std::unique_ptr<sql::Upload> upload_;
   Fingerprint fingerprint_;
-  bool ended_ = false;
+  uint64_t bytes_ = 0;
+  bool in_file_ = false;
 };
 
 Task<Result<ObjectId>> CreateTable(RequestContext& request, const std::string& text,
@@ -111,7 +123,7 @@ Task<Result<Response>> LoadAdmitted(RequestContext& request, const LoadRequest& 
                                     sql::ByteSource& file, catalog::CatalogPtr snapshot,
                                     sql::Session session) {
   MeteredSource metered(request, file);
-  WatchedSource source(request, load, metered);
+  WatchedUpload source(request, load, metered);
   if (!load.file.dry_run && AnswerToRetry(request, *snapshot, 0)) {
     const uint64_t fingerprint = CO_TRY(co_await source.FingerprintOfAll());
     if (auto answer = AnswerToRetry(request, *snapshot, fingerprint)) co_return *answer;
@@ -125,11 +137,11 @@ Task<Result<Response>> LoadAdmitted(RequestContext& request, const LoadRequest& 
   Transaction transaction(request.services, snapshot);
   Response response;
   Result<ObjectId> table = sql::ResolveTable(load.table, binding);
-  std::optional<sql::InferredTable> inferred;
+  std::optional<sql::InferredUpload> inferred;
   if (load.file.create && !table.ok() && table.error().code() == sqlstate::kUndefinedTable) {
-    inferred = CO_TRY(co_await sql::InferTable(context, load.file, source));
-    response.create_table = inferred->CreateTableSql(load.table);
-    response.warnings = std::move(inferred->warnings);
+    inferred = CO_TRY(co_await sql::InferFromUpload(context, load.file, source));
+    response.create_table = inferred->table.CreateTableSql(load.table);
+    response.warnings = std::move(inferred->table.warnings);
     table = co_await CreateTable(request, response.create_table, binding, transaction);
   }
   const std::shared_ptr<const catalog::Table> target =
@@ -137,10 +149,10 @@ Task<Result<Response>> LoadAdmitted(RequestContext& request, const LoadRequest& 
   session.catalog = snapshot;
   DrawnValues drawn;
   StatementSequences sequences(request, transaction, session, drawn);
+  StagedParts staged;
   const auto load_into = [&](sql::RowSink& sink) {
-    return Settled(sequences, inferred ? sql::LoadFile(context, *target, inferred->options,
-                                                       *inferred->file, sink)
-                                       : sql::LoadFile(context, *target, load.file, source, sink));
+    return Settled(sequences, LoadFiles(request, context, *target, inferred ? *inferred->files : source, sink,
+                                        load.file.dry_run ? nullptr : &transaction, staged));
   };
 
   if (load.file.dry_run) {
@@ -155,6 +167,7 @@ Task<Result<Response>> LoadAdmitted(RequestContext& request, const LoadRequest& 
       CO_TRY(WriterFor(request, transaction, *target, load.upsert));
   const Result<sql::LoadSummary> summary = co_await load_into(*writer);
   CO_TRY(co_await writer->Close(summary.ok() ? Ok() : summary.error()));
+  for (const auto& [tablet, part] : staged) CO_TRY(transaction.Add(tablet, part));
   NoteRejectedRows(request, *summary);
   Report(*summary, response);
 
