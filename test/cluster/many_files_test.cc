@@ -17,8 +17,9 @@ class ManyFiles : public ClusterTest {
   static sim::Upload Form(const std::vector<std::string>& files, const std::string& boundary) {
     sim::Upload upload{{.table = "t", .file = {.boundary = boundary}, .options = {.label = "all"}}};
     for (size_t i = 0; i < files.size(); ++i) {
-      upload.file += fmt::format("--{}\r\nContent-Disposition: form-data; filename=f{}\r\n\r\n{}\r\n",
-                                 boundary, i, files[i]);
+      upload.file +=
+          fmt::format("--{}\r\nContent-Disposition: form-data; filename=f{}\r\n\r\n{}\r\n",
+                      boundary, i, files[i]);
     }
     upload.file += "--" + boundary + "--";
     upload.piece_bytes = size_t{1} << 20;

@@ -26,7 +26,8 @@ pb::FileOptions ProtoOfOptions(const sql::LoadOptions& options) {
   if (options.header) proto.set_header(*options.header);
   if (options.delimiter) proto.set_delimiter(*options.delimiter);
   if (options.null) proto.set_null(*options.null);
-  proto.mutable_null_by_column()->insert(options.null_by_column.begin(), options.null_by_column.end());
+  proto.mutable_null_by_column()->insert(options.null_by_column.begin(),
+                                         options.null_by_column.end());
   if (options.encoding) proto.set_encoding(Raw(*options.encoding));
   if (options.skip_lines) proto.set_skip_lines(*options.skip_lines);
   if (options.trim) proto.set_trim(*options.trim);
@@ -49,7 +50,8 @@ sql::LoadOptions OptionsOfProto(const pb::FileOptions& proto) {
   if (proto.has_header()) options.header = proto.header();
   if (proto.has_delimiter()) options.delimiter = static_cast<char>(proto.delimiter());
   if (proto.has_null()) options.null = proto.null();
-  for (const auto& entry : proto.null_by_column()) options.null_by_column[entry.first] = entry.second;
+  for (const auto& entry : proto.null_by_column())
+    options.null_by_column[entry.first] = entry.second;
   if (proto.has_encoding()) options.encoding = static_cast<sql::TextEncoding>(proto.encoding());
   if (proto.has_skip_lines()) options.skip_lines = proto.skip_lines();
   if (proto.has_trim()) options.trim = proto.trim();
@@ -83,8 +85,8 @@ class FileService::Work final : public sql::ByteSource {
     TaskScope loading;
     loading.Spawn(LoadAndTell());
     std::optional<pb::FileProgress> last;
-    while (!(last = co_await outcome_.WaitUntil(services_.runtime.clock,
-                                                services_.runtime.clock.Now() + kWorkerHeartbeat))) {
+    while (!(last = co_await outcome_.WaitUntil(
+                 services_.runtime.clock, services_.runtime.clock.Now() + kWorkerHeartbeat))) {
       if (!(co_await Tell({})).ok()) cancelled_ = true;
     }
     (void)co_await Tell(std::move(*last));
@@ -191,14 +193,16 @@ Task<Result<Message>> FileService::OnProgress(Message message) {
 
   const size_t size = std::min<uint64_t>(kPulledBytes, offer.file.size() - progress.offset());
   ++offer.readers;
-  const Result<Buffer> bytes = co_await Offload(
-      services_.runtime.executor, Pool::kDisk, [&] { return offer.file.Read(progress.offset(), size); });
+  const Result<Buffer> bytes = co_await Offload(services_.runtime.executor, Pool::kDisk, [&] {
+    return offer.file.Read(progress.offset(), size);
+  });
   --offer.readers;
   offer.changed.NotifyAll();
   co_return Message{.payload = CO_TRY(bytes)};
 }
 
-Task<std::optional<FileService::Loaded>> FileService::Delegate(const RequestContext& request, Assignment assignment,
+Task<std::optional<FileService::Loaded>> FileService::Delegate(const RequestContext& request,
+                                                               Assignment assignment,
                                                                const bool& unwanted) {
   const Runtime& runtime = services_.runtime;
   pb::LoadFile start;
@@ -216,7 +220,8 @@ Task<std::optional<FileService::Loaded>> FileService::Delegate(const RequestCont
   Peers& peers = services_.consensus.peers();
   const bool sent =
       peers.Send(assignment.worker, kLoadFileService, Lane::kData, {start.SerializeAsString()});
-  while (sent && !offer.outcome && !unwanted && request.CheckNotStopped().ok() && peers.IsAlive(assignment.worker) &&
+  while (sent && !offer.outcome && !unwanted && request.CheckNotStopped().ok() &&
+         peers.IsAlive(assignment.worker) &&
          runtime.clock.Now() < offer.heard_at + kWorkerSilence) {
     co_await offer.changed.Wait(runtime.clock.Now() + kStopCheckInterval);
   }

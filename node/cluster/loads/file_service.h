@@ -36,7 +36,8 @@ class FileService {
 
   // Nothing if the worker fell silent or met a bad row, or once the request is stopped or
   // `unwanted` is set.
-  Task<std::optional<Loaded>> Delegate(const RequestContext& request, Assignment assignment, const bool& unwanted);
+  Task<std::optional<Loaded>> Delegate(const RequestContext& request, Assignment assignment,
+                                       const bool& unwanted);
 
  private:
   struct Offer;

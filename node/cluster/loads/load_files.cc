@@ -51,8 +51,12 @@ class FileRun {
 
  private:
   struct Delegated {
-    Delegated(const sql::LoadContext& shared, sql::UploadedFile uploaded, uint64_t place, NodeId node)
-        : context(shared), file(std::move(uploaded)), number(place), worker(node),
+    Delegated(const sql::LoadContext& shared, sql::UploadedFile uploaded, uint64_t place,
+              NodeId node)
+        : context(shared),
+          file(std::move(uploaded)),
+          number(place),
+          worker(node),
           loaded(shared.executor) {
       context.scratch_path += fmt::format("-{}", number);
     }
@@ -80,7 +84,8 @@ class FileRun {
       }
       CO_TRY(co_await transaction_->PrepareToWrite(request_));
       std::list<Delegated> next;
-      CO_TRY(co_await next.emplace_back(context_, std::move(*file), number, worker).bytes.Fill(bytes));
+      CO_TRY(
+          co_await next.emplace_back(context_, std::move(*file), number, worker).bytes.Fill(bytes));
       delegated_.splice(delegated_.end(), next);
       tasks_.Spawn(Delegate(delegated_.back()));
     }
@@ -103,7 +108,9 @@ class FileRun {
   }
 
   Task<> Delegate(Delegated& one) {
-    one.loaded.Set(co_await request_.services.files->Delegate(request_, {one.worker, one.bytes, one.file.options, transaction_->catalog(), table_.id,
+    one.loaded.Set(co_await request_.services.files->Delegate(
+        request_,
+        {one.worker, one.bytes, one.file.options, transaction_->catalog(), table_.id,
          context_.binding.session, transaction_->NextPartId(kPartsOfOneWriter)},
         unwanted_));
   }
@@ -155,8 +162,9 @@ class FileRun {
 }  // namespace
 
 Task<Result<sql::LoadSummary>> LoadFiles(RequestContext& request, const sql::LoadContext& context,
-                                            const catalog::Table& table, sql::Upload& upload,
-                                            sql::RowSink& sink, Transaction* spread_in, StagedParts& staged) {
+                                         const catalog::Table& table, sql::Upload& upload,
+                                         sql::RowSink& sink, Transaction* spread_in,
+                                         StagedParts& staged) {
   FileRun run(request, context, table, sink, spread_in, staged);
   co_return co_await run.Run(upload);
 }

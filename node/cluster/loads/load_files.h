@@ -10,7 +10,8 @@ namespace colonnade::node {
 // Gives the sink the rows of all the files. With `spread_in`, large ones may instead be staged by
 // other nodes for that transaction, which must then add the parts in `staged`.
 Task<Result<sql::LoadSummary>> LoadFiles(RequestContext& request, const sql::LoadContext& context,
-                                            const catalog::Table& table, sql::Upload& upload,
-                                            sql::RowSink& sink, Transaction* spread_in, StagedParts& staged);
+                                         const catalog::Table& table, sql::Upload& upload,
+                                         sql::RowSink& sink, Transaction* spread_in,
+                                         StagedParts& staged);
 
 }  // namespace colonnade::node

@@ -17,8 +17,8 @@
 namespace colonnade::node {
 namespace {
 
-// Passes the files through, taking their fingerprint and ending them if the request is stopped. Their
-// names and the form's boundary are left out, as a retry may have others.
+// Passes the files through, taking their fingerprint and ending them if the request is stopped.
+// Their names and the form's boundary are left out, as a retry may have others.
 class WatchedUpload final : public sql::Upload {
  public:
   WatchedUpload(const RequestContext& request, const LoadRequest& load, sql::ByteSource& body)
@@ -151,8 +151,9 @@ Task<Result<Response>> LoadAdmitted(RequestContext& request, const LoadRequest& 
   StatementSequences sequences(request, transaction, session, drawn);
   StagedParts staged;
   const auto load_into = [&](sql::RowSink& sink) {
-    return Settled(sequences, LoadFiles(request, context, *target, inferred ? *inferred->files : source, sink,
-                                        load.file.dry_run ? nullptr : &transaction, staged));
+    return Settled(sequences,
+                   LoadFiles(request, context, *target, inferred ? *inferred->files : source, sink,
+                             load.file.dry_run ? nullptr : &transaction, staged));
   };
 
   if (load.file.dry_run) {
