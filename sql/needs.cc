@@ -33,7 +33,6 @@ class NeedList {
   Status CreateTable(const catalog::pb::CreateTable& create);
   Status CreateView(const catalog::pb::CreateView& create);
   void Alter(const catalog::pb::AlterTable& alter);
-  void Refer(const catalog::pb::Table& table);
 
   const Catalog& catalog_;
   const catalog::Role& role_;
@@ -43,7 +42,13 @@ class NeedList {
 Status NeedList::Add(const Statement& statement) {
   needs_.insert(needs_.end(), statement.needs.begin(), statement.needs.end());
   if (statement.command) Add(*statement.command);
-  for (const auto& change : statement.changes) TRY(Add(*change));
+  // When a relation changes, so does the text of the views that read it, whoever owns them.
+  const bool views_follow = std::ranges::any_of(statement.changes, [](const auto& change) {
+    return change->has_rename_object() || change->has_alter_table();
+  });
+  for (const auto& change : statement.changes) {
+    if (!views_follow || change->create_view().id() == 0) TRY(Add(*change));
+  }
   for (const Statement& step : statement.steps) TRY(Add(step));
   return Ok();
 }
@@ -74,19 +79,6 @@ void NeedList::Drop(const catalog::pb::DropObject& drop) {
   Own(owns_schema ? Raw(parent->id) : drop.id());
 }
 
-// For the foreign keys that are new.
-void NeedList::Refer(const catalog::pb::Table& table) {
-  const catalog::Table* before = catalog_.FindTable(ObjectId{table.id()});
-  for (const auto& key : table.foreign_keys()) {
-    const ObjectId referenced{key.referenced()};
-    if (key.referenced() == table.id() || !catalog_.objects.contains(referenced)) continue;
-    if (before == nullptr || std::ranges::count(before->foreign_keys, referenced,
-                                                &catalog::ForeignKey::referenced) == 0) {
-      needs_.push_back({referenced, privilege::kReferences});
-    }
-  }
-}
-
 // To forget the past as well is the owner's right.
 void NeedList::Alter(const catalog::pb::AlterTable& alter) {
   const bool truncates =
@@ -94,7 +86,6 @@ void NeedList::Alter(const catalog::pb::AlterTable& alter) {
   needs_.push_back(
       {ObjectId{alter.table().id()}, truncates ? privilege::kTruncate : privilege::kOwn});
   if (alter.donor() != 0) Own(alter.donor());
-  Refer(alter.table());
 }
 
 // A column group and a temporary partition are part of their table.
@@ -104,7 +95,6 @@ Status NeedList::CreateTable(const catalog::pb::CreateTable& create) {
     Own(whole);
     return Ok();
   }
-  Refer(create.table());
   return CreateIn(create.table().schema());
 }
 
@@ -176,14 +166,17 @@ struct NewObject {
   uint64_t part_of = 0;  // A table, whose owner it shares.
 };
 
-std::optional<NewObject> MadeBy(const Change& change) {
+std::optional<NewObject> MadeBy(const Change& change, const Catalog& catalog) {
   if (change.has_create_database()) return NewObject{0, change.create_database().name()};
   if (const auto& create = change.create_schema(); change.has_create_schema())
     return NewObject{create.database(), create.name()};
   if (const auto& create = change.create_view(); change.has_create_view() && create.id() == 0)
     return NewObject{create.schema(), create.name()};
-  if (const auto& put = change.put_sequence(); change.has_put_sequence() && put.id() == 0)
-    return NewObject{put.schema(), put.name(), put.sequence().owner_table()};
+  if (const auto& put = change.put_sequence(); change.has_put_sequence() && put.id() == 0) {
+    const Object* table = catalog.Find(ObjectId{put.schema()}, put.owner_name());
+    return NewObject{put.schema(), put.name(),
+                     table == nullptr ? put.sequence().owner_table() : Raw(table->id)};
+  }
   if (!change.has_create_table() || change.create_table().column_group_of() != 0)
     return std::nullopt;
   const catalog::pb::Table& table = change.create_table().table();
@@ -202,7 +195,7 @@ Result<std::vector<Need>> NeedsOf(const Statement& statement, const Catalog& cat
 void AddOwners(Statement& statement, const Catalog& catalog, std::string_view role) {
   auto& changes = statement.changes;
   for (size_t i = 0; i < changes.size(); ++i) {
-    const std::optional<NewObject> made = MadeBy(*changes[i]);
+    const std::optional<NewObject> made = MadeBy(*changes[i], catalog);
     const bool has_owner = i + 1 < changes.size() && changes[i + 1]->access().has_adopt();
     if (!made || has_owner) continue;
     const Object* table = catalog.objects.Find(ObjectId{made->part_of});

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/types/type_name.h"
-#include "catalog/privileges.h"
 #include "catalog/settings.h"
+#include "catalog/shown_setting.h"
 #include "sql/binder/ddl/definition_text.h"
 #include "sql/binder/session_settings.h"
 #include "sql/binder/statements.h"
@@ -33,19 +33,13 @@ Listing TextColumns(std::initializer_list<std::string_view> names) {
   return listing;
 }
 
-// The webhook's address is all that anyone needs to post to it.
-std::string_view ShownText(const catalog::Setting& setting, const BindContext& context) {
-  const catalog::Role* role = FindRole(context.catalog.access, context.session.user);
-  const bool is_secret = setting.kind == catalog::SettingKind::kUrl;
-  return is_secret && (role == nullptr || !role->superuser) ? "***"
-                                                            : SettingText(context.catalog, setting);
-}
-
 Result<Listing> ListSetting(std::string_view name, const BindContext& context) {
   const Result<const catalog::Setting*> shared = catalog::FindSetting(name);
   const ShownSetting shown =
-      shared.ok() ? ShownSetting{std::string(name), std::string(ShownText(**shared, context))}
-                  : TRY(ShowSessionSetting(name, context.session));
+      shared.ok()
+          ? ShownSetting{std::string(name),
+                         std::string(ShownText(context.catalog, **shared, context.session.user))}
+          : TRY(ShowSessionSetting(name, context.session));
   Listing listing = TextColumns({shown.name});
   listing.Add({shown.value});
   return listing;
@@ -56,7 +50,8 @@ Listing ListAllSettings(const BindContext& context) {
   for (const ShownSetting& shown : ShowSessionSettings(context.session))
     listing.Add({shown.name, shown.value, shown.meaning});
   for (const catalog::Setting* shared : catalog::setting::kAll) {
-    listing.Add({shared->name, ShownText(*shared, context), shared->meaning});
+    listing.Add(
+        {shared->name, ShownText(context.catalog, *shared, context.session.user), shared->meaning});
   }
   return listing;
 }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "catalog/shown_setting.h"
 #include "sql/binder/session_settings.h"
 #include "sql/function/builtins.h"
 #include "sql/function/kernel.h"
@@ -18,7 +19,7 @@ Result<Vector> CurrentSetting(const Call& call) {
     if (own.ok()) return std::optional(own->value);
     const Result<const catalog::Setting*> shared = catalog::FindSetting(name);
     if (shared.ok() && session.catalog != nullptr)
-      return std::optional(std::string(SettingText(*session.catalog, **shared)));
+      return std::optional(std::string(ShownText(*session.catalog, **shared, session.user)));
     if (ArgumentOr(call, 1, row, false)) return std::optional<std::string>();
     return own.error();
   });

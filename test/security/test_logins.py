@@ -108,6 +108,7 @@ class Logins(OneNode):
     def test_the_webhook_is_for_administrators(self):
         login = self.user("nosy")
         self.assertEqual(self.node.rows("SHOW alert_webhook", login), [["***"]])
+        self.assertEqual(self.node.rows("SELECT current_setting('alert_webhook')", login), [["***"]])
         self.assertEqual(self.node.rows("SELECT 1 FROM system.settings WHERE name = 'alert_webhook'", login), [])
 
     def test_the_tools(self):

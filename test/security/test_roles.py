@@ -25,6 +25,12 @@ class Roles(OneNode):
         self.expect(heir, "REVOKE outer_role FROM guest", "ok")
         self.expect(guest, "SET ROLE inner_role", "42501")
 
+    def test_a_role_cannot_be_asked_for_at_the_start(self):
+        login = self.user("hopeful")
+        for setting in "role", "session_authorization":
+            with self.node.connect(login, options=f"-c {setting}=admin") as session:
+                self.assertEqual(outcome_of(session, "SELECT 1 LIMIT current_user::int"), "42501")
+
     def test_grant_options(self):
         first, second = self.user("first"), self.user("second")
         self.node.rows("CREATE TABLE g (a int); GRANT SELECT ON g TO first")
@@ -64,6 +70,10 @@ class Roles(OneNode):
         self.assertEqual(self.node.sql("SELECT 1", login, "?database=private").outcome, "ok")
         self.node.rows("REVOKE CONNECT ON DATABASE private FROM PUBLIC")
         self.assertEqual(self.node.sql("SELECT 1", login, "?database=private").outcome, "42501")
+        self.assertEqual(self.node.sql("TABLE absent", login, "?database=private").outcome, "42501")
+        for method, route in [("POST", "load"), ("GET", "changes")]:
+            reply = self.node.request(method, f"/v1/{route}/absent?database=private", None, login)
+            self.assertEqual(reply.outcome, "42501", route)
         with self.assertRaisesRegex(psycopg.OperationalError, "permission denied for database"):
             self.node.connect(login, dbname="private")
 
@@ -76,6 +86,8 @@ class Roles(OneNode):
                               CREATE VIEW shop.v AS TABLE shop.t; GRANT USAGE ON SCHEMA shop TO taker;
                               GRANT SELECT ON shop.v TO taker""", "ok")
         self.expect(taker, "TABLE shop.v", "ok")
+        self.node.rows("CREATE VIEW of_admin AS TABLE shop.t; ALTER TABLE shop.t ADD id serial")
+        self.expect(maker, "ALTER TABLE shop.t RENAME a TO b; INSERT INTO shop.t VALUES (2)", "ok")
         self.expect(maker, "ALTER TABLE shop.t OWNER TO taker", "42501")
         self.node.rows("ALTER TABLE shop.t OWNER TO admin")
         self.expect(taker, "TABLE shop.v", "42501")

@@ -18,8 +18,8 @@ using catalog::Role;
 using catalog::pb::AccessChange;
 
 // The role that the session acts as, if whoever logged in may.
-Result<const Role*> ActingRole(const catalog::Access& access, const catalog::Login& login,
-                               const sql::Session& session) {
+Result<const Role*> RoleOf(const catalog::Access& access, const catalog::Login& login,
+                           const sql::Session& session) {
   const Role& user = *access.roles.at(login.user);
   if (!user.superuser && session.session_user != user.name)
     return Error(sqlstate::kInsufficientPrivilege,
@@ -33,6 +33,15 @@ Result<const Role*> ActingRole(const catalog::Access& access, const catalog::Log
   if (role == session_user || IsMember(access, session_user->id, role->id)) return role;
   return Error(sqlstate::kInsufficientPrivilege, "permission denied to set role \"{}\"",
                role->name);
+}
+
+Result<const Role*> ActingRole(const Catalog& catalog, const catalog::Login& login,
+                               const sql::Session& session) {
+  if (!catalog.access.roles.contains(login.user))
+    return Error(sqlstate::kSerializationFailure, "the user is newer than the snapshot");
+  if (!IsAdministrator(catalog.access, login.user))
+    TRY(CheckConnect(catalog, login.user, session.database));
+  return RoleOf(catalog.access, login, session);
 }
 
 // Or else revoking a stolen token would not be enough.
@@ -54,11 +63,10 @@ Status CheckTokenBegetsNothing(const Role& user, const sql::Statement& statement
 Status Check(const RequestContext& request, const Catalog& catalog, const Catalog& made_in,
              const sql::Session& session, const sql::Statement& statement) {
   const catalog::Login& login = request.options.login;
-  const Role& role = *TRY(ActingRole(catalog.access, login, session));
+  const Role& role = *TRY(ActingRole(catalog, login, session));
+  if (statement.session) TRY(ActingRole(catalog, login, *statement.session));
   if (!login.token.empty())
     TRY(CheckTokenBegetsNothing(*catalog.access.roles.at(login.user), statement));
-  if (!IsAdministrator(catalog.access, login.user))
-    TRY(CheckConnect(catalog, login.user, session.database));
   for (const catalog::Need& need : TRY(sql::NeedsOf(statement, made_in, role))) {
     const auto is_new = [&](ObjectId id) {
       return made_in.objects.contains(id) && !catalog.objects.contains(id) &&
@@ -83,13 +91,19 @@ AccessChange::Attributes* UnhashedAttributes(catalog::pb::Change& change) {
 
 }  // namespace
 
+Status CheckSession(const RequestContext& request, const Catalog& catalog,
+                    const sql::Session& session) {
+  const catalog::Login& login = request.options.login;
+  TRY(CheckLogin(request.consensus.catalog()->access, login, request.runtime.clock.WallMicros()));
+  TRY(ActingRole(catalog, login, session));
+  return Ok();
+}
+
 Task<Status> Authorize(RequestContext& request, const Catalog& catalog, const sql::Session& session,
                        sql::Statement& statement) {
   const catalog::CatalogPtr latest = request.consensus.catalog();
   const catalog::Login& login = request.options.login;
   CO_TRY(CheckLogin(latest->access, login, request.runtime.clock.WallMicros()));
-  if (!catalog.access.roles.contains(login.user))
-    co_return Error(sqlstate::kSerializationFailure, "the user is newer than the snapshot");
   if (statement.command && IsTransactionControl(*statement.command)) co_return Ok();
 
   // SET is judged by where it leads, so that a role that has been taken away can be left.

@@ -8,6 +8,11 @@
 
 namespace colonnade::node {
 
+// Before binding, whose errors and constant expressions could already tell or do something: the
+// user still exists, and may have the session's role and database.
+Status CheckSession(const RequestContext& request, const catalog::Catalog& catalog,
+                    const sql::Session& session);
+
 // The one check between binding a statement and carrying it out. `catalog` is the one that it was
 // bound with, and what has been taken away since then counts too. It also completes the statement:
 // passwords are hashed, and new objects get their owner.

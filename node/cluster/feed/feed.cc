@@ -9,6 +9,7 @@
 #include "catalog/history.h"
 #include "catalog/privileges.h"
 #include "catalog/settings.h"
+#include "node/cluster/access/authorize.h"
 #include "node/cluster/data/data_plane.h"
 #include "node/cluster/feed/timeline.h"
 #include "node/cluster/requests/request_context.h"
@@ -230,6 +231,7 @@ Task<Status> RunFeed(Services& services, FeedRequest request, FeedSink& sink) {
   catalog::CatalogPtr catalog =
       CO_TRY(co_await context.consensus.ReadStrict(context.patience.For()));
   const sql::Session session = CO_TRY(context.NewSession(*catalog));
+  CO_TRY(CheckSession(context, *catalog, session));
   const ObjectId table =
       CO_TRY(sql::ResolveTable(request.table, {*catalog, session, SystemTableColumns(), {}}));
   Feed feed(context, table, request.after, sink);

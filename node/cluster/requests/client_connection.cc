@@ -112,6 +112,7 @@ class ClientConnection final : public Connection {
     } else {
       session.catalog = CO_TRY(co_await request.consensus.ReadStrict(request.patience.For()));
     }
+    if (sql::NeedsSnapshot(parsed)) CO_TRY(CheckSession(request, *session.catalog, session));
     sql::Statement statement =
         CO_TRY(co_await Offload(request.runtime.executor, Pool::kCompute, [&] {
           return sql::BindWithoutValues(parsed, std::move(given),

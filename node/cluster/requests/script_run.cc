@@ -176,6 +176,7 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
   } else {
     session.catalog = CO_TRY(co_await request_.consensus.ReadStrict(request_.patience.For()));
   }
+  if (sql::NeedsSnapshot(parsed)) CO_TRY(CheckSession(request_, *session.catalog, session));
   sql::Statement statement = CO_TRY(co_await request_.Compute(request_.has_short_text(), [&] {
     return sql::Bind(parsed, {*session.catalog, session, SystemTableColumns(), script_.parameters});
   }));
