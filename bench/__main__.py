@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.engines.cluster import NO_ANSWER
 from bench.report import Report
 from bench.session import Session
-from bench.workloads import consensus, flights, healing, protocol, spilling, tpc
+from bench.workloads import consensus, flights, healing, protocol, scale_out, spilling, tpc
 
 Workload = Callable[[Session, Report], None]
 
@@ -17,7 +17,8 @@ USUAL: list[Workload] = [flights.flights, flights.memory, flights.parquet,
                          consensus.writes, consensus.failover,
                          consensus.elections, consensus.restart, healing.frozen, healing.rebuild,
                          healing.join, protocol.connections, protocol.streaming]
-LONG: list[Workload] = [tpc.tpch, tpc.tpcds, spilling.spills, spilling.cramped, spilling.crowd]
+LONG: list[Workload] = [tpc.tpch, tpc.tpcds, spilling.spills, spilling.cramped, spilling.crowd,
+                        scale_out.agreement, scale_out.scaling]
 WORKLOADS = {workload.__name__: workload for workload in [*USUAL, *LONG]}
 
 

@@ -14,7 +14,7 @@ from bench.workloads.tpc import data_set
 LEAST_SPEED_UP = 1.6
 SPILL_PIECES = "1MiB"
 
-# TPC-H as its users would lay it out: the two largest tables together, and the tiny ones everywhere.
+# As its users would lay it out: the largest tables together, and the tiny ones everywhere.
 TPCH_LAYOUT = {
     "lineitem": "DISTRIBUTED BY (l_orderkey) WITH (replicas = 1)",
     "orders": "DISTRIBUTED BY (o_orderkey) WITH (colocate_with = 'lineitem')",
@@ -25,7 +25,7 @@ TPCH_LAYOUT = {
     "nation": "DISTRIBUTED REPLICATED",
     "region": "DISTRIBUTED REPLICATED",
 }
-COLOCATED_JOIN = "SELECT count(*), sum(l_quantity) FROM orders, lineitem WHERE o_orderkey = l_orderkey"
+COLOCATED_JOIN = "SELECT sum(l_quantity) FROM orders, lineitem WHERE o_orderkey = l_orderkey"
 
 
 def with_one_replica(data: DataSet, layout: dict[str, str]) -> DataSet:
@@ -59,9 +59,10 @@ def agreement(session: Session, report: Report) -> None:
                 load(cluster, laid_out)
                 expected = expected or {name: cluster.query(sql).rows
                                         for name, sql in data.queries.items()}
+                if nodes == 1:
+                    continue
                 setting = f"for {suite} on {nodes} nodes"
-                if nodes > 1:
-                    count_agreeing(cluster, data, expected, setting, report)
+                count_agreeing(cluster, data, expected, setting, report)
                 cluster.query(f"ALTER SYSTEM SET force_spill = '{SPILL_PIECES}'")
                 count_agreeing(cluster, data, expected, f"{setting}, spilling", report)
 
@@ -84,14 +85,14 @@ def check_colocated_join(cluster: Colonnade, report: Report) -> None:
     """All that may travel is each other node's one row of partial aggregates."""
     plan = "\n".join(str(row[0]) for row in cluster.query(f"EXPLAIN ANALYZE {COLOCATED_JOIN}").rows)
     moved = sum(map(int, re.findall(r"\(sent (\d+) rows", plan))) - (len(cluster.ports) - 1)
-    report.measure(f"{len(cluster.ports)} nodes: a co-located join moves", "rows").add(cluster.name,
-                                                                                      moved)
+    measure = report.measure(f"{len(cluster.ports)} nodes: a co-located join moves", "rows")
+    measure.add(cluster.name, moved)
     if moved > 0:
         report.failures.append(f"a co-located join moved rows:\n{plan}")
 
 
 def scaling(session: Session, report: Report) -> None:
-    """TPC-H with one replica on 1, 2, 4 and 8 nodes of one thread, each on its own core if it can."""
+    """TPC-H with one replica on 1, 2, 4 and 8 nodes of one thread, each pinned to a core."""
     data = with_one_replica(data_set(session, "tpch"), TPCH_LAYOUT)
     cores = sorted(os.sched_getaffinity(0))
     expected: dict[str, Rows] = {}
@@ -109,8 +110,8 @@ def scaling(session: Session, report: Report) -> None:
             seconds[nodes] = time_all(session, cluster, data, report)
             check_colocated_join(cluster, report)
         if nodes > len(cores):
-            report.notes.append(f"{nodes} nodes shared {len(cores)} cores: only their CPU time counts.")
+            report.notes.append(f"{nodes} nodes shared {len(cores)} cores: go by CPU time.")
     speed_up = seconds[1] / seconds[2]
     report.notes.append(f"Two nodes are {speed_up:.2f} times as fast as one.")
     if len(cores) >= 2 and speed_up < LEAST_SPEED_UP:
-        report.failures.append(f"two nodes should be at least {LEAST_SPEED_UP} times as fast as one")
+        report.failures.append(f"two nodes should be {LEAST_SPEED_UP} times as fast as one")

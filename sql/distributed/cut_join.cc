@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "sql/distributed/cutter.h"
+#include "sql/distributed/portability.h"
 #include "sql/plan/walk.h"
 
 namespace colonnade::sql::distributed {
@@ -25,7 +26,7 @@ bool MayBeCopied(JoinKind kind, size_t side) {
 const op::Scan* PlainScanOf(const Plan& plan) {
   bool is_volatile = false;
   ForEachExpr(plan.operation, [&](const ExprPtr& expr) { is_volatile |= expr->is_volatile; });
-  if (is_volatile) return nullptr;
+  if (is_volatile || !IsPortable(plan.operation)) return nullptr;
   if (plan.as<op::Filter>() || plan.as<op::Project>()) return PlainScanOf(plan.inputs[0]);
   return plan.as<op::Scan>();
 }

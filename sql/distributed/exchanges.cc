@@ -40,11 +40,13 @@ Exchanges::Exchanges(const Fragments& fragments, Site self, Options options,
   }
 }
 
-// Fragments still wait here only if the node is stopping. They own inboxes, which own them.
-Exchanges::~Exchanges() {
+void Exchanges::Abandon() const {
   std::vector<Job> waiting;
   for (const auto& inbox : inboxes_) {
     if (inbox != nullptr) std::ranges::move(inbox->TakeWaiting(), std::back_inserter(waiting));
+  }
+  for (const auto& outbox : outboxes_) {
+    if (outbox != nullptr) std::ranges::move(outbox->TakeWaiting(), std::back_inserter(waiting));
   }
 }
 

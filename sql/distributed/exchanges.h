@@ -23,7 +23,6 @@ class Exchanges {
   // `changed` is called, on any thread, when one of that fragment's ends has news for the node.
   Exchanges(const Fragments& fragments, Site self, Options options,
             const std::function<void(uint32_t fragment)>& changed);
-  ~Exchanges();
 
   // Each is null if this site has no such end.
   exec::Outbox* outbox(size_t fragment) const { return outboxes_[fragment].get(); }
@@ -33,6 +32,8 @@ class Exchanges {
   void CloseInputsOf(const Plan& plan) const;
   // Drops all pages, and wakes every fragment that waits for an exchange.
   void CloseAll() const;
+  // Destroys the fragments that still wait here, as some may when the node is stopping.
+  void Abandon() const;
 
  private:
   std::vector<std::unique_ptr<exec::Outbox>> outboxes_;

@@ -66,7 +66,7 @@ FragmentRunner::FragmentRunner(const Fragments& fragments, const Exchanges& exch
     : state_(new State{fragments, exchanges, exec::Environment(context),
                        std::vector<exec::Profiles>(measures ? fragments.size() : 0)}) {}
 
-FragmentRunner::~FragmentRunner() = default;
+FragmentRunner::~FragmentRunner() { state_->exchanges.Abandon(); }
 
 void FragmentRunner::Start(size_t fragment, RowSink* result,
                            Callback<void(Result<uint64_t>)> done) {

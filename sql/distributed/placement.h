@@ -16,7 +16,8 @@ namespace colonnade::sql::distributed {
 struct TableLayout {
   struct Tablet {
     uint64_t rows = 0;
-    Sites holders;  // At least one.
+    Sites holders;             // At least one.
+    bool is_reachable = true;  // If not, its holder is only named, and a query must not read it.
   };
 
   std::shared_ptr<const catalog::Table> table;

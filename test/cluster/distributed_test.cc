@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 #include <regex>
+#include <set>
 #include <string>
 
 #include "test/cluster/cluster_fixture.h"
@@ -305,6 +306,33 @@ TEST_F(Distributed, RetriesWithoutANodeThatDiesOrStalls) {
   EXPECT_EQ(Split("SELECT count(*), count(DISTINCT id) FROM ids"), "24000|6000");
 }
 
+TEST_F(Distributed, ForgetsTheQueryOfACoordinatorThatDies) {
+  MakeTables(1);
+  std::optional<Result<sim::Answer>> answer;
+  cluster.clients().Spawn(SendInto(
+      cluster,
+      {"SET distribution = always; SELECT count(*) FROM sales a JOIN sales b USING (item)"},
+      answer));
+  const uint64_t packets = cluster.world().network().packets_sent() + 60;
+  ASSERT_TRUE(cluster.world().RunUntil(
+      [&] { return cluster.world().network().packets_sent() >= packets; }));
+  EXPECT_FALSE(answer);
+  cluster.host(0).End(Crash::kKill);
+  EXPECT_TRUE(BusyNodesBecome("0"));
+}
+
+TEST_F(Distributed, NeedsOnlyTheTabletsThatItsConditionsAllow) {
+  MakeTables(1);
+  cluster.host(3).End(Crash::kKill);
+  EXPECT_THAT(cluster.Query(0, "SELECT count(*) FROM sales"), HasSubstr("can be reached"));
+  std::set<std::string> answers;
+  for (int id = 1; id <= 12; ++id) {
+    answers.insert(cluster.Query(0, fmt::format("SELECT count(*) FROM sales WHERE id = {}", id)));
+  }
+  EXPECT_TRUE(answers.contains("1"));
+  EXPECT_FALSE(answers.contains("0"));
+}
+
 class SlowReader : public Distributed {
  protected:
   // Its rows would take 190 MB.
@@ -324,7 +352,6 @@ class SlowReader : public Distributed {
     sink.Open();
     ASSERT_TRUE(cluster.world().RunUntil([&] { return sink.outcome.has_value(); }));
   }
-  void TearDown() override { cluster.host(0).End(Crash::kKill); }
 
   GatedSink sink;
   uint64_t before = 0;
@@ -349,10 +376,12 @@ TEST_F(SlowReader, GetsAnErrorIfTheOnlyReplicaDies) {
   EXPECT_FALSE(sink.outcome->ok());
 }
 
-TEST_F(SlowReader, LeavesNoWorkBehindIfItsNodeDies) {
+TEST_F(SlowReader, LeavesNoWorkBehindIfItsNodeIsCutOff) {
   Begin(1);
-  cluster.host(0).End(Crash::kKill);
+  cluster.world().network().Isolate(cluster.host(0));
   EXPECT_TRUE(BusyNodesBecome("0"));
+  AwaitOutcome();
+  EXPECT_FALSE(sink.outcome->ok());
 }
 
 }  // namespace

@@ -6,12 +6,15 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <map>
 
 #include "base/types/composite.h"
 #include "base/types/text_output.h"
 #include "base/types/type_name.h"
+#include "test/sql/scattered_tables.h"
 #include "test/support/files.h"
 #include "test/support/memory_database.h"
+#include "test/support/node_session.h"
 #include "test/support/results.h"
 
 namespace colonnade::test {
@@ -64,27 +67,47 @@ void Compare(const QueryAnswer& answer, dom::element query) {
   }
 }
 
-TEST(Analyst, GetsPostgresqlsAnswers) {
-  if (!exists(kShared / "analyst")) GTEST_SKIP() << kShared << " is absent";
-  MemoryDatabase database;
-  Must(database.Run(ReadFile(kShared / "analyst/schema.sql")));
+std::map<std::string, std::string> ReadTables() {
+  std::map<std::string, std::string> files;
   for (const std::string table : {"airports", "birdstrikes", "seattle_weather", "zipcodes"}) {
     std::string file = table + ".csv";
     std::ranges::replace(file, '_', '-');
-    Must(database.Load(table, ReadFile(kShared / "data" / file)));
+    files[table] = ReadFile(kShared / "data" / file);
   }
+  return files;
+}
+
+void AskAll(auto& database) {
   dom::parser parser;
   const std::vector<Paragraph> queries = ReadParagraphs(kShared / "analyst/queries.jsonl");
   for (const std::string& line : queries.at(0).lines) {
     const dom::element query = parser.parse(line);
     SCOPED_TRACE(std::string_view(query["name"]));
-    const Result<QueryAnswer> answer = database.Run(query["sql"]);
+    const Result<QueryAnswer> answer = database.Run(std::string_view(query["sql"]));
     if (answer.ok()) {
       Compare(*answer, query);
     } else {
       ADD_FAILURE() << answer.error().ToString();
     }
   }
+}
+
+TEST(Analyst, GetsPostgresqlsAnswers) {
+  if (!exists(kShared / "analyst")) GTEST_SKIP() << kShared << " is absent";
+  MemoryDatabase database;
+  Must(database.Run(ReadFile(kShared / "analyst/schema.sql")));
+  for (const auto& [table, file] : ReadTables()) Must(database.Load(table, file));
+  AskAll(database);
+}
+
+TEST(Analyst, GetsThemFromFiveNodesWithOneReplica) {
+  if (!exists(kShared / "analyst")) GTEST_SKIP() << kShared << " is absent";
+  sim::Cluster cluster(5);
+  NodeSession session(cluster, 0);
+  Must(session.Run(WithScatteredTables(ReadFile(kShared / "analyst/schema.sql"))));
+  for (const auto& [table, file] : ReadTables()) Must(cluster.Load(0, table, file));
+  Must(session.Run("SET distribution = always"));
+  AskAll(session);
 }
 
 }  // namespace

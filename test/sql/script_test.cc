@@ -9,9 +9,9 @@
 #include <fstream>
 #include <map>
 #include <optional>
-#include <regex>
 
 #include "base/types/type_name.h"
+#include "test/sql/scattered_tables.h"
 #include "test/support/files.h"
 #include "test/support/memory_database.h"
 #include "test/support/node_session.h"
@@ -53,12 +53,6 @@ Lines Render(const Result<QueryAnswer>& answer, bool is_ordered) {
   }
   if (!is_ordered) std::sort(lines.begin() + 1, lines.end());
   return lines;
-}
-
-// Spreads each new table over the nodes, with one replica, by its first column.
-std::string WithScatteredTables(const std::string& sql) {
-  static const std::regex kPlainTable(R"((CREATE TABLE \w+ \((\w+) [^;]*\))(;|$))");
-  return std::regex_replace(sql, kPlainTable, "$1 DISTRIBUTED BY ($2) WITH (replicas = 1)$3");
 }
 
 // Without nodes it is the engine alone. On several, every query is split.

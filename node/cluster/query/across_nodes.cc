@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/async/promise.h"
+#include "base/async/signal.h"
 #include "node/cluster/query/dispatch.h"
 #include "node/cluster/query/query_service.h"
 #include "node/cluster/requests/transaction.h"
@@ -65,11 +66,26 @@ struct Planned {
   sql::distributed::DistributedPlan plan;
 };
 
+// Waits a while for a tablet whose replicas are all down, as one may be restarting.
+Task<Result<Survey>> AwaitReplicas(RequestContext& request, const QueryRun& run,
+                                   const sql::Plan& plan) {
+  const Instant deadline = request.patience.For();
+  for (;;) {
+    Survey survey =
+        CO_TRY(SurveyTables(request.consensus, *run.session.catalog, plan, run.suspects));
+    const Status reachable = CheckReachable(survey, plan);
+    if (reachable.ok()) co_return survey;
+    if (request.runtime.clock.Now() >= deadline) co_return reachable.error();
+    CO_TRY(request.CheckNotStopped());
+    co_await Sleep(request.runtime.clock, kStopCheckInterval);
+  }
+}
+
 Task<Result<Planned>> Plan(RequestContext& request, const QueryRun& run,
                            const sql::Query& rewritten) {
   const catalog::Catalog& catalog = *run.session.catalog;
-  Planned planned{
-      .survey = CO_TRY(SurveyTables(request.consensus, catalog, rewritten.plan, run.suspects))};
+  Planned planned;
+  planned.survey = CO_TRY(co_await AwaitReplicas(request, run, rewritten.plan));
   const Survey& survey = planned.survey;
   sql::distributed::Summaries summaries(survey.layouts);
   if (NeedsStatistics(rewritten.plan)) {

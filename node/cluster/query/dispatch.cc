@@ -21,9 +21,6 @@ using sql::distributed::kCoordinator;
 using sql::distributed::Site;
 using sql::distributed::Sites;
 
-// Cancellation is a flag, which a query that waits for other nodes has to look at now and then.
-constexpr Duration kBetweenLooksAtCancellation = 50ms;
-
 // What the coordinator has heard from the workers. The calls to them may outlast the request.
 struct Crew {
   Services& services;
@@ -220,7 +217,8 @@ Task<Dispatch::Outcome> RunOnNodes(RequestContext& request, const Dispatch& disp
     service.tasks().Spawn(
         EmployWorker(crew, sites[i], std::move(starts[i - 1]), Writes(dispatch, sites[i])));
   }
-  service.tasks().Spawn(RunOwnPart(request, dispatch, crew, sink));
+  TaskScope own;
+  own.Spawn(RunOwnPart(request, dispatch, crew, sink));
 
   Participant& participant = *crew->participant;
   const auto is_complete = [&] {
@@ -231,8 +229,7 @@ Task<Dispatch::Outcome> RunOnNodes(RequestContext& request, const Dispatch& disp
     if (const Status live = request.CheckNotStopped(); !live.ok()) {
       participant.Fail({live.error()});
     } else {
-      co_await participant.changed().Wait(request.runtime.clock.Now() +
-                                          kBetweenLooksAtCancellation);
+      co_await participant.changed().Wait(request.runtime.clock.Now() + kStopCheckInterval);
     }
   }
   const bool has_succeeded = is_complete();

@@ -71,7 +71,7 @@ Task<> Summarizer::Gather(const sql::Plan& plan, const catalog::Catalog& catalog
     std::map<NodeId, std::vector<TabletId>> shares;
     for (const auto& [id, tablet] : layout.tablets) {
       question.rows += tablet.rows;
-      if (tablet.rows > 0) shares[nodes[tablet.holders[0]]].push_back(id);
+      if (tablet.rows > 0 && tablet.is_reachable) shares[nodes[tablet.holders[0]]].push_back(id);
     }
     pb::SummarizeColumns request;
     for (const ColumnId column : columns) {

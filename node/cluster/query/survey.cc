@@ -81,12 +81,29 @@ Result<Survey> SurveyTables(Consensus& consensus, const catalog::Catalog& catalo
       for (const NodeId node : ReadersOf(tablet, consensus, suspects)) {
         place.holders.push_back(site_of(node));
       }
+      place.is_reachable = !place.holders.empty() || place.rows == 0;
       if (place.holders.empty()) place.holders = {kCoordinator};
       std::ranges::sort(place.holders);
       survey.is_all_here &= place.rows == 0 || place.holders[0] == kCoordinator;
     }
   }
   return survey;
+}
+
+Status CheckReachable(const Survey& survey, const sql::Plan& plan) {
+  Status status;
+  sql::ForEachOperation<sql::op::Scan>(plan, [&](const sql::op::Scan& scan) {
+    const sql::distributed::TableLayout& layout = survey.layouts.at({scan.table, scan.as_of});
+    const auto is_reachable = [](const auto& tablet) { return tablet.second.is_reachable; };
+    if (std::ranges::all_of(layout.tablets, is_reachable)) return;
+    for (const TabletId id : sql::distributed::WantedTablets(scan, *layout.table)) {
+      if (layout.tablets.at(id).is_reachable) continue;
+      status = Error(sqlstate::kUnavailable,
+                     "no node that holds tablet {} of table \"{}\" can be reached", Raw(id),
+                     layout.table->name);
+    }
+  });
+  return status;
 }
 
 }  // namespace colonnade::node

@@ -20,9 +20,11 @@ struct Survey {
   bool is_one_machine = true;  // The nodes share their processors, and have no network between.
 };
 
-// A suspect is used only for a tablet that no other node has. One that no live node has is left to
-// this node, which tries to fetch it.
+// A suspect is used only for a tablet that no other node has.
 Result<Survey> SurveyTables(Consensus& consensus, const catalog::Catalog& catalog,
                             const sql::Plan& plan, const std::set<NodeId>& suspects);
+
+// kUnavailable if the plan needs a tablet that has no live replica.
+Status CheckReachable(const Survey& survey, const sql::Plan& plan);
 
 }  // namespace colonnade::node

@@ -154,6 +154,11 @@ void Outbox::ResumeIfRoom(std::unique_lock<std::mutex> lock) {
   for (const Job& resume : waiting) resume();
 }
 
+std::vector<Job> Outbox::TakeWaiting() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(waiting_, {});
+}
+
 void Outbox::Open(size_t receiver, Buffer filters) {
   const std::lock_guard lock(mutex_);
   Channel& channel = channels_[receiver];

@@ -72,6 +72,8 @@ class Outbox final : public RowSink {
 
   // The pages from number `next` on, up to a window. Those before it are dropped.
   Offer Take(size_t receiver, uint64_t next);
+  // For a node that stops: the jobs that will never be resumed.
+  std::vector<Job> TakeWaiting();
 
   size_t receivers() const { return options_.receivers; }
   // What has left for other nodes.
