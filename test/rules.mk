@@ -1,5 +1,6 @@
 # Each folder of test/ with *_test.cc files is a suite with a binary of its own. One named after a
-# room links that room and those below it; any other links the whole product.
+# room links that room and those below it; any other links the whole product, and so does `sql`,
+# whose scripts can run on a node.
 SUITES := $(sort $(foreach file,$(call find,test,*_test.cc),$(word 2,$(subst /, ,$(file)))))
 
 $(BUILD)/lib/test_support.a: $(call objects,test/support)
@@ -7,7 +8,8 @@ $(BUILD)/lib/test_support.a: $(call objects,test/support)
 
 # The support archive comes last. Or else the linker takes one of its objects just for a template
 # that it shares with a library, and then needs the rooms above the suite's.
-$(BUILD)/test/%_test: $$(call objects,test/$$*) $$(call libraries,$$*) $(BUILD)/lib/test_support.a
+$(BUILD)/test/%_test: $$(call objects,test/$$*) $$(call libraries,$$(*:sql=node)) \
+  $(BUILD)/lib/test_support.a
 	@$(LINK) -Wl,--gc-sections $(LDLIBS) -lgmock -lgtest -lgtest_main
 
 # Test bodies are long and run once, so optimising them costs more time than it saves.

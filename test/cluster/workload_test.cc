@@ -109,7 +109,7 @@ TEST_F(Workloads, AUserIsCappedAndKeptToTheirOwnQueries) {
   EXPECT_EQ(cluster.Query(1, "SELECT DISTINCT user_name FROM system.queries", ann), "ann");
 
   const auto stop = std::make_shared<std::atomic<bool>>(false);
-  Begin(0, kEndless, {.login = ann.login, .cancelled = stop});
+  Begin(0, kEndless, {.cancelled = stop, .login = ann.login});
   ASSERT_TRUE(StatesBecome("running running"));
   const Outcome& waiting =
       Begin(0, "SELECT count(*) FROM generate_series(1, 3)", {.login = ann.login});

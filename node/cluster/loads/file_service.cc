@@ -133,7 +133,7 @@ class FileService::Work final : public sql::ByteSource {
     const sql::LoadContext context{runtime.executor, services_.memory, binding, runtime.disk,
                                    tablet::ScratchPath(run_)};
     const sql::LoadOptions options = OptionsOfProto(start_.options());
-    PartSink parts(services_, std::move(excerpt), table->id,
+    PartSink parts(services_, services_.memory, std::move(excerpt), table->id,
                    catalog::FromProto(start_.first_part()), runtime.random.Next());
     FileSink sink(parts, 0, cancelled_);
     const Result<sql::LoadSummary> summary =
