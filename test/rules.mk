@@ -8,7 +8,7 @@ $(BUILD)/lib/test_support.a: $(call objects,test/support)
 
 # The support archive comes last. Or else the linker takes one of its objects just for a template
 # that it shares with a library, and then needs the rooms above the suite's.
-$(BUILD)/test/%_test: $$(call objects,test/$$*) $$(call libraries,$$(*:sql=node)) \
+$(BUILD)/test/%_test: $$(call objects,test/$$*) $$(call libraries,$$(patsubst sql,node,$$*)) \
   $(BUILD)/lib/test_support.a
 	@$(LINK) -Wl,--gc-sections $(LDLIBS) -lgmock -lgtest -lgtest_main
 
