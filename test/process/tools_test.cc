@@ -105,7 +105,7 @@ TEST_F(Tools, LoadTakesAllOfATablesFilesOrNone) {
   std::vector<std::string> lenient = words;
   lenient.insert(lenient.end(), {"--max-errors", "1", "--label", "mixed"});
   EXPECT_THAT(Run("load", lenient).output, HasSubstr("2 files: 2 rows into my_table, 1 rejected"));
-  EXPECT_EQ(node_.Rows("SELECT place, column_name, code, record FROM system.rejected_rows "
+  EXPECT_EQ(node_.Rows("SELECT place, column_name, error_code, record FROM system.rejected_rows "
                        "WHERE label = 'mixed'"),
             R"([["line 1","n","22P02","{\"n\": \"x\"}"]])");
 }

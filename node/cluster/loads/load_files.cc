@@ -19,6 +19,9 @@ constexpr size_t kLeastBytesToDelegate = size_t{4} << 20;
 // Each holds the beginning of its file in this node's memory.
 constexpr size_t kMostDelegated = 8;
 
+// Each takes a range of the transaction's part ids.
+constexpr size_t kMostTurns = UINT32_MAX / 2 / kPartsOfOneWriter;
+
 // Whether its rows need nothing of the coordinator: no key, partition or sequence.
 bool TakesPlainAppends(const catalog::Table& table) {
   return table.keys.empty() && table.column_groups.empty() && table.partitioning.interval.empty() &&
@@ -93,10 +96,8 @@ class FileRun {
 
   // The nodes take turns.
   NodeId FindIdleWorker() {
-    if (transaction_ == nullptr || delegated_.size() == kMostDelegated ||
-        transaction_->NextPartId(0).ordinal > UINT32_MAX / 2) {
+    if (transaction_ == nullptr || delegated_.size() == kMostDelegated || turn_ == kMostTurns)
       return {};
-    }
     std::vector<NodeId> idle;
     for (const auto& [id, member] : transaction_->catalog().members) {
       if (id != request_.consensus.self() && request_.consensus.peers().IsAlive(id) &&
