@@ -192,6 +192,23 @@ TEST_F(Transactions, ALoadThatUpsertsWinsOverEarlierRowsAndConcurrentOnes) {
             "42P10");
 }
 
+TEST_F(Transactions, AColumnGroupFollowsItsTable) {
+  Run("CREATE COLUMN GROUP by_n ON k (n) ORDER BY (n)");
+  const std::string query = "SELECT n, count(*) FROM k WHERE n >= 0 GROUP BY n ORDER BY n";
+  ASSERT_THAT(cluster.Query(0, "EXPLAIN " + query), HasSubstr("column group by_n"));
+  Must(cluster.Load(1, "k", KeyedCsv(10, kLarge, 7)));
+  Run("INSERT INTO k VALUES (3, NULL), (1, 0) ON CONFLICT (id) DO UPDATE SET n = 1");
+  EXPECT_EQ(a.Query("BEGIN; UPDATE k SET n = 8 WHERE id > 10; DELETE FROM k WHERE id IN (3, 11);" +
+                    query),
+            fmt::format("0|1\n1|1\n7|1\n8|{}", kLarge - 2));
+  Must(a.Run("COMMIT"));
+  // These would each pick the same copy.
+  for (size_t id = 12; id < 18; ++id)
+    crowd.Add(id % 3, {SqlRequest{fmt::format("DELETE FROM k WHERE id = {}", id)}});
+  EXPECT_EQ(crowd.Stop(), (Codes{{"ok", 6}}));
+  EXPECT_EQ(cluster.Query(2, query), fmt::format("0|1\n1|1\n7|1\n8|{}", kLarge - 8));
+}
+
 TEST_F(Transactions, ASnapshotOutlivesFlushesAndMerges) {
   Run("ALTER SYSTEM SET retired_part_grace = '1s'");
   Must(a.Run("BEGIN; SELECT 1"));

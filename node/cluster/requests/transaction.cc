@@ -9,6 +9,7 @@
 #include "catalog/convert.h"
 #include "node/cluster/requests/table_sink.h"
 #include "node/cluster/tables/table_keeper.h"
+#include "node/cluster/transactions/column_groups.h"
 #include "tablet/repair/placement.h"
 
 namespace colonnade::node {
@@ -140,6 +141,7 @@ Task<Status> Transaction::FlushAll(RequestContext& request) {
 // All tables' parts travel at once.
 Task<Status> Transaction::Store(RequestContext& request, std::map<ObjectId, HeldRows> rows) {
   if (rows.empty()) co_return Ok();
+  const Version before = catalog().version;
   std::deque<TableSink> sinks;
   Status stored;
   for (const auto& entry : rows) {
@@ -153,7 +155,10 @@ Task<Status> Transaction::Store(RequestContext& request, std::map<ObjectId, Held
     co_await sink.Finish();
   }
   for (TableSink& sink : sinks) stored = co_await sink.Close(std::move(stored));
-  co_return stored;
+  CO_TRY(stored);
+  for (const auto& [table, held] : rows)
+    CO_TRY(co_await FollowInColumnGroups(request, *this, table, before));
+  co_return Ok();
 }
 
 Task<Status> Transaction::PrepareToWrite(const RequestContext& request) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "node/cluster/requests/table_sink.h"
+#include "node/cluster/transactions/column_groups.h"
 #include "node/cluster/transactions/key_checks.h"
 #include "node/cluster/transactions/upsert_writer.h"
 
@@ -25,7 +26,6 @@ class PlainWriter final : public RowWriter {
       : job_(std::move(job)),
         table_(std::move(table)),
         footprint_(job_.transaction.footprint(table_->id)),
-        version_before_(job_.transaction.catalog().version),
         first_tablet_(job_.is_load ? std::optional(job_.request.runtime.random.Next())
                                    : std::nullopt) {}
 
@@ -58,9 +58,11 @@ class PlainWriter final : public RowWriter {
     const Keys keys = job_.write.kind == Kind::kInsert ? AllKeys(*table_)
                                                        : KeysWith(*table_, job_.write.assigned);
     if (sink_) {
+      if (produced.ok()) co_await sink_->Finish();
+      const Version before = job_.transaction.catalog().version;
       CO_TRY(co_await sink_->Close(std::move(produced)));
-      CO_TRY(co_await CheckKeysAddedAfter(job_.request, job_.transaction, *table_, keys,
-                                          version_before_));
+      CO_TRY(co_await FollowInColumnGroups(job_.request, job_.transaction, table_->id, before));
+      CO_TRY(co_await CheckKeysAddedAfter(job_.request, job_.transaction, *table_, keys, before));
     } else {
       CO_TRY(produced);
       if (!small_.empty()) CO_TRY(co_await WriteSmall(keys));
@@ -136,7 +138,6 @@ class PlainWriter final : public RowWriter {
   const WriteJob job_;
   const std::shared_ptr<const catalog::Table> table_;
   Footprint& footprint_;
-  const Version version_before_;
   const std::optional<uint64_t> first_tablet_;
 
   mutable std::mutex mutex_;  // Guards the rest, the footprint and the job's sink and set.
@@ -153,8 +154,6 @@ Result<std::unique_ptr<RowWriter>> RowWriter::Make(WriteJob job) {
       job.transaction.catalog().tables.at(job.write.table);
   if (table->read_only && job.write.kind != Kind::kLock)
     return Error(sqlstate::kReadOnlyTransaction, "table \"{}\" is read-only", table->name);
-  if (!table->column_groups.empty() && job.write.kind != Kind::kLock)
-    return Error(sqlstate::kFeatureNotSupported, "a table with column groups cannot be written");
   if (job.is_load) job.transaction.NoteLoad(table->id);
   if (job.write.on_conflict && !job.write.on_conflict->arbiters.empty())
     return MakeUpsertWriter(std::move(job), std::move(table));

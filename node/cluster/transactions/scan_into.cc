@@ -9,9 +9,11 @@
 
 namespace colonnade::node {
 
-Task<Status> ScanInto(RequestContext& request, tablet::TableSnapshot rows, sql::RowSink& sink) {
-  std::vector<ColumnId> columns;
-  for (const catalog::Column& column : rows.table->columns) columns.push_back(column.id);
+Task<Status> ScanInto(RequestContext& request, tablet::TableSnapshot rows, sql::RowSink& sink,
+                      std::vector<ColumnId> columns) {
+  if (columns.empty()) {
+    for (const catalog::Column& column : rows.table->columns) columns.push_back(column.id);
+  }
   const tablet::TableScan scan(std::make_shared<const tablet::TableSnapshot>(std::move(rows)),
                                std::move(columns));
   for (size_t morsel = 0; morsel < scan.morsel_count(); ++morsel) {

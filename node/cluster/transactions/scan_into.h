@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "base/async/task.h"
 #include "base/result.h"
 #include "node/cluster/requests/request_context.h"
@@ -8,8 +10,10 @@
 
 namespace colonnade::node {
 
-// Gives the sink every row of the snapshot, whole and in order, no faster than it takes them.
-Task<Status> ScanInto(RequestContext& request, tablet::TableSnapshot rows, sql::RowSink& sink);
+// Gives the sink the rows of the snapshot in order, no faster than it takes them. They have these
+// columns, or else all of the table's.
+Task<Status> ScanInto(RequestContext& request, tablet::TableSnapshot rows, sql::RowSink& sink,
+                      std::vector<ColumnId> columns = {});
 
 // Ends when the sink is not full.
 Task<> WaitForRoom(Executor& executor, sql::RowSink& sink);

@@ -2,21 +2,24 @@
 
 namespace colonnade::node {
 
-Result<std::vector<uint32_t>> SeenRows::Add(const Batch& addresses) {
+Result<bool> SeenRows::Add(RowAddress address) {
   constexpr size_t kPageBytes = kPageRows / 8 + 64;
+  const size_t bit = address.id % kPageRows;
+  const RowAddress first{address.tablet, address.id - bit};
+  if (latest_ == pages_.end() || latest_->first != first) latest_ = pages_.find(first);
+  if (latest_ == pages_.end()) {
+    TRY(memory_.Reserve(kPageBytes));
+    latest_ = pages_.try_emplace(first).first;
+  }
+  if (latest_->second[bit]) return false;
+  latest_->second.set(bit);
+  return true;
+}
+
+Result<std::vector<uint32_t>> SeenRows::Add(const Batch& addresses) {
   std::vector<uint32_t> fresh;
-  auto page = pages_.end();
   for (uint32_t row = 0; row < addresses.rows; ++row) {
-    const RowAddress address = RowAddress::At(addresses, row);
-    const size_t bit = address.id % kPageRows;
-    const RowAddress first{address.tablet, address.id - bit};
-    if (page == pages_.end() || page->first != first) page = pages_.find(first);
-    if (page == pages_.end()) {
-      TRY(memory_.Reserve(kPageBytes));
-      page = pages_.try_emplace(first).first;
-    }
-    if (!page->second[bit]) fresh.push_back(row);
-    page->second.set(bit);
+    if (TRY(Add(RowAddress::At(addresses, row)))) fresh.push_back(row);
   }
   return fresh;
 }

@@ -16,14 +16,18 @@ class SeenRows {
  public:
   explicit SeenRows(MemoryAccount& memory) : memory_(MemoryAccount::kUnlimited, &memory) {}
 
+  // Whether it is new.
+  Result<bool> Add(RowAddress address);
   // Adds them, and gives the places of those that are new.
   Result<std::vector<uint32_t>> Add(const Batch& addresses);
 
  private:
   static constexpr size_t kPageRows = 2048;
+  using Pages = std::map<RowAddress, std::bitset<kPageRows>>;  // By their first row.
 
   MemoryAccount memory_;
-  std::map<RowAddress, std::bitset<kPageRows>> pages_;  // By their first row.
+  Pages pages_;
+  Pages::iterator latest_ = pages_.end();
 };
 
 }  // namespace colonnade::node
