@@ -9,11 +9,13 @@ from pathlib import Path
 from bench.engines.cluster import NO_ANSWER
 from bench.report import Report
 from bench.session import Session
-from bench.workloads import consensus, flights, healing, protocol, scale_out, spilling, tpc
+from bench.workloads import (changing, consensus, flights, healing, inserts, protocol, scale_out,
+                             spilling, tpc)
 
 Workload = Callable[[Session, Report], None]
 
 USUAL: list[Workload] = [flights.flights, flights.memory, flights.parquet,
+                         inserts.inserts, changing.lookups, changing.updated,
                          consensus.writes, consensus.failover,
                          consensus.elections, consensus.restart, healing.frozen, healing.rebuild,
                          healing.join, protocol.connections, protocol.streaming]

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sql/exec/explain.h"
+#include "sql/exec/scan/reach.h"
 #include "sql/plan/describe.h"
 
 namespace colonnade::sql::distributed {
@@ -44,10 +45,9 @@ Query ExplainFragments(const Query& explained, const DistributedPlan& plan, cons
   const auto add = [&](const Plan& operation, exec::Explanation& line) {
     if (const auto* receive = operation.as<op::Receive>()) {
       line.inputs.push_back(std::move(lines[receive->fragment]));
-    } else if (const auto* scan = operation.as<op::Scan>(); scan != nullptr && !is_local) {
-      const Share& share = plan.shares[*scan->share];
-      line.text += fmt::format(" in {} of {} tablets", share.tablets.size(),
-                               layouts.at({share.table, share.as_of}).tablets.size());
+    } else if (const auto* scan = operation.as<op::Scan>()) {
+      line.text += exec::DescribeReach(*scan, *layouts.at({scan->table, scan->as_of}).table,
+                                       /*counts_tablets=*/!is_local);
     }
   };
 

@@ -2,6 +2,7 @@
 
 #include "sql/exec/compile/compiler.h"
 #include "sql/exec/explain.h"
+#include "sql/exec/scan/reach.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/plan.h"
 
@@ -46,8 +47,17 @@ class Execution {
       exec::Measures measures;
       if (analyze) exec::AppendMeasures(query_->plan, profiles_, measures);
       std::vector<exec::NodeMeasures> nodes(analyze, {{}, measures});
-      explanation_ = exec::QueryOfExplanation({exec::Explain(query_->plan, query_->symbols, nodes)},
-                                              query_->explains_as_json);
+      const auto add = [this](const Plan& plan, exec::Explanation& line) {
+        const auto* scan = plan.as<op::Scan>();
+        if (scan == nullptr) return;
+        const QueryContext& context = environment_.context();
+        const tablet::TableSnapshot& read =
+            scan->as_of == 0 ? context.tables.at(scan->table)
+                             : context.past_tables.at({scan->table, scan->as_of});
+        line.text += exec::DescribeReach(*scan, *read.table, /*counts_tablets=*/false);
+      };
+      explanation_ = exec::QueryOfExplanation(
+          {exec::Explain(query_->plan, query_->symbols, nodes, add)}, query_->explains_as_json);
       return Deliver(explanation_, sink_, nullptr);
     }));
     return stages;

@@ -25,7 +25,8 @@ std::vector<Value> ValuesAt(const Batch& keys, size_t row) {
   return values;
 }
 
-// The first of the keys given that at least `enough` rows of the snapshot have.
+// The first of the keys given that at least `enough` rows of the snapshot have. If two are
+// needed, the keys are those of distinct rows of the snapshot.
 class Lookups {
  public:
   Lookups(const TableSnapshot& snapshot, std::span<const ColumnId> key, size_t enough)
@@ -67,6 +68,9 @@ class Lookups {
       if (i == 0 || sorted[i].hash != sorted[i - 1].hash ||
           !AreEqualKeys(keys, sorted[i].row, keys, sorted[i - 1].row)) {
         distinct.push_back(sorted[i].row);
+      } else if (enough_ == 2) {
+        found_ = ValuesAt(keys, sorted[i].row);
+        return Ok();
       }
     }
     std::ranges::sort(distinct);
@@ -93,6 +97,8 @@ Result<std::vector<uint64_t>> RepeatedHashes(const TableSnapshot& snapshot,
                                              size_t passes) {
   std::vector<uint64_t> hashes;
   for (const OpenPart& part : snapshot.parts) {
+    // Only a great many duplicates can make a pass this uneven, and they are among these too.
+    if (hashes.size() > 2 * kHashesInPass) break;
     TRY(ScanPart(part, key, {}, [&](const Batch& keys) {
       // By the last bits, as SortByHash wants the first ones even.
       for (const uint64_t hash : IndexHashes(keys)) {

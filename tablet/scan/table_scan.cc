@@ -48,6 +48,26 @@ std::vector<Morsel> Split(const std::vector<OpenPart>& parts, const Predicates& 
   return morsels;
 }
 
+// Without the parts of tablets in which no row can pass.
+std::shared_ptr<const TableSnapshot> Pruned(std::shared_ptr<const TableSnapshot> snapshot,
+                                            std::span<const ColumnFilter> filters) {
+  const catalog::Table& table = *snapshot->table;
+  const auto places_rows = [&](const ColumnFilter& filter) {
+    return (table.partitioning.method != catalog::PartitionMethod::kNone &&
+            filter.column == table.partitioning.column) ||
+           (filter.kind == ColumnFilter::Kind::kIn &&
+            std::ranges::count(table.distribution_key, filter.column) > 0);
+  };
+  if (snapshot->parts.size() < 2 || std::ranges::none_of(filters, places_rows)) return snapshot;
+  std::vector<TabletId> tablets = SelectTablets(table, filters).tablets;
+  std::ranges::sort(tablets);
+  const auto pruned = std::make_shared<TableSnapshot>(snapshot->table);
+  for (const OpenPart& part : snapshot->parts) {
+    if (std::ranges::binary_search(tablets, part.tablet)) pruned->parts.push_back(part);
+  }
+  return pruned;
+}
+
 // A lookup of one key is over before another thread could begin, so it is split only if long.
 std::vector<Morsel> SplitLookup(size_t parts, size_t keys) {
   constexpr size_t kProbesInMorsel = 16 * 1024;
@@ -80,7 +100,7 @@ struct TableScan::State {
 
 TableScan::TableScan(std::shared_ptr<const TableSnapshot> snapshot, std::vector<ColumnId> columns,
                      std::vector<ColumnFilter> filters)
-    : state_(std::make_unique<State>(std::move(snapshot))) {
+    : state_(std::make_unique<State>(Pruned(std::move(snapshot), filters))) {
   const catalog::Table& table = *state_->snapshot->table;
   const std::vector<OpenPart>& parts = state_->snapshot->parts;
   state_->columns = ColumnsOf(table, columns);

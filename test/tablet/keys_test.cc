@@ -239,10 +239,13 @@ TEST(Routing, PruningKeepsEveryTabletThatHasARow) {
       ASSERT_EQ(Must(ScanAll(snapshot, {})).rows + unplaced, rows.rows);
       ASSERT_EQ(unplaced == 0, has_default);
 
+      // A table that says nothing of where its rows lie is scanned whole.
+      const TableSnapshot unpruned = {KeyedTable(), snapshot.parts};
       for (int round = 0; round < 150; ++round) {
         const std::vector<ColumnFilter> filters = {RandomFilter(random), RandomFilter(random)};
         const std::vector<TabletId> selected = SelectTablets(*snapshot.table, filters).tablets;
-        const Batch found = Must(ScanAll(snapshot, {catalog::kTabletColumn}, filters));
+        const Batch found = Must(ScanAll(unpruned, {catalog::kTabletColumn}, filters));
+        ASSERT_EQ(Must(ScanAll(snapshot, {}, filters)).rows, found.rows);
         for (const int64_t tablet : IntegersOf(found.columns[0])) {
           ASSERT_EQ(std::ranges::count(selected, static_cast<TabletId>(tablet)), 1);
         }
