@@ -3,8 +3,18 @@
 
 #include "sql/binder/ddl/define.h"
 #include "sql/binder/statements.h"
+#include "sql/temporary.h"
 
 namespace colonnade::sql {
+
+bool CreatesTemporary(const ast::Statement& parsed) {
+  const auto* definition = std::get_if<const ast::Definition*>(&parsed.body);
+  const auto is_temporary = [](const auto& body) {
+    if constexpr (requires { body.name.schema; }) return body.name.schema == kTemporarySchema;
+    return false;
+  };
+  return definition != nullptr && std::visit(is_temporary, (*definition)->body);
+}
 
 Result<Statement> BindDefinition(const ast::Definition& definition, Query::Explain explain,
                                  const BindContext& context) {

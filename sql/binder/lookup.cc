@@ -7,6 +7,7 @@
 #include "sql/binder/suggest.h"
 #include "sql/parser/parse.h"
 #include "sql/partitions.h"
+#include "sql/temporary.h"
 
 namespace colonnade::sql {
 namespace {
@@ -67,20 +68,28 @@ Result<std::vector<std::string_view>> SchemasToSearch(const ast::QualifiedName& 
                  "cross-database references are not supported: \"{}\"", Spell(name))
         .At(name.position);
   }
-  if (name.schema == "pg_temp") {
-    return Error(sqlstate::kFeatureNotSupported, "the schema \"{}\" is not supported", name.schema)
+  std::vector<std::string_view> schemas;
+  if (!session.temp_schema.empty()) schemas.emplace_back(session.temp_schema);
+  if (name.schema == kTemporarySchema) return schemas;
+  if (name.schema.starts_with(kTemporarySchema) && name.schema != session.temp_schema) {
+    return Error(sqlstate::kFeatureNotSupported, "cannot access temporary tables of other sessions")
         .At(name.position);
   }
   if (!name.schema.empty()) return std::vector{name.schema};
-  std::vector<std::string_view> schemas;
   for (const std::string& schema : session.search_path) {
+    if (schema.starts_with(kTemporarySchema)) continue;
     schemas.emplace_back(schema == "$user" ? session.user : schema);
   }
   return schemas;
 }
 
 Result<const Object*> SchemaForNew(const ast::QualifiedName& name, const BindContext& context) {
+  // A statement that is only described makes no temporary schema, and needs only a place that is
+  // free.
+  if (name.schema == kTemporarySchema && context.parameter_types != nullptr)
+    return CurrentDatabase(context);
   for (const std::string_view candidate : TRY(SchemasToSearch(name, context))) {
+    if (name.schema.empty() && candidate.starts_with(kTemporarySchema)) continue;
     const Result<const Object*> schema = GetSchema(candidate, context);
     if (schema.ok()) return schema;
     if (!name.schema.empty() || schema.error().code() != sqlstate::kUndefinedSchema) {

@@ -1,3 +1,4 @@
+#include <map>
 #include <string_view>
 
 #include "sql/function/builtins.h"
@@ -20,6 +21,15 @@ Result<Vector> NextValue(const Call& call) {
                        {values.mutable_values<int64_t>(), call.rows}));
     return values;
   }
+  // None is drawn until all are at hand, as the caller would start again.
+  std::map<std::string_view, size_t> counts;
+  const Operand<std::string_view> names(call[0]);
+  for (size_t row = 0; row < call.rows; ++row) {
+    if (!call[0].IsNull(row)) ++counts[names[row]];
+  }
+  for (const auto& [name, count] : counts) TRY(sequences.Order(name, count));
+  if (sequences.is_short())
+    return Error(sqlstate::kSerializationFailure, "values of a sequence are on their way");
   return Map(call, [&](std::string_view name) -> Result<int64_t> {
     int64_t value = 0;
     TRY(sequences.Next(name, {&value, 1}));

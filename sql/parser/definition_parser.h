@@ -29,6 +29,8 @@ class DefinitionParser : public Parser {
 
   // parse_ddl.cc
   ast::Definition Create();
+  ast::Definition CreateTemporary(bool or_replace);
+  ast::CreateSequence CreateSequence();
   void RefuseObjectKind(std::string_view verb);
   bool IfNotExists();
   bool Cascade();

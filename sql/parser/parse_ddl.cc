@@ -1,6 +1,7 @@
 #include <charconv>
 #include <string>
 #include <utility>
+#include <variant>
 
 #include "sql/parser/definition_parser.h"
 
@@ -24,6 +25,7 @@ const ast::Definition* DefinitionParser::TableFromQuery(ast::QualifiedName name,
 ast::Definition DefinitionParser::Create() {
   const bool or_replace = Accept("or", "replace");
   if (Accept("view")) return {CreateView(or_replace)};
+  if (AtAny({"temp", "temporary", "local", "global"})) return CreateTemporary(or_replace);
   if (!or_replace) {
     // UNLOGGED only permits a loss, which nobody can rely on.
     if (Accept("table") || Accept("unlogged", "table")) return CreateTable();
@@ -32,13 +34,35 @@ ast::Definition DefinitionParser::Create() {
     if (Accept("unique", "index")) return {CreateIndex(/*unique=*/true)};
     if (Accept("database")) return {CreateDatabase()};
     if (Accept("schema")) return {CreateSchema()};
-    if (Accept("sequence") || Accept("unlogged", "sequence")) {
-      const bool if_not_exists = IfNotExists();
-      return {ast::CreateSequence{QualifiedName(), if_not_exists, SequenceOptions()}};
-    }
+    if (Accept("sequence") || Accept("unlogged", "sequence")) return {CreateSequence()};
   }
   RefuseObjectKind(or_replace ? "CREATE OR REPLACE" : "CREATE");
   return {};
+}
+
+ast::Definition DefinitionParser::CreateTemporary(bool or_replace) {
+  AcceptAny({"local", "global"});
+  if (!Accept("temp")) Expect("temporary");
+  ast::Definition definition;
+  if (Accept("view")) {
+    definition = {CreateView(or_replace)};
+  } else if (!or_replace && Accept("sequence")) {
+    definition = {CreateSequence()};
+  } else {
+    Expect(or_replace ? "view" : "table");
+    definition = CreateTable();
+  }
+  std::visit(
+      [this](auto& body) {
+        if constexpr (requires { body.name.schema; }) MakeTemporary(body.name);
+      },
+      definition.body);
+  return definition;
+}
+
+ast::CreateSequence DefinitionParser::CreateSequence() {
+  const bool if_not_exists = IfNotExists();
+  return {QualifiedName(), if_not_exists, SequenceOptions()};
 }
 
 // Refuses a statement about a kind of object that exists in PostgreSQL.

@@ -151,12 +151,13 @@ const ast::Select* Parser::Select() {
     select.items = CommaList([this] { return SelectItem(); });
   }
   if (allows_into && Accept("into")) {
-    if (AtAny({"temp", "temporary", "unlogged", "local", "global"}) &&
-        (IsName(next()) || next().is("table"))) {
-      Refuse("SELECT INTO " + ToUpper(token().text));
-    }
+    if (next().is("temp") || next().is("temporary")) AcceptAny({"local", "global"});
+    const bool has_kind =
+        AtAny({"temp", "temporary", "unlogged"}) && (IsName(next()) || next().is("table"));
+    const bool is_temporary = has_kind && !Take().is("unlogged");
     Accept("table");
     into_ = QualifiedName();
+    if (is_temporary) MakeTemporary(*into_);
   }
   if (Accept("from")) select.from = CommaList([this] { return FromItem(); });
   if (Accept("where")) select.where = Expression();

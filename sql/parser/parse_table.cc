@@ -286,7 +286,13 @@ void DefinitionParser::PartitionBy(ast::Layout& layout) {
 
 void DefinitionParser::LayoutClauses(ast::Layout& layout) {
   while (true) {
-    RefuseAny({"INHERITS", "ON COMMIT", "TABLESPACE"});
+    RefuseAny({"INHERITS", "TABLESPACE"});
+    if (Accept("on", "commit")) {
+      if (AtAny({"drop", "delete"})) Refuse("ON COMMIT other than PRESERVE ROWS");
+      Expect("preserve");
+      Expect("rows");
+      continue;
+    }
     if (OptionalLayoutClause(layout)) continue;
     if (layout.partition_by.empty() && Accept("partition", "by")) {
       PartitionBy(layout);

@@ -5,6 +5,7 @@
 
 #include "sql/parser/limits.h"
 #include "sql/parser/parse.h"
+#include "sql/temporary.h"
 
 namespace colonnade::sql {
 
@@ -32,6 +33,15 @@ int DepthOf(const ast::Window& window) {
 
 Parser::Nesting::Nesting(Parser& parser, int levels) : parser_(parser), levels_(levels) {
   parser.CheckDepth(parser.nesting_ += levels);
+}
+
+void Parser::MakeTemporary(ast::QualifiedName& name) {
+  if (!name.schema.empty() && name.schema != kTemporarySchema) {
+    Fail(Error(sqlstate::kInvalidTableDefinition,
+               "cannot create temporary relation in non-temporary schema")
+             .At(name.position));
+  }
+  name.schema = kTemporarySchema;
 }
 
 uint16_t Parser::CheckDepth(int depth) {

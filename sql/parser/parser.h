@@ -59,6 +59,7 @@ class Parser : public TokenCursor {
   };
 
   // parser.cc: making nodes.
+  void MakeTemporary(ast::QualifiedName& name);
   uint16_t CheckDepth(int depth);
   Expr* Node(Expr::Kind kind, uint32_t position, ast::ExprList args = {});
   Expr* Node(Expr::Kind kind, uint32_t position, Exprs args);

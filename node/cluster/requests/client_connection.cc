@@ -105,6 +105,7 @@ class ClientConnection final : public Connection {
     }
     RequestContext request(services_, options_);
     sql::Session session = state_.session();
+    session.temp_schema = state_.temp_schema() ? *state_.temp_schema() : "";
     if (state_.transaction()) {
       session.catalog = state_.transaction()->Share();
     } else if (sql::IsTransactionControl(parsed)) {

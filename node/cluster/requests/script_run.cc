@@ -10,8 +10,11 @@
 #include "node/cluster/requests/fingerprint.h"
 #include "node/cluster/requests/outbox.h"
 #include "node/cluster/requests/system_tables.h"
+#include "node/cluster/tables/table_keeper.h"
+#include "node/cluster/tables/temporary_schemas.h"
 #include "node/cluster/transactions/turn_queue.h"
 #include "node/cluster/workload/admit.h"
+#include "sql/temporary.h"
 
 namespace colonnade::node {
 namespace {
@@ -169,6 +172,13 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
   session.clock = &request_.runtime.clock;
   std::atomic<int64_t> sleep_micros = 0;
   session.sleep_micros = &sleep_micros;
+  std::shared_ptr<const std::string>& temp_schema = state_.temp_schema();
+  const bool creates_temporary = sql::CreatesTemporary(parsed);
+  if (creates_temporary && !temp_schema)
+    temp_schema = request_.services.table_keeper->NameTemporarySchema();
+  session.temp_schema = temp_schema ? *temp_schema : "";
+  if (creates_temporary)
+    CO_TRY(co_await EnsureTemporarySchema(request_, *state_.transaction(), session));
   if (state_.transaction()) {
     session.catalog = state_.transaction()->Share();
   } else if (sql::IsTransactionControl(parsed) || request_.options.stale) {
@@ -189,6 +199,7 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
   response_.warnings.insert(response_.warnings.end(), statement.notices.begin(),
                             statement.notices.end());
   if (statement.session) state_.ChangeSession(*statement.session);
+  if (statement.tag == "DISCARD ALL" || statement.tag == "DISCARD TEMP") temp_schema.reset();
   if (!statement.command || !IsTransactionControl(*statement.command))
     co_return co_await RunBound(statement, session);
   if (statement.command->kind == Kind::kCommit || statement.command->kind == Kind::kRollback)

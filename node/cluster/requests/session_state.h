@@ -28,6 +28,8 @@ class SessionState {
   Phase phase() const { return phase_; }
   bool in_block() const { return phase_ == Phase::kBlock || phase_ == Phase::kFailed; }
   const sql::Session& session() const { return session_; }
+  // Null until it makes a temporary relation. They are dropped once this is let go.
+  std::shared_ptr<const std::string>& temp_schema() { return temp_schema_; }
   DrawnValues& drawn() const { return *drawn_; }
   // Null until a statement needs a snapshot.
   const std::shared_ptr<Transaction>& transaction() const { return transaction_; }
@@ -67,6 +69,7 @@ class SessionState {
   std::shared_ptr<Transaction> transaction_;
   std::vector<Savepoint> savepoints_;
   std::unique_ptr<DrawnValues> drawn_ = std::make_unique<DrawnValues>();
+  std::shared_ptr<const std::string> temp_schema_;
   bool expired_ = false;
 };
 

@@ -10,6 +10,7 @@
 #include "node/cluster/tables/table_work.h"
 #include "node/cluster/tables/tables.pb.h"
 #include "sql/table_upkeep.h"
+#include "sql/temporary.h"
 #include "tablet/repair/alerts.h"
 
 namespace colonnade::node {
@@ -18,6 +19,10 @@ namespace {
 constexpr Duration kUpkeepRound = 5s;
 constexpr Duration kLoadPoll = 500ms;
 constexpr Duration kLongestPause = 1h;
+
+std::string TemporaryPrefix(NodeId node) {
+  return fmt::format("{}_{}_", sql::kTemporarySchema, control::Hex(node));
+}
 
 // A transaction of the node's own, on a snapshot.
 class Chore {
@@ -53,6 +58,7 @@ TableKeeper::TableKeeper(Services& services) : services_(services) {
                                     [this](NodeId, const Message&) { return ListLoads(); });
   tasks_.Spawn(SplitTablets());
   tasks_.Spawn(DropExpiredPartitions());
+  tasks_.Spawn(DropAbandonedSchemas());
 }
 
 bool TableKeeper::leads() const {
@@ -64,6 +70,44 @@ TableKeeper::Load TableKeeper::NoteLoad(ObjectId table) {
   Load load = loads_[table].lock();
   if (load == nullptr) loads_[table] = load = std::make_shared<const ObjectId>(table);
   return load;
+}
+
+std::shared_ptr<const std::string> TableKeeper::NameTemporarySchema() {
+  auto name = std::make_shared<const std::string>(fmt::format(
+      "{}{:016x}", TemporaryPrefix(services_.consensus.self()), services_.runtime.random.Next()));
+  temporary_schemas_[*name] = name;
+  return name;
+}
+
+bool TableKeeper::IsAbandoned(const std::string& schema, const catalog::Catalog& catalog) const {
+  if (!schema.starts_with(sql::kTemporarySchema)) return false;
+  if (schema.starts_with(TemporaryPrefix(services_.consensus.self())))
+    return !temporary_schemas_.contains(schema);
+  for (const auto& [node, member] : catalog.members) {
+    if (schema.starts_with(TemporaryPrefix(node))) return false;
+  }
+  return leads();
+}
+
+Task<> TableKeeper::DropAbandonedSchemas() {
+  while (true) {
+    co_await Sleep(services_.runtime.clock, kUpkeepRound);
+    std::erase_if(temporary_schemas_, [](const auto& entry) { return entry.second.expired(); });
+    const catalog::Catalog& catalog = *services_.consensus.catalog();
+    catalog::pb::Commit record;
+    for (const catalog::Object* database : catalog.Children(catalog::kRoot)) {
+      for (const catalog::Object* schema : catalog.Children(database->id)) {
+        if (!IsAbandoned(schema->name, catalog)) continue;
+        catalog::pb::DropObject& drop = *record.add_changes()->mutable_drop_object();
+        drop.set_id(Raw(schema->id));
+        drop.set_cascade(true);
+        drop.set_force(true);
+      }
+    }
+    if (record.changes_size() > 0)
+      (void)co_await services_.data->committer.CommitAlone(std::move(record),
+                                                           Patience(services_.runtime.clock));
+  }
 }
 
 Task<Result<Message>> TableKeeper::ListLoads() {

@@ -33,6 +33,7 @@ Status Colocate(std::string_view name, Table& table, Edits& edits) {
   ast::QualifiedName written = parsed.ok() ? **parsed : ast::QualifiedName{.name = name};
   written.position = 0;
   Table other = *TRY(GetTable(written, edits.context()));
+  edits.Require(other.id, catalog::privilege::kOwn);
   if (other.id == table.id)
     return Error(sqlstate::kInvalidParameterValue, "a table cannot be co-located with itself");
   for (const catalog::Partition& partition : other.partitions) {

@@ -6,6 +6,7 @@
 #include "sql/binder/ddl/table_elements.h"
 #include "sql/binder/ddl/views.h"
 #include "sql/binder/lookup.h"
+#include "sql/temporary.h"
 
 // What changes only the names of things, or the comments on them.
 namespace colonnade::sql {
@@ -131,6 +132,10 @@ Status MoveToSchema(const catalog::Object& object, ast::Name name, Edits& edits)
   const catalog::Catalog before = edits.catalog();
   const ObjectId schema = TRY(GetSchema(name.text, edits.context()))->id;
   if (schema == object.parent) return Ok();
+  if (name.text.starts_with(kTemporarySchema) ||
+      before.objects.at(object.parent).name.starts_with(kTemporarySchema))
+    return Error(sqlstate::kFeatureNotSupported,
+                 "cannot move objects into or out of temporary schemas");
   const catalog::Sequence* sequence = before.sequences.Find(object.id);
   const catalog::Table* table = before.FindTable(object.id);
   if ((sequence != nullptr && sequence->owner_table != ObjectId{}) ||

@@ -51,11 +51,17 @@ Result<op::Check> RowReader::Tests(const catalog::Table& shape, const Symbols& c
   }
   for (const catalog::CheckConstraint& check : shape.checks) {
     if (!checks_.contains(check.name)) continue;
+    const Result<ExprPtr> condition =
+        BindCheckExpr(*TRY(ParseExpression(check.sql)), shape, columns, binder_.context());
+    if (!condition.ok()) {
+      return Error(condition.error().code(),
+                   "check constraint \"{}\" does not fit the new columns: {}", check.name,
+                   condition.error().message());
+    }
     tests.constraints.push_back(
-        {TRY(BindCheckExpr(*TRY(ParseExpression(check.sql)), shape, columns, binder_.context())),
-         Error(sqlstate::kCheckViolation,
-               "check constraint \"{}\" of table \"{}\" is violated by some row", check.name,
-               shape.name)});
+        {*condition, Error(sqlstate::kCheckViolation,
+                           "check constraint \"{}\" of table \"{}\" is violated by some row",
+                           check.name, shape.name)});
   }
   if (partition_) {
     const ExprPtr inside = InPartition(shape, partition_->partition, columns);

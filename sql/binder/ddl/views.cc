@@ -103,19 +103,22 @@ class ViewText {
     const Token& after = text[mention.last + 1];
     if (!text[mention.first - 1].is("from") || !(after.is(")") || after.is(Token::Kind::kEnd)))
       return false;
-    std::vector<std::pair<size_t, std::string>> renamed;
+    std::vector<std::string> items;
+    bool is_changed = false;
     size_t at = mention.first - 1;
     do {
-      const bool has_label = text[at - 2].is("as");
-      const size_t name = at - (has_label ? 3 : 1);
+      const size_t name = at - (text[at - 2].is("as") ? 3 : 1);
       const auto column = std::ranges::find(columns, text[name].text, &SeenColumn::seen);
       if (!text.IsName(name) || column == columns.end()) return false;
-      if (column->now != column->seen && !column->now.empty())
-        renamed.emplace_back(name, has_label ? QuoteName(column->now) : Item(*column));
+      is_changed = is_changed || column->now != column->seen;
+      if (!column->now.empty())
+        items.insert(items.begin(),
+                     Item({.seen = std::string(text[at - 1].text), .now = column->now}));
       at = name - 1;
     } while (text[at].is(","));
     if (!text[at].is("select")) return false;
-    for (auto& [name, item] : renamed) text.Replace(name, name, std::move(item));
+    if (is_changed)
+      text.Replace(at + 1, mention.first - 2, fmt::format("{}", fmt::join(items, ", ")));
     return true;
   }
 
@@ -294,7 +297,7 @@ Status HideColumnChanges(const Catalog& before, ObjectId relation, Edits& edits)
   for (const SeenColumn& column : columns) {
     if (!column.now.empty()) --added;
     if (column.now == column.seen) std::erase(unsettled, column.now);
-    if (column.now != column.seen && !column.now.empty()) unsettled.push_back(column.seen);
+    if (column.now != column.seen) unsettled.push_back(column.seen);
   }
 
   for (const ObjectId id : readers) {

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/async/task.h"
+#include "base/result.h"
+#include "node/cluster/requests/request_context.h"
+#include "node/cluster/requests/transaction.h"
+
+namespace colonnade::node {
+
+// Lets the transaction see the session's temporary schema, which it creates for the user if need
+// be.
+Task<Status> EnsureTemporarySchema(RequestContext& request, Transaction& transaction,
+                                   const sql::Session& session);
+
+}  // namespace colonnade::node
