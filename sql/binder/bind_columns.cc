@@ -223,6 +223,7 @@ std::string Binder::ColumnNameOf(const ast::Expr& outermost) const {
       case Kind::kCast:
       case Kind::kTryCast:
         if (fallback.empty()) fallback = expr->type->name;
+        std::erase(fallback, '"');  // Of the type "char".
         [[fallthrough]];
       case Kind::kCollate:
       case Kind::kSubscript:

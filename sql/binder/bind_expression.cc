@@ -253,6 +253,12 @@ Result<ExprPtr> Binder::BindSubscript(const ast::Expr& expr, const Scope& scope)
                                 ? build_.TextIfUnknown(index)
                                 : build_.Require(index, TypeId::kInteger, "a subscript")));
   }
+  if (type.is(TypeId::kName)) {
+    // Its characters count from 0.
+    const ExprPtr one = MakeConstant(Value::Integer(1));
+    const ExprPtr place = TRY(build_.Operator("+", {arguments[1], one}));
+    return build_.Cast(TRY(build_.Call("substr", {arguments[0], place, one})), TypeId::kSingleChar);
+  }
   return build_.Call(expr.is(Kind::kSlice) ? "array_slice" : "subscript", std::move(arguments));
 }
 

@@ -127,6 +127,7 @@ void DefineForAbsentKinds(FunctionRegistry& registry) {
   registry
       .Define("pg_get_partkeydef", "NULL: it describes a kind of object that does not exist here.")
       .Add("oid -> text", AlwaysNull)
+      .Alias("pg_get_function_sqlbody")
       .Alias("pg_get_statisticsobjdef")
       .Alias("pg_get_statisticsobjdef_columns");
   registry.Define("pg_get_triggerdef", "NULL: there are no triggers or rules.")

@@ -139,6 +139,23 @@ void DefineLookups(FunctionRegistry& registry) {
   registry.Define("pg_function_is_visible", "True for any function.")
       .Add("oid -> bool",
            Scalar<[](int64_t oid) { return TrueOrNull(FindRoutine(oid) != nullptr); }>);
+  registry.Define("pg_collation_is_visible", "True: all that is built in lies in pg_catalog.")
+      .Add("oid -> bool", Scalar<[] { return true; }>)
+      .Alias("pg_conversion_is_visible")
+      .Alias("pg_opclass_is_visible")
+      .Alias("pg_operator_is_visible")
+      .Alias("pg_opfamily_is_visible")
+      .Alias("pg_statistics_obj_is_visible")
+      .Alias("pg_ts_config_is_visible")
+      .Alias("pg_ts_dict_is_visible")
+      .Alias("pg_ts_parser_is_visible")
+      .Alias("pg_ts_template_is_visible");
+  registry.Define("pg_partition_ancestors", "No rows: pg_class lists no partitions.")
+      .AddSet("regclass -> relid regclass", [](const Call& call) {
+        return ExpandLists(call,
+                           [](const Call&, size_t) { return Result<std::string>(std::string()); },
+                           {TypeId::kRegclass});
+      });
   registry.Define("pg_relation_is_publishable", "False: there are no publications.")
       .Add("regclass -> bool", Scalar<[] { return false; }>);
   registry.Define("pg_get_userbyid", "A role's name.", kStable)
@@ -174,8 +191,10 @@ void RegisterObjectFunctions(FunctionRegistry& registry) {
   DefineSizes(registry);
   FunctionRegistry::Definition expand =
       registry.Define("_pg_expandarray", "The elements as rows, numbered from 1.");
-  for (const Text type : {"int2", "int4", "int8", "oid", "text"}) {
-    expand.AddSet(fmt::format("{0}[] -> x {0}, n int4", type), [](const Call& call) {
+  for (const Text signature :
+       {"int2[] -> x int2", "int2vector -> x int2", "int4[] -> x int4", "int8[] -> x int8",
+        "oid[] -> x oid", "oidvector -> x oid", "text[] -> x text"}) {
+    expand.AddSet(fmt::format("{}, n int4", signature), [](const Call& call) {
       return ExpandLists(call, NumberedElements, {call[0].type().element(), TypeId::kInteger});
     });
   }

@@ -114,6 +114,20 @@ Result<Vector> HasRole(const Call& call) {
   });
 }
 
+// Kinds of object that do not exist here have no privileges.
+std::string DefaultAcl(const Directory& directory, Text letter, int64_t owner) {
+  constexpr Text kLetters = "dnrs";  // By Securable.
+  const size_t kind = letter.empty() ? Text::npos : kLetters.find(letter[0]);
+  if (kind == Text::npos) return {};
+  ArrayBuilder items;
+  for (const std::string& item : catalog::AclItems(
+           directory.catalog().access,
+           catalog::BuiltInGrants(static_cast<Securable>(kind), static_cast<RoleId>(owner)))) {
+    items.Add(item);
+  }
+  return items.Finish();
+}
+
 void Define(FunctionRegistry& registry, Text name, Text description, Kernel kernel,
             std::initializer_list<Text> columns = {""}) {
   FunctionRegistry::Definition definition = registry.Define(name, description, kStable);
@@ -139,6 +153,8 @@ void RegisterPrivilegeFunctions(FunctionRegistry& registry) {
          {"text, ", "int2, "});
   Define(registry, "pg_has_role", "Whether the role has USAGE of the other, or is its MEMBER.",
          HasRole);
+  registry.Define("acldefault", "The privileges that a role's new object of a kind has.", kStable)
+      .Add("\"char\", oid -> text[]", WithDirectory<DefaultAcl>);
 }
 
 }  // namespace colonnade::sql::pg_catalog

@@ -4,10 +4,12 @@
 
 #include "base/types/ascii.h"
 #include "base/types/type_name.h"
+#include "sql/binder/table_rules.h"
 #include "sql/pg_catalog/built_ins.h"
 #include "sql/pg_catalog/definitions.h"
 #include "sql/pg_catalog/oids.h"
 #include "sql/pg_catalog/ownership.h"
+#include "sql/sequences.h"
 
 namespace colonnade::sql::pg_catalog {
 namespace {
@@ -16,6 +18,7 @@ using catalog::Column;
 using catalog::Object;
 using catalog::ObjectKind;
 
+constexpr uint32_t kPgAttrdefOid = 2604;
 constexpr int64_t kPageBytes = 8192;
 
 std::vector<Column> Plain(const std::vector<ResultColumn>& results) {
@@ -159,17 +162,30 @@ void FillAttributes(const Directory& directory, Rows& rows) {
   }
 }
 
-void FillDefaults(const Directory& directory, Rows& rows) {
-  uint32_t oid = kFirstObjectOid;
+struct Default {
+  uint32_t oid = 0;
+  const catalog::Table* table = nullptr;
+  size_t column = 0;
+};
+
+std::vector<Default> ListDefaults(const Directory& directory) {
+  std::vector<Default> defaults;
   for (const Object* object : directory.Relations()) {
     const catalog::Table* table = directory.catalog().FindTable(object->id);
     for (size_t i = 0; table != nullptr && i < table->columns.size(); ++i) {
-      if (!HasDefault(table->columns[i])) continue;
-      rows.Add({{"oid", oid++},
-                {"adrelid", ObjectOid(object->id)},
-                {"adnum", i + 1},
-                {"adbin", table->columns[i].default_sql}});
+      if (HasDefault(table->columns[i]))
+        defaults.push_back({static_cast<uint32_t>(kFirstObjectOid + defaults.size()), table, i});
     }
+  }
+  return defaults;
+}
+
+void FillDefaults(const Directory& directory, Rows& rows) {
+  for (const auto& [oid, table, column] : ListDefaults(directory)) {
+    rows.Add({{"oid", oid},
+              {"adrelid", ObjectOid(table->id)},
+              {"adnum", column + 1},
+              {"adbin", table->columns[column].default_sql}});
   }
 }
 
@@ -250,8 +266,36 @@ void FillSequences(const Directory& directory, Rows& rows) {
   }
 }
 
-// Only that of a sequence on the column that owns it.
+void AddDependency(uint32_t table, uint32_t oid, ObjectId on, Rows& rows) {
+  rows.Add({{"classid", table},
+            {"objid", oid},
+            {"refclassid", kPgClassOid},
+            {"refobjid", ObjectOid(on)},
+            {"deptype", 'n'}});
+}
+
+void AddDependenciesOfDefaults(const Directory& directory, Rows& rows) {
+  const SystemTables none;
+  for (const auto& [oid, table, column] : ListDefaults(directory)) {
+    const Result<ExprPtr> value =
+        BindDefault(table->columns[column], {directory.catalog(), directory.session(), none});
+    Draws draws;
+    if (value.ok()) CountDraws(**value, draws);
+    for (const auto& [name, count] : draws) {
+      const auto sequence = ResolveSequence(name, directory.catalog(), directory.session());
+      if (sequence.ok()) AddDependency(kPgAttrdefOid, oid, (*sequence)->id, rows);
+    }
+  }
+}
+
+// What pg_dump orders its output by: a view's on what it reads, a default's on its sequence, and a
+// sequence's on the column that owns it.
 void FillDependencies(const Directory& directory, Rows& rows) {
+  for (const auto& [id, view] : directory.catalog().views) {
+    if (directory.FindObject(ObjectOid(id)) == nullptr) continue;
+    for (const ObjectId read : view->reads) AddDependency(kPgClassOid, ObjectOid(id), read, rows);
+  }
+  AddDependenciesOfDefaults(directory, rows);
   for (const auto& [id, sequence] : directory.catalog().sequences) {
     const catalog::Table* table = directory.catalog().FindTable(sequence.owner_table);
     if (table == nullptr || directory.FindObject(ObjectOid(id)) == nullptr) continue;
@@ -285,7 +329,7 @@ constexpr TableDefinition kTables[] = {
      "attinhcount int4, attcollation oid, attacl text[], attoptions text[], "
      "attfdwoptions text[], attmissingval text[]",
      FillAttributes},
-    {2604, "pg_attrdef", "oid oid, adrelid oid, adnum int2, adbin text", FillDefaults},
+    {kPgAttrdefOid, "pg_attrdef", "oid oid, adrelid oid, adnum int2, adbin text", FillDefaults},
     {2610, "pg_index",
      "indexrelid oid, indrelid oid, indnatts int2, indnkeyatts int2, indisunique bool, "
      "indnullsnotdistinct bool, indisprimary bool, indisexclusion bool, indimmediate bool=t, "

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/runtime/clock.h"
+#include "base/types/ascii.h"
 #include "base/types/calendar.h"
 #include "catalog/privileges.h"
 #include "sql/binder/session_settings.h"
@@ -135,6 +136,10 @@ void RegisterServerFunctions(FunctionRegistry& registry) {
   registry.Define("pg_encoding_to_char", "The name of an encoding's number, if that is UTF8.")
       .Add("int4 -> name",
            Scalar<[](int32_t number) { return number == kUtf8Encoding ? kEncoding : ""; }>);
+  registry.Define("pg_char_to_encoding", "The number of UTF8, and -1 for any other encoding.")
+      .Add("name -> int4", Scalar<[](Text name) -> int32_t {
+             return EqualsIgnoringCase(name, kEncoding) ? kUtf8Encoding : -1;
+           }>);
   registry.Define("getdatabaseencoding", "UTF8.")
       .Add("-> name", Scalar<[] { return kEncoding; }>)
       .Alias("pg_client_encoding");

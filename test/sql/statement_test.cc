@@ -44,9 +44,14 @@ TEST_F(Statements, ErrorsPointAtTheirCause) {
                           "INSERT INTO flights (delay, ^dealy) VALUES (1, 2)",
                           "INSERT INTO flights VALUES ('a', 1), ('b', ^'x')",
                           "INSERT INTO flights VALUES ('a', ^true)",
-                          "CREATE TABLE t (a int ^PRIMARY KEY)",
+                          "CREATE TABLE t (a int) ^INHERITS (flights)",
                           "CREATE TABLE t (a int, ^a int)",
                           "CREATE TABLE t (a int) WITH (^tablets = 0)",
+                          "UPDATE flights SET delay = 1, ^dealy = 2",
+                          "UPDATE flights SET delay = ^origin",
+                          "INSERT INTO flights VALUES ('a', 1) ^ON CONFLICT (delay) DO NOTHING",
+                          "COPY flights TO STDOUT (header, ^colour)",
+                          "SET ^statement_timeout = 'long'",
                           "DROP TABLE flights, ^other",
                           "SELECT 'a^\xff'"}) {
     const size_t place = sql.find('^');
@@ -69,10 +74,9 @@ TEST_F(Statements, HintsAtMisspeltNames) {
 }
 
 TEST_F(Statements, NamesWhatIsNotSupported) {
-  EXPECT_EQ(ErrorOf("update flights SET delay = 0").message(), "UPDATE is not supported");
-  EXPECT_EQ(ErrorOf("ALTER TABLE flights DROP delay").message(), "ALTER TABLE is not supported");
-  EXPECT_EQ(ErrorOf("CREATE TABLE t (a int, PRIMARY KEY (a))").message(),
-            "PRIMARY KEY is not supported");
+  EXPECT_EQ(ErrorOf("merge INTO flights").message(), "MERGE is not supported");
+  EXPECT_EQ(ErrorOf("DELETE FROM flights WHERE CURRENT OF c").message(),
+            "CURRENT OF is not supported");
 }
 
 TEST_F(Statements, ReadsParametersLikeLiterals) {

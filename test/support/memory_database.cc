@@ -84,6 +84,7 @@ Result<QueryAnswer> MemoryDatabase::Run(std::string_view sql, std::span<const Va
   Result<QueryAnswer> answer = QueryAnswer();
   for (const auto& parsed : TRY(sql::Parse(sql))) {
     state_.session.random_seed = world_.random().Next();
+    state_.session.catalog = std::make_shared<const catalog::Catalog>(state_.catalog);
     const Result<sql::Statement> statement = sql::Bind(*parsed, Binding(parameters));
     answer = statement.ok() ? CarryOut(*statement) : statement.error();
     if (!answer.ok()) break;
