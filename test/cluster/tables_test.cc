@@ -53,8 +53,9 @@ class TablesTest : public ClusterTest {
         "DELETE FROM a WHERE id = 1; DELETE FROM b WHERE id = 1");
   }
   void ChangeTwins() {
-    const auto both = [](fmt::format_string<const char*, int> format, int number) {
-      return fmt::format(format, "a", int{number}) + ";" + fmt::format(format, "b", int{number});
+    const auto both = [](std::string_view sql, int number) {
+      return fmt::format(fmt::runtime(sql), "a", number) + ";" +
+             fmt::format(fmt::runtime(sql), "b", number);
     };
     StartClient(1, [=](int i) { return both("INSERT INTO {} VALUES ({}, 0)", 10'000 + i); });
     StartClient(2, [=](int i) { return both("UPDATE {} SET n = n + 1 WHERE id = {}", 2 + i % 7); });
