@@ -97,8 +97,10 @@ class TableWriter::State {
 
     TRY(memory_.Reserve(bytes));
     std::unique_lock lock(mutex_);
-    const size_t held = pending_.bytes() + bytes;
+    const size_t reserved = pending_.bytes() + bytes;
     pending_.Add(std::move(batch), bytes, order);
+    const size_t held = pending_.bytes();
+    memory_.ReserveAnyway(held - reserved);  // It also counts the vectors themselves.
     std::vector<Batch> taken = pending_.TakeIfEnough();
     if (taken.empty()) return Ok();
     const size_t taken_bytes = held - pending_.bytes();

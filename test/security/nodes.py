@@ -39,8 +39,15 @@ def environment(variables):
 
 
 def tool(*words, stdin="", **variables):
-    return subprocess.run([BINARY, *words], input=stdin, env=environment(variables), text=True,
-                          capture_output=True, timeout=60, check=False)
+    return subprocess.run(
+        [BINARY, *words],
+        input=stdin,
+        env=environment(variables),
+        text=True,
+        capture_output=True,
+        timeout=60,
+        check=False,
+    )
 
 
 class Reply:
@@ -55,7 +62,7 @@ class Reply:
 
     @property
     def outcome(self):
-        """"ok", or the SQLSTATE."""
+        """ "ok", or the SQLSTATE."""
         return "ok" if self.status == 200 else self.json["error"]["code"]
 
 
@@ -75,9 +82,22 @@ class Node:
     def start(self, *flags, stderr=None):
         with open(self.directory / "log", "ab") as log:
             self.process = subprocess.Popen(
-                [BINARY, "--listen", self.address, "--data", self.data, "--threads", "2",
-                 "--memory-limit", "512MiB", *flags],
-                env=environment(self.variables), stdout=log, stderr=stderr or log)
+                [
+                    BINARY,
+                    "--listen",
+                    self.address,
+                    "--data",
+                    self.data,
+                    "--threads",
+                    "2",
+                    "--memory-limit",
+                    "512MiB",
+                    *flags,
+                ],
+                env=environment(self.variables),
+                stdout=log,
+                stderr=stderr or log,
+            )
         return self
 
     def kill(self):
@@ -112,8 +132,9 @@ class Node:
         """`login` is a user and a password, a token, or None."""
         connection = self.http()
         try:
-            connection.request(method, target, body and body.encode(),
-                               authorization(login) | (headers or {}))
+            connection.request(
+                method, target, body and body.encode(), authorization(login) | (headers or {})
+            )
             return Reply(connection.getresponse())
         finally:
             connection.close()
@@ -127,9 +148,18 @@ class Node:
         return reply.json.get("rows")
 
     def connect(self, login=ADMIN, **options):
-        return psycopg.connect(**{"host": "127.0.0.1", "port": self.port, "user": login[0],
-                                  "password": login[1], "dbname": "main", "autocommit": True,
-                                  "gssencmode": "disable"} | options)
+        return psycopg.connect(
+            **{
+                "host": "127.0.0.1",
+                "port": self.port,
+                "user": login[0],
+                "password": login[1],
+                "dbname": "main",
+                "autocommit": True,
+                "gssencmode": "disable",
+            }
+            | options
+        )
 
 
 def authorization(login):

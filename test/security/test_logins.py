@@ -19,17 +19,27 @@ class Logins(OneNode):
         self.user("barred", "NOLOGIN")
         self.user("lapsed", "VALID UNTIL '2001-01-01'")
         self.node.rows("CREATE USER bare")
-        for name, password in [("known", "wrong"), ("unknown", "wrong"), ("bare", ""),
-                               ("barred", "password-of-barred"), ("lapsed", "password-of-lapsed")]:
+        for name, password in [
+            ("known", "wrong"),
+            ("unknown", "wrong"),
+            ("bare", ""),
+            ("barred", "password-of-barred"),
+            ("lapsed", "password-of-lapsed"),
+        ]:
             message = f'password authentication failed for user "{name}"'
             reply = self.node.sql("SELECT 1", (name, password))
-            self.assertEqual((reply.status, reply.json), (401, {"error": {"code": "28P01", "message": message}}))
+            self.assertEqual(
+                (reply.status, reply.json), (401, {"error": {"code": "28P01", "message": message}})
+            )
             self.assertIn("Basic", reply.headers["WWW-Authenticate"])
             with self.assertRaisesRegex(psycopg.OperationalError, message):
                 self.node.connect((name, password or "x"))
 
     def challenge(self, user, first=b"n,,n=,r=abc"):
-        with socket.create_connection(("127.0.0.1", self.node.port)) as raw, raw.makefile("rb") as answers:
+        with socket.create_connection(("127.0.0.1", self.node.port)) as raw, raw.makefile(
+            "rb"
+        ) as answers:
+
             def exchange(kind, body):
                 raw.sendall(kind + struct.pack("!i", len(body) + 4) + body)
                 _, size = struct.unpack("!ci", answers.read(5))
@@ -39,20 +49,41 @@ class Logins(OneNode):
             return exchange(b"p", b"SCRAM-SHA-256\0" + struct.pack("!i", len(first)) + first)
 
     def test_a_missing_user_has_a_steady_salt(self):
-        real, ghost, again, other = (self.challenge(user).split(b",")[1:]
-                                     for user in ["admin", "ghost", "ghost", "spectre"])
+        real, ghost, again, other = (
+            self.challenge(user).split(b",")[1:] for user in ["admin", "ghost", "ghost", "spectre"]
+        )
         self.assertEqual(ghost, again)
         self.assertNotEqual(ghost, other)
         self.assertEqual((len(ghost[0]), ghost[1]), (len(real[0]), real[1]))
 
     def test_malformed_input(self):
-        for first in [b"", b"n,,", b"n,,n=", b"n,,n=,r=", b"n,a=admin,n=,r=abc", b"n,,m=x,n=,r=abc",
-                      b"p=tls-server-end-point,,n=,r=abc"]:
+        for first in [
+            b"",
+            b"n,,",
+            b"n,,n=",
+            b"n,,n=,r=",
+            b"n,a=admin,n=,r=abc",
+            b"n,,m=x,n=,r=abc",
+            b"p=tls-server-end-point,,n=,r=abc",
+        ]:
             self.assertIn(b"C08P01", self.challenge("admin", first), first)
-        for header in ["", "Basic", "Basic !!!!", "Basic ====", "Basic YWRtaW4=", "Bearer", "Digest x",
-                       "Basic " + base64.b64encode(b"\xff\0:" + b"x" * 30000).decode()]:
-            self.assertEqual(self.node.request("GET", "/v1/status", None, None, {"Authorization": header}).status,
-                             401, header[:20])
+        for header in [
+            "",
+            "Basic",
+            "Basic !!!!",
+            "Basic ====",
+            "Basic YWRtaW4=",
+            "Bearer",
+            "Digest x",
+            "Basic " + base64.b64encode(b"\xff\0:" + b"x" * 30000).decode(),
+        ]:
+            self.assertEqual(
+                self.node.request(
+                    "GET", "/v1/status", None, None, {"Authorization": header}
+                ).status,
+                401,
+                header[:20],
+            )
 
     def test_changing_a_password(self):
         old = self.user("changer")
@@ -62,7 +93,9 @@ class Logins(OneNode):
         self.expect(old, "SELECT 1", "28P01")
         self.expect(new, "ALTER USER changer CREATEDB", "42501")
         with self.node.connect(new) as session:
-            verifier = session.pgconn.encrypt_password(b"hashed by client", b"changer", b"scram-sha-256")
+            verifier = session.pgconn.encrypt_password(
+                b"hashed by client", b"changer", b"scram-sha-256"
+            )
             session.execute(f"ALTER USER changer PASSWORD '{verifier.decode()}'")
             session.execute("SELECT 1")
         self.expect(("changer", "hashed by client"), "SELECT 1", "ok")
@@ -82,11 +115,16 @@ class Logins(OneNode):
         self.addCleanup(self.node.rows, "ALTER SYSTEM RESET slow_query_after")
         shown = ""
         with self.node.connect() as session:
-            for text in ["CREATE USER quiet PASSWORD 'hush1'", "ALTER ROLE quiet WITH password $$hush2$$",
-                         "SELECT 1; alter user quiet encrypted password E'hush3'",
-                         "CREATE USER x PASSWORD hush4", "CREATE USER x PASWORD 'hush5'",
-                         "CREATE USER x 'hush6'", "CREATE USER x PASSWORD 'hush7",
-                         "ALTER USER absent PASSWORD 'hush8'"]:
+            for text in [
+                "CREATE USER quiet PASSWORD 'hush1'",
+                "ALTER ROLE quiet WITH password $$hush2$$",
+                "SELECT 1; alter user quiet encrypted password E'hush3'",
+                "CREATE USER x PASSWORD hush4",
+                "CREATE USER x PASWORD 'hush5'",
+                "CREATE USER x 'hush6'",
+                "CREATE USER x PASSWORD 'hush7",
+                "ALTER USER absent PASSWORD 'hush8'",
+            ]:
                 shown += self.node.sql(text, options="?label=" + str(len(shown))).text
                 try:
                     session.execute(text)
@@ -95,11 +133,15 @@ class Logins(OneNode):
         self.node.sql("SELECT 1", ("hush9", "hush10"))
         [[token]] = self.node.rows("CREATE TOKEN unseen FOR quiet")
         self.node.rows("SELECT 1", token)
-        shown += self.node.sql("TABLE system.queries").text + self.node.sql("TABLE system.events").text
+        shown += (
+            self.node.sql("TABLE system.queries").text + self.node.sql("TABLE system.events").text
+        )
         self.assertIn("CREATE USER quiet PASSWORD '***'", shown)
         self.node.wait_for_log("CREATE TOKEN unseen")
         self.assertIn("CREATE USER quiet PASSWORD '***'", self.node.log)
-        kept = b"".join(path.read_bytes() for path in self.node.data.glob("catalog/**/*") if path.is_file())
+        kept = b"".join(
+            path.read_bytes() for path in self.node.data.glob("catalog/**/*") if path.is_file()
+        )
         self.assertTrue(b"SCRAM-SHA-256$" in kept)
         for secret in ["hush", token, ADMIN[1], SECRET]:
             self.assertNotIn(secret, shown + self.node.log)
@@ -108,20 +150,33 @@ class Logins(OneNode):
     def test_the_webhook_is_for_administrators(self):
         login = self.user("nosy")
         self.assertEqual(self.node.rows("SHOW alert_webhook", login), [["***"]])
-        self.assertEqual(self.node.rows("SELECT current_setting('alert_webhook')", login), [["***"]])
-        self.assertEqual(self.node.rows("SELECT 1 FROM system.settings WHERE name = 'alert_webhook'", login), [])
+        self.assertEqual(
+            self.node.rows("SELECT current_setting('alert_webhook')", login), [["***"]]
+        )
+        self.assertEqual(
+            self.node.rows("SELECT 1 FROM system.settings WHERE name = 'alert_webhook'", login), []
+        )
 
     def test_the_tools(self):
         login = self.user("operator")
         self.node.rows("CREATE TABLE t (a int); GRANT ALL ON t TO operator")
         [[token]] = self.node.rows("CREATE TOKEN k", login)
-        shell = ["shell", "--connect", self.node.address, "--no-header", "-c", "SELECT current_user"]
-        self.assertEqual(tool(*shell, "-U", "operator", COLONNADE_PASSWORD=login[1]).stdout, "operator\n")
+        shell = [
+            "shell",
+            "--connect",
+            self.node.address,
+            "--no-header",
+            "-c",
+            "SELECT current_user",
+        ]
+        self.assertEqual(
+            tool(*shell, "-U", "operator", COLONNADE_PASSWORD=login[1]).stdout, "operator\n"
+        )
         self.assertEqual(tool(*shell, COLONNADE_TOKEN=token).stdout, "operator\n")
         refused = tool(*shell)
         self.assertEqual(refused.returncode, 1)
         self.assertIn("COLONNADE_PASSWORD", refused.stderr)
-        load = ["load", "--connect", self.node.address, "t", "-"]
+        load = ["load", "--connect", self.node.address, "--table", "t"]
         self.assertIn("needs a password", tool(*load, stdin="a\n" + "1\n" * 2_000_000).stderr)
         self.assertEqual(tool(*load, stdin="a\n1\n", COLONNADE_TOKEN=token).returncode, 0)
         self.assertEqual(self.node.rows("TABLE t"), [[1]])
@@ -158,4 +213,6 @@ class Logins(OneNode):
             (None, {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"}, 403),
             (None, {"Sec-Fetch-Site": "same-origin", "Origin": f"http://{node.address}"}, 200),
         ]:
-            self.assertEqual(node.request("GET", "/v1/status", None, login, headers).status, status, headers)
+            self.assertEqual(
+                node.request("GET", "/v1/status", None, login, headers).status, status, headers
+            )

@@ -23,16 +23,32 @@ class Metrics(OneNode):
 
     def test_they_follow_the_work(self):
         before = self.scrape()
-        for text in ["CREATE TABLE t (a int)", "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (2)",
-                     "OPTIMIZE TABLE t", "SELECT 1 / (a - 1) FROM t"]:
+        for text in [
+            "CREATE TABLE t (a int)",
+            "INSERT INTO t VALUES (1)",
+            "INSERT INTO t VALUES (2)",
+            "OPTIMIZE TABLE t",
+            "SELECT 1 / (a - 1) FROM t",
+        ]:
             self.node.sql(text)
         self.node.request("POST", "/v1/load/t", "a\n3\n")
         after = self.scrape()
-        for name in ["statement_seconds_count", "load_seconds_count", "request_errors_total{fault=\"client\"}",
-                     "commit_seconds_count", "raft_applied_index", "raft_sync_seconds_count",
-                     "journal_sync_seconds_count", "merges_total", "replicas", "stored_bytes"]:
+        for name in [
+            "statement_seconds_count",
+            "load_seconds_count",
+            'request_errors_total{fault="client"}',
+            "commit_seconds_count",
+            "raft_applied_index",
+            "raft_sync_seconds_count",
+            "journal_sync_seconds_count",
+            "merges_total",
+            "replicas",
+            "stored_bytes",
+        ]:
             self.assertGreater(after[name], before[name], name)
-        self.assertEqual(after['statement_seconds_bucket{le="+Inf"}'], after["statement_seconds_count"])
+        self.assertEqual(
+            after['statement_seconds_bucket{le="+Inf"}'], after["statement_seconds_count"]
+        )
         self.assertEqual((after["raft_is_leader"], after["replication_missing_parts"]), (1, 0))
 
     def test_the_alerts_name_real_metrics(self):
@@ -41,9 +57,15 @@ class Metrics(OneNode):
 
     @unittest.skipUnless(shutil.which("promtool"), "promtool is not installed")
     def test_promtool(self):
-        subprocess.run(["promtool", "check", "metrics"], check=True, text=True,
-                       input=self.node.request("GET", "/metrics").text)
-        subprocess.run(["promtool", "check", "rules", ALERTS], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            ["promtool", "check", "metrics"],
+            check=True,
+            text=True,
+            input=self.node.request("GET", "/metrics").text,
+        )
+        subprocess.run(
+            ["promtool", "check", "rules", ALERTS], check=True, stdout=subprocess.DEVNULL
+        )
 
 
 class OpenApi(OneNode):
@@ -61,12 +83,22 @@ class OpenApi(OneNode):
         parts = [self.resolve(part) for part in schema.get("allOf", [schema])]
         if value is None:
             return self.assertTrue(schema.get("nullable") or not schema)
-        types = {"object": dict, "array": list, "string": str, "integer": int, "number": (int, float),
-                 "boolean": bool}
+        types = {
+            "object": dict,
+            "array": list,
+            "string": str,
+            "integer": int,
+            "number": (int, float),
+            "boolean": bool,
+        }
         self.assertIsInstance(value, types.get(parts[0].get("type"), object))
-        members = {name: each for part in parts for name, each in part.get("properties", {}).items()}
+        members = {
+            name: each for part in parts for name, each in part.get("properties", {}).items()
+        }
         if members:
-            self.assertLessEqual({name for part in parts for name in part.get("required", [])}, set(value))
+            self.assertLessEqual(
+                {name for part in parts for name in part.get("required", [])}, set(value)
+            )
             self.assertLessEqual(set(value), set(members))
             for name in value:
                 self.check(value[name], members[name])
@@ -75,7 +107,9 @@ class OpenApi(OneNode):
 
     def test_it_lists_the_routes_that_the_server_has(self):
         hint = self.node.request("GET", "/absent").json["error"]["hint"]
-        self.assertEqual(set(re.findall(r" (/[^ ,]*?)[,.](?: |$)", hint)), set(self.document["paths"]))
+        self.assertEqual(
+            set(re.findall(r" (/[^ ,]*?)[,.](?: |$)", hint)), set(self.document["paths"])
+        )
 
     def test_every_operation_answers_as_described(self):
         self.node.rows("CREATE TABLE t (a int); INSERT INTO t VALUES (1)")
@@ -89,14 +123,21 @@ class OpenApi(OneNode):
     def try_out(self, method, target, operation):
         kind = operation.get("requestBody", {}).get("$ref", "").split("/")[-1]
         body = {"Sql": "SELECT a FROM t", "File": "a\n1\n", "": None}[kind]
-        self.assertEqual(self.node.request(method, target, body, None).status,
-                         401 if operation["security"] else 200)
+        self.assertEqual(
+            self.node.request(method, target, body, None).status,
+            401 if operation["security"] else 200,
+        )
         options = [each["name"] for each in operation["parameters"] if each["in"] == "query"]
-        replies = {"200": self.node.request(method, target + "?after=0" * ("after" in options), body)}
+        replies = {
+            "200": self.node.request(method, target + "?after=0" * ("after" in options), body)
+        }
         if options:
             replies["default"] = self.node.request(method, target + "?absent=1", body)
             if method != "HEAD":
-                self.assertEqual(replies["default"].json["error"]["hint"], f"The options are {', '.join(options)}.")
+                self.assertEqual(
+                    replies["default"].json["error"]["hint"],
+                    f"The options are {', '.join(options)}.",
+                )
         self.assertEqual(replies["200"].status, 200, replies["200"].text)
         for key, reply in replies.items():
             media = reply.headers["Content-Type"].split(";")[0]
@@ -128,4 +169,7 @@ class Log(unittest.TestCase):
         for _ in range(400):
             node.rows(f"SELECT 1 -- {'x' * 4000}")
         log = []
-        wait_for(lambda: log.append(os.read(reader, 1 << 20)) or b"dropped" in b"".join(log[-2:]), "the count")
+        wait_for(
+            lambda: log.append(os.read(reader, 1 << 20)) or b"dropped" in b"".join(log[-2:]),
+            "the count",
+        )

@@ -8,14 +8,18 @@ from nodes import ADMIN, Node, OneNode, authorization, found, outcome_of, wait_f
 class Roles(OneNode):
     def test_membership_and_set_role(self):
         heir, guest = self.user("heir"), self.user("guest", "NOINHERIT")
-        self.node.rows("""CREATE TABLE m (a int); CREATE ROLE inner_role; GRANT SELECT ON m TO inner_role;
-                          CREATE ROLE outer_role IN ROLE inner_role ROLE heir, guest""")
+        self.node.rows(
+            """CREATE TABLE m (a int); CREATE ROLE inner_role; GRANT SELECT ON m TO inner_role;
+                          CREATE ROLE outer_role IN ROLE inner_role ROLE heir, guest"""
+        )
         self.expect(heir, "TABLE m", "ok")
         self.expect(guest, "TABLE m", "42501")
         self.expect(guest, "SET ROLE inner_role; TABLE m", "ok")
         self.expect(guest, "SET ROLE inner_role; RESET ROLE; TABLE m", "42501")
-        self.assertEqual(self.node.rows("SET ROLE outer_role; SELECT current_user, session_user", guest),
-                         [["outer_role", "guest"]])
+        self.assertEqual(
+            self.node.rows("SET ROLE outer_role; SELECT current_user, session_user", guest),
+            [["outer_role", "guest"]],
+        )
         self.expect(guest, "SET ROLE heir", "42501")
         self.expect(guest, "SET ROLE absent", "22023")
         self.expect(ADMIN, "SET ROLE guest; TABLE m", "42501")
@@ -25,17 +29,21 @@ class Roles(OneNode):
         self.expect(heir, "REVOKE outer_role FROM guest", "ok")
         self.expect(guest, "SET ROLE inner_role", "42501")
 
-    def test_a_role_cannot_be_asked_for_at_the_start(self):
+    def test_a_role_that_is_asked_for_at_the_start(self):
         login = self.user("hopeful")
         for setting in "role", "session_authorization":
-            with self.node.connect(login, options=f"-c {setting}=admin") as session:
-                self.assertEqual(outcome_of(session, "SELECT 1 LIMIT current_user::int"), "42501")
+            with self.assertRaisesRegex(psycopg.OperationalError, "permission denied"):
+                self.node.connect(login, options=f"-c {setting}=admin")
+            with self.node.connect(ADMIN, options=f"-c {setting}=hopeful") as session:
+                self.assertEqual(session.execute("SELECT current_user").fetchone(), ("hopeful",))
 
     def test_grant_options(self):
         first, second = self.user("first"), self.user("second")
         self.node.rows("CREATE TABLE g (a int); GRANT SELECT ON g TO first")
-        self.assertIn("no privileges were granted",
-                      self.node.sql("GRANT SELECT ON g TO second", first).json["warnings"][0])
+        self.assertIn(
+            "no privileges were granted",
+            self.node.sql("GRANT SELECT ON g TO second", first).json["warnings"][0],
+        )
         self.expect(second, "TABLE g", "42501")
         self.node.rows("GRANT SELECT ON g TO first WITH GRANT OPTION")
         self.expect(first, "GRANT ALL ON g TO second WITH GRANT OPTION", "ok")
@@ -48,18 +56,29 @@ class Roles(OneNode):
 
     def test_schemas_defaults_and_public(self):
         login = self.user("analyst")
-        self.node.rows("""CREATE SCHEMA s; CREATE TABLE s.old (a int);
-                          GRANT SELECT ON ALL TABLES IN SCHEMA s TO analyst; CREATE TABLE s.later (a int);
+        self.node.rows(
+            """CREATE SCHEMA s; CREATE TABLE s.old (a int);
+                          GRANT SELECT ON ALL TABLES IN SCHEMA s TO analyst;
+                          CREATE TABLE s.later (a int);
                           ALTER DEFAULT PRIVILEGES IN SCHEMA s GRANT SELECT ON TABLES TO analyst;
-                          CREATE TABLE s.new (a int); CREATE TABLE elsewhere (a int)""")
+                          CREATE TABLE s.new (a int); CREATE TABLE elsewhere (a int)"""
+        )
         self.expect(login, "TABLE s.old", "42501")
         self.node.rows("GRANT USAGE ON SCHEMA s TO PUBLIC")
-        for table, outcome in {"s.old": "ok", "s.later": "42501", "s.new": "ok",
-                               "elsewhere": "42501"}.items():
+        for table, outcome in {
+            "s.old": "ok",
+            "s.later": "42501",
+            "s.new": "ok",
+            "elsewhere": "42501",
+        }.items():
             self.expect(login, f"TABLE {table}", outcome)
-        self.assertIn(["table", "s.new", "admin", "analyst", "SELECT"], self.node.rows("SHOW GRANTS", login))
-        self.assertEqual(self.node.rows("SELECT DISTINCT table_name FROM system.replicas ORDER BY 1", login),
-                         [["new"], ["old"]])
+        self.assertIn(
+            ["table", "s.new", "admin", "analyst", "SELECT"], self.node.rows("SHOW GRANTS", login)
+        )
+        self.assertEqual(
+            self.node.rows("SELECT DISTINCT table_name FROM system.replicas ORDER BY 1", login),
+            [["new"], ["old"]],
+        )
         self.node.rows("DROP TABLE s.old; CREATE TABLE s.old2 (a int)")
         self.node.rows("UNDROP TABLE s.old")
         self.expect(login, "TABLE s.old", "ok")
@@ -81,10 +100,17 @@ class Roles(OneNode):
         maker, taker = self.user("maker", "CREATEDB"), self.user("taker")
         self.node.rows("GRANT CREATE ON DATABASE main TO maker")
         self.expect(maker, "CREATE DATABASE makers", "ok")
-        self.assertEqual(self.node.sql("CREATE TABLE t (a int)", maker, "?database=makers").outcome, "ok")
-        self.expect(maker, """CREATE SCHEMA shop; CREATE TABLE shop.t (a int); INSERT INTO shop.t VALUES (1);
+        self.assertEqual(
+            self.node.sql("CREATE TABLE t (a int)", maker, "?database=makers").outcome, "ok"
+        )
+        self.expect(
+            maker,
+            """CREATE SCHEMA shop; CREATE TABLE shop.t (a int);
+                              INSERT INTO shop.t VALUES (1);
                               CREATE VIEW shop.v AS TABLE shop.t; GRANT USAGE ON SCHEMA shop TO taker;
-                              GRANT SELECT ON shop.v TO taker""", "ok")
+                              GRANT SELECT ON shop.v TO taker""",
+            "ok",
+        )
         self.expect(taker, "TABLE shop.v", "ok")
         self.node.rows("CREATE VIEW of_admin AS TABLE shop.t; ALTER TABLE shop.t ADD id serial")
         self.expect(maker, "ALTER TABLE shop.t RENAME a TO b; INSERT INTO shop.t VALUES (2)", "ok")
@@ -101,11 +127,20 @@ class Roles(OneNode):
     def test_createrole_never_leads_to_an_administrator(self):
         clerk = self.user("clerk", "CREATEROLE")
         self.user("deputy", "IN ROLE admin")
-        self.expect(clerk, "CREATE USER hired; ALTER USER hired PASSWORD 'x'; DROP USER hired", "ok")
-        for text in ["CREATE USER boss SUPERUSER", "CREATE USER boss IN ROLE admin",
-                     "ALTER USER clerk SUPERUSER", "ALTER USER admin PASSWORD 'x'", "GRANT admin TO clerk",
-                     "ALTER USER deputy PASSWORD 'x'", "GRANT deputy TO clerk", "CREATE TOKEN t FOR deputy",
-                     "DROP USER admin"]:
+        self.expect(
+            clerk, "CREATE USER hired; ALTER USER hired PASSWORD 'x'; DROP USER hired", "ok"
+        )
+        for text in [
+            "CREATE USER boss SUPERUSER",
+            "CREATE USER boss IN ROLE admin",
+            "ALTER USER clerk SUPERUSER",
+            "ALTER USER admin PASSWORD 'x'",
+            "GRANT admin TO clerk",
+            "ALTER USER deputy PASSWORD 'x'",
+            "GRANT deputy TO clerk",
+            "CREATE TOKEN t FOR deputy",
+            "DROP USER admin",
+        ]:
             self.expect(clerk, text, "42501")
 
     def test_the_last_administrator_stays(self):
@@ -122,20 +157,32 @@ class Roles(OneNode):
     def test_bad_statements(self):
         self.node.rows("CREATE TABLE b (a int)")
         for text, outcome in {
-            "CREATE ROLE admin": "42710", "CREATE ROLE public": "42939", "CREATE ROLE pg_x": "42939",
-            "CREATE ROLE r LOGIN NOLOGIN": "42601", "CREATE ROLE r REPLICATION": "0A000",
-            "CREATE ROLE r VALID UNTIL 'soon'": "22007", f"CREATE ROLE r PASSWORD '{'x' * 2000}'": "54000",
-            "DROP ROLE absent": "42704", "DROP ROLE IF EXISTS absent": "ok", "DROP ROLE admin": "55006",
-            "GRANT SELECT ON absent TO admin": "42P01", "GRANT SELECT ON b TO absent": "42704",
-            "GRANT USAGE ON b TO admin": "0LP01", "GRANT fly ON b TO admin": "42601",
-            "GRANT SELECT (a) ON b TO admin": "0A000", "GRANT ALL ON SEQUENCE b TO admin": "42809",
-            "GRANT SELECT ON b TO PUBLIC WITH GRANT OPTION": "0LP01", "GRANT": "42601",
+            "CREATE ROLE admin": "42710",
+            "CREATE ROLE public": "42939",
+            "CREATE ROLE pg_x": "42939",
+            "CREATE ROLE r LOGIN NOLOGIN": "42601",
+            "CREATE ROLE r REPLICATION": "0A000",
+            "CREATE ROLE r VALID UNTIL 'soon'": "22007",
+            f"CREATE ROLE r PASSWORD '{'x' * 2000}'": "54000",
+            "DROP ROLE absent": "42704",
+            "DROP ROLE IF EXISTS absent": "ok",
+            "DROP ROLE admin": "55006",
+            "GRANT SELECT ON absent TO admin": "42P01",
+            "GRANT SELECT ON b TO absent": "42704",
+            "GRANT USAGE ON b TO admin": "0LP01",
+            "GRANT fly ON b TO admin": "42601",
+            "GRANT SELECT (a) ON b TO admin": "0A000",
+            "GRANT ALL ON SEQUENCE b TO admin": "42809",
+            "GRANT SELECT ON b TO PUBLIC WITH GRANT OPTION": "0LP01",
+            "GRANT": "42601",
         }.items():
             self.expect(ADMIN, text, outcome)
 
     def test_what_is_taken_away_reaches_open_sessions(self):
         login = self.user("visitor")
-        self.node.rows("CREATE TABLE o (a int); CREATE ROLE lent ROLE visitor; GRANT ALL ON o TO visitor")
+        self.node.rows(
+            "CREATE TABLE o (a int); CREATE ROLE lent ROLE visitor; GRANT ALL ON o TO visitor"
+        )
         with self.node.connect(login) as session:
             session.execute("BEGIN")
             session.execute("TABLE o", prepare=True)
@@ -148,16 +195,21 @@ class Roles(OneNode):
             session.execute("RESET ROLE")
             self.node.rows("DROP OWNED BY visitor; DROP USER visitor")
             self.user("visitor", "SUPERUSER")
-            self.assertEqual(outcome_of(session, "SELECT 1"), "28000")
+            with self.assertRaisesRegex(psycopg.OperationalError, "the user has been dropped"):
+                session.execute("SELECT 1")
         self.node.rows("DROP USER visitor")
 
     def test_a_revoke_ends_a_feed(self):
         login = self.user("follower")
-        version = self.node.sql("CREATE TABLE f (a text); GRANT SELECT ON f TO follower").json["version"]
+        version = self.node.sql("CREATE TABLE f (a text); GRANT SELECT ON f TO follower").json[
+            "version"
+        ]
         self.node.rows("INSERT INTO f VALUES ('before')")
         connection = self.node.http()
         self.addCleanup(connection.close)
-        connection.request("GET", f"/v1/changes/f?after={version}&follow=true", None, authorization(login))
+        connection.request(
+            "GET", f"/v1/changes/f?after={version}&follow=true", None, authorization(login)
+        )
         feed = connection.getresponse()
         self.assertIn(b"before", feed.readline())
         self.node.rows("REVOKE SELECT ON f FROM follower; INSERT INTO f VALUES ('after')")
@@ -168,7 +220,9 @@ class Roles(OneNode):
         login = self.user("robot")
         [[token]] = self.node.rows("CREATE TOKEN nightly", login)
         self.assertEqual(self.node.rows("SELECT current_user", token), [["robot"]])
-        self.assertEqual([row[:2] for row in self.node.rows("SHOW TOKENS", login)], [["robot", "nightly"]])
+        self.assertEqual(
+            [row[:2] for row in self.node.rows("SHOW TOKENS", login)], [["robot", "nightly"]]
+        )
         self.expect(login, "CREATE TOKEN nightly", "42710")
         self.expect(token, "CREATE TOKEN spare", "42501")
         self.expect(token, "ALTER USER robot PASSWORD 'x'", "42501")
@@ -184,7 +238,9 @@ class Roles(OneNode):
 
     def test_each_sees_its_own_queries(self):
         login = self.user("curious")
-        self.assertEqual(self.node.rows("SELECT DISTINCT user_name FROM system.queries", login), [["curious"]])
+        self.assertEqual(
+            self.node.rows("SELECT DISTINCT user_name FROM system.queries", login), [["curious"]]
+        )
 
     def test_rules_hold_on_every_node_and_after_a_restart(self):
         nodes = [each.wait() for each in found([Node(self.addCleanup) for _ in range(3)])]
@@ -196,8 +252,10 @@ class Roles(OneNode):
             self.assertEqual(there.sql("INSERT INTO t VALUES (1)", ann).outcome, "ok")
             here.rows("REVOKE INSERT ON t FROM ann")
             self.assertEqual(there.sql("INSERT INTO t VALUES (1)", ann).outcome, "42501")
-        [[token]] = nodes[0].rows("""GRANT SELECT ON t TO ann WITH GRANT OPTION; CREATE ROLE team ROLE ann;
-            ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO team; CREATE TOKEN k FOR ann""")
+        [[token]] = nodes[0].rows(
+            """GRANT SELECT ON t TO ann WITH GRANT OPTION; CREATE ROLE team ROLE ann;
+            ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO team; CREATE TOKEN k FOR ann"""
+        )
         listings = ["SHOW ROLES", "SHOW GRANTS", "SHOW TOKENS"]
         before = [nodes[0].rows(each) for each in listings]
         for node in nodes:
@@ -208,4 +266,6 @@ class Roles(OneNode):
         for node in found(nodes):
             self.assertEqual([node.wait().rows(each) for each in listings], before)
         nodes[1].rows("CREATE TABLE u (a int)")
-        self.assertEqual(nodes[2].rows("SELECT count(*) FROM t LEFT JOIN u USING (a)", token), [[6]])
+        self.assertEqual(
+            nodes[2].rows("SELECT count(*) FROM t LEFT JOIN u USING (a)", token), [[6]]
+        )

@@ -26,10 +26,29 @@ class Tls(unittest.TestCase):
         issued = ["-CA", "ca.crt", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
         for name, issuer in [("ca", []), ("first", issued), ("second", issued), ("rogue", [])]:
             subprocess.run(
-                ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-                 "-nodes", "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1",
-                 "-keyout", f"{name}.key", "-out", f"{name}.crt", *issuer],
-                cwd=cls.files, check=True, capture_output=True)
+                [
+                    "openssl",
+                    "req",
+                    "-x509",
+                    "-newkey",
+                    "ec",
+                    "-pkeyopt",
+                    "ec_paramgen_curve:P-256",
+                    "-nodes",
+                    "-subj",
+                    f"/CN={name}",
+                    "-addext",
+                    "subjectAltName=IP:127.0.0.1",
+                    "-keyout",
+                    f"{name}.key",
+                    "-out",
+                    f"{name}.crt",
+                    *issuer,
+                ],
+                cwd=cls.files,
+                check=True,
+                capture_output=True,
+            )
         cls.ca = str(cls.files / "ca.crt")
 
     def node(self):
@@ -48,15 +67,29 @@ class Tls(unittest.TestCase):
         csv = second.sql("TABLE bulk", options="?format=csv").text
         shell = ["shell", "-c", "SELECT 1", "--connect"]
         password = {"COLONNADE_PASSWORD": ADMIN[1]}
-        loaded = tool("load", "bulk", "-", "--connect", third.address, "--tls-ca", self.ca, stdin=csv, **password)
+        loaded = tool(
+            "load",
+            "--table",
+            "bulk",
+            "--connect",
+            third.address,
+            "--tls-ca",
+            self.ca,
+            stdin=csv,
+            **password,
+        )
         self.assertEqual(loaded.returncode, 0, loaded.stderr)
-        with first.connect(sslmode="verify-full", sslrootcert=self.ca, channel_binding="require") as session:
+        with first.connect(
+            sslmode="verify-full", sslrootcert=self.ca, channel_binding="require"
+        ) as session:
             rows = session.execute("TABLE bulk").fetchall()
         self.assertEqual((len(rows), len(set(rows))), (200000, 100000))
 
         self.assertIn("not trusted", tool(*shell, f"https://{first.address}", **password).stderr)
-        self.assertIn("hostname mismatch",
-                      tool(*shell, f"localhost:{first.port}", "--tls-ca", self.ca, **password).stderr)
+        self.assertIn(
+            "hostname mismatch",
+            tool(*shell, f"localhost:{first.port}", "--tls-ca", self.ca, **password).stderr,
+        )
         self.assertIn("requires TLS", tool(*shell, first.address, **password).stderr)
         with self.assertRaisesRegex(psycopg.OperationalError, "TLS"):
             first.connect(sslmode="disable")
@@ -66,8 +99,9 @@ class Tls(unittest.TestCase):
         joining = ["--join", first.address]
         Node(self.addCleanup).start(*joining)
         first.wait_for_log("it does not use TLS")
-        self.node().start(*joining, *self.flags("rogue")[:4], "--tls-ca",
-                          str(self.files / "rogue.crt")).wait_for_log("not trusted")
+        self.node().start(
+            *joining, *self.flags("rogue")[:4], "--tls-ca", str(self.files / "rogue.crt")
+        ).wait_for_log("not trusted")
         self.assertEqual(second.rows("SELECT count(*) FROM system.nodes"), [[3]])
 
     def test_reload(self):
@@ -94,7 +128,11 @@ class Tls(unittest.TestCase):
     def test_bad_input_ends_one_connection(self):
         node = self.node().start(*self.flags("first")).wait()
         ssl_request = bytes.fromhex("0000000804d2162f")
-        for sent in [b"\x16" + b"\xff" * 100, b"\x16\x03\x01\x00\x05hello", ssl_request + b"early words"]:
+        for sent in [
+            b"\x16" + b"\xff" * 100,
+            b"\x16\x03\x01\x00\x05hello",
+            ssl_request + b"early words",
+        ]:
             with socket.create_connection(("127.0.0.1", node.port), timeout=60) as raw:
                 raw.sendall(sent)
                 with contextlib.suppress(ConnectionResetError):
@@ -105,11 +143,21 @@ class Tls(unittest.TestCase):
         node.rows("SELECT 'loopback may go without TLS'")
 
     def test_unusable_files_stop_the_start(self):
-        for certificate, key, complaint in [("first.crt", "second.key", "not the certificate's"),
-                                            ("first.key", "first.key", "not a certificate"),
-                                            ("absent", "first.key", "cannot read")]:
-            run = tool("--listen", "127.0.0.1:0", "--data", self.files / "data",
-                       "--tls-cert", self.files / certificate, "--tls-key", self.files / key)
+        for certificate, key, complaint in [
+            ("first.crt", "second.key", "not the certificate's"),
+            ("first.key", "first.key", "not a certificate"),
+            ("absent", "first.key", "cannot read"),
+        ]:
+            run = tool(
+                "--listen",
+                "127.0.0.1:0",
+                "--data",
+                self.files / "data",
+                "--tls-cert",
+                self.files / certificate,
+                "--tls-key",
+                self.files / key,
+            )
             self.assertEqual(run.returncode, 1)
             self.assertIn(complaint, run.stderr)
 
@@ -130,7 +178,9 @@ class Relay:
     def accept(self):
         with contextlib.suppress(OSError):
             while True:
-                threading.Thread(target=self.serve, args=self.listener.accept()[:1], daemon=True).start()
+                threading.Thread(
+                    target=self.serve, args=self.listener.accept()[:1], daemon=True
+                ).start()
 
     def serve(self, near):
         with near, contextlib.suppress(OSError), socket.create_connection(self.target) as far:
@@ -155,7 +205,9 @@ class Relay:
 class Secret(unittest.TestCase):
     def test_only_the_same_secret_joins(self):
         member = Node(self.addCleanup).start().wait()
-        wrong = Node(self.addCleanup, {"COLONNADE_SECRET": SECRET + "?"}).start("--join", member.address)
+        wrong = Node(self.addCleanup, {"COLONNADE_SECRET": SECRET + "?"}).start(
+            "--join", member.address
+        )
         Node(self.addCleanup, {}).start("--join", member.address)
         wrong.wait_for_log("another cluster secret")
         member.wait_for_log("another cluster secret")
@@ -163,8 +215,10 @@ class Secret(unittest.TestCase):
         right = Node(self.addCleanup, {})
         (right.directory / "secret").write_text(SECRET + "\n")
         right.start("--join", member.address, "--secret-file", right.directory / "secret").wait()
-        self.assertEqual(sorted(right.rows("SELECT address FROM system.nodes")),
-                         sorted([[member.address], [right.address]]))
+        self.assertEqual(
+            sorted(right.rows("SELECT address FROM system.nodes")),
+            sorted([[member.address], [right.address]]),
+        )
 
     def test_a_node_does_not_answer_itself(self):
         node = Node(self.addCleanup)
@@ -191,10 +245,15 @@ class Secret(unittest.TestCase):
             far.wait_for_log("refusing a peer")
 
     def test_frames_cannot_be_changed_repeated_or_left_out(self):
-        for fault in [lambda piece: piece[:-20] + bytes([piece[-20] ^ 1]) + piece[-19:],
-                      lambda piece: piece + piece, lambda piece: b""]:
+        for fault in [
+            lambda piece: piece[:-20] + bytes([piece[-20] ^ 1]) + piece[-19:],
+            lambda piece: piece + piece,
+            lambda piece: b"",
+        ]:
             near, far, relay = self.pair()
             relay.faults.append(fault)
             far.wait_for_log("damaged, forged or out of its place")
-            wait_for(lambda: near.sql("CREATE TABLE IF NOT EXISTS t (a int)").status == 200, "a new link")
+            wait_for(
+                lambda: near.sql("CREATE TABLE IF NOT EXISTS t (a int)").status == 200, "a new link"
+            )
             self.doCleanups()

@@ -15,7 +15,8 @@ WORLD = """
     CREATE TABLE keyed (a int PRIMARY KEY);
     CREATE VIEW window_on_secret AS SELECT a FROM secret;
     CREATE SEQUENCE counter;
-    CREATE SCHEMA closed; CREATE TABLE closed.granted (a int); GRANT ALL ON closed.granted TO PUBLIC;
+    CREATE SCHEMA closed; CREATE TABLE closed.granted (a int);
+    GRANT ALL ON closed.granted TO PUBLIC;
     CREATE SCHEMA workshop; GRANT ALL ON SCHEMA workshop TO writer;
     GRANT SELECT ON t, window_on_secret TO reader;
     GRANT reader TO writer;
@@ -37,7 +38,8 @@ def is_route(action):
 class WhoMay(OneNode):
     def test_every_case(self):
         self.logins = {"anyone": None, "admin": ADMIN} | {
-            name: self.user(name) for name in LEVELS[1:-1]}
+            name: self.user(name) for name in LEVELS[1:-1]
+        }
         version = self.node.sql(WORLD).json["version"]
         numbers = itertools.count(100)
         for least, template in cases():
@@ -50,12 +52,19 @@ class WhoMay(OneNode):
                     for level in LEVELS:
                         # Until one succeeds, all can try on the same objects.
                         if level == LEVELS[0] or "ok" in outcomes.values():
-                            action = self.prepare(template.format(
-                                n=next(numbers), version=version, address=self.node.address))
+                            action = self.prepare(
+                                template.format(
+                                    n=next(numbers), version=version, address=self.node.address
+                                )
+                            )
                         outcomes[level] = way(self.logins[level], action)
-                    allowed = LEVELS[LEVELS.index(least):]
-                    self.assertEqual(outcomes, dict.fromkeys(LEVELS, "42501") | {"anyone": "28000"}
-                                     | dict.fromkeys(allowed, "ok"))
+                    allowed = itertools.dropwhile(lambda level: level != least, LEVELS)
+                    self.assertEqual(
+                        outcomes,
+                        dict.fromkeys(LEVELS, "42501")
+                        | {"anyone": "28000"}
+                        | dict.fromkeys(allowed, "ok"),
+                    )
 
     def prepare(self, text):
         action, *preparations = re.split(r" +after ", text.removeprefix("pg: "))
@@ -65,7 +74,8 @@ class WhoMay(OneNode):
 
     def by_route(self, login, action):
         method, target = action.split()
-        return self.node.request(method, target, "5\n" if method == "POST" else None, login).outcome
+        body = None if method == "GET" else "SELECT 1" if target == "/v1/sql" else "5\n"
+        return self.node.request(method, target, body, login).outcome
 
     def by_http(self, login, text):
         return self.node.sql(text, login).outcome

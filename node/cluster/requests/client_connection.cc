@@ -9,6 +9,7 @@
 #include "node/cluster/requests/request_log.h"
 #include "node/cluster/requests/script_run.h"
 #include "node/cluster/requests/system_tables.h"
+#include "sql/binder/session_settings.h"
 
 namespace colonnade::node {
 namespace {
@@ -139,6 +140,11 @@ Task<Result<std::unique_ptr<Connection>>> OpenConnection(Services& services, Req
   const catalog::CatalogPtr catalog =
       CO_TRY(co_await request.consensus.ReadStrict(request.patience.For()));
   sql::Session session = CO_TRY(request.NewSession(*catalog, std::move(settings)));
+  // The client may have asked for another identity than its login's.
+  for (const std::string_view name : {"session_authorization", "role"}) {
+    if (session.reset_values.contains(name)) CO_TRY(sql::ResetSetting(name, false, session));
+  }
+  CO_TRY(CheckSession(request, *catalog, session));
   co_return std::make_unique<ClientConnection>(services, std::move(options), std::move(session));
 }
 
