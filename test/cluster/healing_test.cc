@@ -206,8 +206,7 @@ TEST_F(Healing, ATransactionFollowsATabletThatMovedAfterItsRowsWereStaged) {
   cluster().world().RunFor(200ms);
   Run("ALTER SYSTEM DECOMMISSION NODE 'n1:7400'", 2);
   ASSERT_TRUE(cluster().world().RunUntil([&] { return answer.has_value(); }));
-  // A conflict could not have been retried unseen, as a row had been sent.
-  EXPECT_EQ(CodeOf(*answer), "ok");
+  EXPECT_EQ(CodeOf(*answer), "ok") << answer->error().message();
   EXPECT_EQ(Query(ReplicasOn(1)), "0");
   rows_ += 120;
   ExpectEveryRow();

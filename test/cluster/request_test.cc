@@ -51,6 +51,14 @@ TEST_F(Requests, AnInsertOnANodeThatIsBehindUsesTheLatestTables) {
   Run("CREATE TABLE v (a int)", leader);
   Run("INSERT INTO v VALUES (1)", behind);
   EXPECT_EQ(Totals(leader), TotalsOf(1));
+
+  Run("ALTER TABLE v RENAME TO old; ALTER TABLE u RENAME TO v", leader);
+  Run("INSERT INTO v VALUES (2)", behind);
+  Run("ALTER TABLE v ALTER a SET DEFAULT 3", leader);
+  Run("INSERT INTO v DEFAULT VALUES", behind);
+  EXPECT_EQ(cluster.Query(leader, "SELECT sum(a) FROM v"), "5");
+  Run("ALTER SCHEMA public RENAME TO other", leader);
+  EXPECT_EQ(CodeOf(cluster.Sql(behind, "INSERT INTO v VALUES (4)")), "42P01");
 }
 
 TEST_F(Requests, ALabelledWriteTakesEffectOnceThroughAnyNodeAndAfterARestart) {

@@ -218,6 +218,18 @@ TEST_F(Transactions, ASnapshotOutlivesFlushesAndMerges) {
   EXPECT_EQ(a.Query("SELECT sum(n), count(*) FROM k"), "0|2");
 }
 
+TEST_F(Transactions, AnOpenOneOutlivesTheReplicasOfItsSnapshot) {
+  Run("CREATE TABLE d (id int) DISTRIBUTED BY (id) WITH (replicas = 1, tablets = 6);"
+      "INSERT INTO d SELECT generate_series(1, 60)");
+  Must(a.Run("BEGIN; SELECT 1"));
+  NodeSession writer(cluster, 0);
+  Must(writer.Run("BEGIN; SET distribution = never; DELETE FROM d WHERE id > 30; TABLE d"));
+  Run("ALTER SYSTEM DECOMMISSION NODE 'n2:7400'");
+  ASSERT_TRUE(Becomes(cluster, 0, "SELECT count(*) FROM system.nodes", "2"));
+  EXPECT_EQ(writer.Query("COMMIT; SELECT count(*) FROM d"), "30");
+  EXPECT_EQ(a.Query("SELECT count(*) FROM d"), "60");
+}
+
 TEST_F(Transactions, AnAbandonedOneIsRolledBackAndFreesItsFiles) {
   Run("ALTER SYSTEM SET idle_transaction_timeout = '5s'");
   Must(a.Run("BEGIN; INSERT INTO t SELECT i, md5(i::text) FROM generate_series(1, 20000) i"));

@@ -61,7 +61,7 @@ Task<> Bank::RunClient() {
     co_await Act();
     if (random_.Chance(0.5)) continue;
     // Joining in when another client sends makes transactions overlap.
-    co_await stage_.Nap(0ms, 1500ms);
+    co_await stage_.Nap(0ms, 800ms);
     co_await stage_.request_sent.Wait(stage_.clients.Now() + 500ms);
   }
   --running_clients_;

@@ -206,6 +206,7 @@ Task<bool> Workload::Read(size_t node, TableNumber table, bool whole_rows,
           ? fmt::format("SELECT w, n, pad FROM t{}", table)
           : fmt::format("SELECT w, count(*), sum(n * n), sum(length(pad)) FROM t{} GROUP BY w",
                         table);
+  if (!options.stale && random_.Chance(0.2)) sql = "SET distribution = always; " + sql;
   const Result<Answer> answer = co_await Send(node, node::SqlRequest{std::move(sql), {}, options});
   stage_.findings.Count(fmt::format("{}: {}", options.stale ? "stale read" : "read",
                                     answer.ok() ? "answered" : answer.error().code().code()));

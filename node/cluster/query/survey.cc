@@ -81,7 +81,10 @@ Result<Survey> SurveyTables(Consensus& consensus, const catalog::Catalog& catalo
       for (const NodeId node : ReadersOf(tablet, consensus, suspects)) {
         place.holders.push_back(site_of(node));
       }
-      place.is_reachable = !place.holders.empty() || place.rows == 0;
+      // The coordinator can fetch from replicas that an old snapshot does not know.
+      const catalog::Tablet* latest = consensus.catalog()->FindTablet(id);
+      const bool has_moved = latest != nullptr && latest->epoch > tablet.epoch;
+      place.is_reachable = !place.holders.empty() || place.rows == 0 || has_moved;
       if (place.holders.empty()) place.holders = {kCoordinator};
       std::ranges::sort(place.holders);
       survey.is_all_here &= place.rows == 0 || place.holders[0] == kCoordinator;

@@ -214,11 +214,10 @@ Task<Status> ScriptRun::Open(const sql::ast::Statement& parsed) {
   const RequestOptions& options = request_.options;
   Consensus& consensus = request_.consensus;
   catalog::CatalogPtr snapshot = consensus.catalog();
-  // Anyone else could have lost a privilege.
-  const bool is_trusted =
-      options.login.user == catalog::kFirstAdministrator && options.login.token.empty();
-  is_current_ = wants_current_ || !can_repeat() ||
-                !(options.stale || (is_trusted && is_whole() && sql::IsInsert(parsed)));
+  // With more schemas, a new table could hide the one that the name meant.
+  const bool may_be_blind =
+      is_whole() && sql::IsInsert(parsed) && state_.session().search_path.size() == 1;
+  is_current_ = wants_current_ || !can_repeat() || !(options.stale || may_be_blind);
   if (is_current_) {
     snapshot = CO_TRY(co_await consensus.ReadStrict(request_.patience.For()));
   } else if (options.stale) {
@@ -320,6 +319,7 @@ Task<Status> ScriptRun::Commit() {
   // On an old catalog a write can look as if it had nothing to do.
   if (!is_current_ && writes_ && !transaction->has_changes()) co_return NeedsCurrentCatalog();
   committing_ = true;
+  if (!is_current_ && writes_) transaction->DoubtSnapshot();
   if (transaction && transaction->has_changes()) {
     writes_ = true;
     // It would get ahead of those that wait for the same keys.

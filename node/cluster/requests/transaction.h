@@ -89,6 +89,9 @@ class Transaction {
 
   // Says that the client meant to write, so that its label is remembered even if nothing changed.
   void NoteWrite() { meant_to_write_ = true; }
+  // Says that the snapshot may lack acknowledged changes of definitions or privileges. The commit
+  // is then a conflict if it does, which is found out while the rows are being stored.
+  void DoubtSnapshot() { is_doubted_ = true; }
   // `response` has the counts to remember under the label. A conflict is kSerializationFailure.
   Task<Result<Response>> Commit(RequestContext& request, Response response, uint64_t fingerprint);
   // For a commit that small writes share: one try, which waits for nobody.
@@ -121,6 +124,7 @@ class Transaction {
   uint32_t next_ordinal_ = 0;
   std::atomic<int64_t> next_change_ = 0;
   bool meant_to_write_ = false;
+  bool is_doubted_ = false;
   bool has_intent_ = false;
 };
 

@@ -170,11 +170,17 @@ Task<Result<Response>> Transaction::Commit(RequestContext& request, Response res
   if (IsSmallWrite()) {
     const auto& [table, rows] = *held_.begin();
     const std::optional<Version> shared = CO_TRY(co_await services_.shared_commits->Commit(
-        request, {snapshot_->tables.at(table), rows, footprints_.at(table), snapshot_->version,
+        request, {snapshot_->tables.at(table), rows, footprints_.at(table), snapshot_, is_doubted_,
                   label, fingerprint, response.row_count, response.rows_rejected}));
     if (shared) {
       response.version = *shared;
       co_return response;
+    }
+  }
+  if (is_doubted_) {
+    const auto current = CO_TRY(co_await request.consensus.ReadStrict(request.patience.For()));
+    for (const auto& [table, footprint] : footprints_) {
+      if (!BindsAlike(*snapshot_, *current, table)) co_return Conflict();
     }
   }
   Result<catalog::Outcome> outcome = Conflict();

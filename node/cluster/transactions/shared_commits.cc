@@ -33,7 +33,7 @@ bool IsClear(const catalog::Catalog& latest, const SmallWrite& write) {
   const catalog::Intent* intent = catalog::FindIntent(latest, id);
   if (intent != nullptr && (intent->exclusive || write.footprint.writes())) return false;
   if (!write.footprint.needs_guard() || write.rows.has_unchecked_keys) return true;
-  return !catalog::CheckGuard(latest, write.footprint.ToGuard(id, write.snapshot), {});
+  return !catalog::CheckGuard(latest, write.footprint.ToGuard(id, write.snapshot->version), {});
 }
 
 // Which of the writes with unchecked keys would add one that the table has.
@@ -60,7 +60,20 @@ Task<Result<std::vector<bool>>> FindDuplicates(RequestContext& request, Transact
   co_return duplicates;
 }
 
+Task<> ReadCurrent(Services& services, Promise<Result<catalog::CatalogPtr>> current) {
+  current.Set(co_await services.consensus.ReadStrict(Patience(services.runtime.clock).For()));
+}
+
 }  // namespace
+
+bool BindsAlike(const catalog::Catalog& then, const catalog::Catalog& now, ObjectId table) {
+  if (then.FindTable(table) != now.FindTable(table)) return false;
+  for (ObjectId id = table; id != catalog::kRoot; id = then.objects.at(id).parent) {
+    const catalog::Object& before = then.objects.at(id);
+    if (now.Find(before.parent, before.name) != now.objects.Find(id)) return false;
+  }
+  return then.access.changed_at == now.access.changed_at;
+}
 
 Task<Result<std::optional<Version>>> SharedCommits::Commit(const RequestContext& request,
                                                            SmallWrite write) {
@@ -138,6 +151,9 @@ Task<SharedCommits::Verdict> SharedCommits::StoreAndCommit(ObjectId table, Group
     is_clear ? writes.push_back(&member->write) : member->verdict.Set(kOnItsOwn);
     return !is_clear;
   });
+  std::optional<Promise<Result<catalog::CatalogPtr>>> current;
+  if (std::ranges::any_of(writes, &SmallWrite::is_doubted))
+    tasks_.Spawn(ReadCurrent(services_, current.emplace(services_.runtime.executor)));
   const std::vector<bool> duplicates =
       CO_TRY(co_await FindDuplicates(request, transaction, writes));
 
@@ -161,6 +177,12 @@ Task<SharedCommits::Verdict> SharedCommits::StoreAndCommit(ObjectId table, Group
   // The next group is stored while this one commits.
   lanes_.at(table).is_storing = is_storing = false;
   StartGroup(table);
+  if (current) {
+    const catalog::CatalogPtr now = CO_TRY(co_await current->Wait());
+    for (const SmallWrite* write : writes) {
+      if (write->is_doubted && !BindsAlike(*write->snapshot, *now, table)) co_return kOnItsOwn;
+    }
+  }
   const catalog::Outcome outcome = CO_TRY(co_await transaction.ProposeShared(request, labels));
   co_return outcome.rejection ? kOnItsOwn : outcome.version;
 }

@@ -23,12 +23,16 @@ struct SmallWrite {
   std::shared_ptr<const catalog::Table> table;
   HeldRows rows;
   Footprint footprint;
-  Version snapshot = 0;
+  catalog::CatalogPtr snapshot;
+  bool is_doubted = false;  // See Transaction::DoubtSnapshot.
   std::string label;
   uint64_t fingerprint = 0;
   uint64_t row_count = 0;
   uint64_t rows_rejected = 0;
 };
+
+// Whether an INSERT that reads nothing means the same in both, and is allowed alike.
+bool BindsAlike(const catalog::Catalog& then, const catalog::Catalog& now, ObjectId table);
 
 // Lets this node's small writes to a table share their parts, their lookups of keys and a commit
 // record. A write goes at once if no group is being stored, and otherwise with all that gather
