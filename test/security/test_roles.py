@@ -1,4 +1,4 @@
-"""Roles, grants, owners and tokens. The outcomes are PostgreSQL's, where it has the statement."""
+"""Roles, grants, owners and tokens."""
 
 import psycopg
 
@@ -107,7 +107,8 @@ class Roles(OneNode):
             maker,
             """CREATE SCHEMA shop; CREATE TABLE shop.t (a int);
                               INSERT INTO shop.t VALUES (1);
-                              CREATE VIEW shop.v AS TABLE shop.t; GRANT USAGE ON SCHEMA shop TO taker;
+                              CREATE VIEW shop.v AS TABLE shop.t;
+                              GRANT USAGE ON SCHEMA shop TO taker;
                               GRANT SELECT ON shop.v TO taker""",
             "ok",
         )
@@ -235,6 +236,13 @@ class Roles(OneNode):
         self.expect(token, "SELECT 1", "ok")
         self.node.rows("DROP TOKEN nightly FOR robot")
         self.expect(token, "SELECT 1", "28P01")
+
+    def test_a_transaction_is_its_users_alone(self):
+        opener, other = self.user("opener"), self.user("bystander")
+        options = "?transaction="
+        options += self.node.sql("SELECT 1", opener, options + "new").json["transaction"]
+        self.assertEqual(self.node.sql("COMMIT", other, options).outcome, "25P01")
+        self.assertEqual(self.node.sql("COMMIT", opener, options).outcome, "ok")
 
     def test_each_sees_its_own_queries(self):
         login = self.user("curious")

@@ -15,6 +15,7 @@ WORLD = """
     CREATE TABLE keyed (a int PRIMARY KEY);
     CREATE VIEW window_on_secret AS SELECT a FROM secret;
     CREATE SEQUENCE counter;
+    CREATE TABLE parted (a int) PARTITION BY LIST (a);
     CREATE SCHEMA closed; CREATE TABLE closed.granted (a int);
     GRANT ALL ON closed.granted TO PUBLIC;
     CREATE SCHEMA workshop; GRANT ALL ON SCHEMA workshop TO writer;
@@ -39,6 +40,11 @@ class WhoMay(OneNode):
     def test_every_case(self):
         self.logins = {"anyone": None, "admin": ADMIN} | {
             name: self.user(name) for name in LEVELS[1:-1]
+        }
+        self.sessions = {
+            login: self.enterContext(self.node.connect(login, prepare_threshold=None))
+            for login in self.logins.values()
+            if login
         }
         version = self.node.sql(WORLD).json["version"]
         numbers = itertools.count(100)
@@ -85,8 +91,10 @@ class WhoMay(OneNode):
             with self.assertRaisesRegex(psycopg.OperationalError, "no password supplied"):
                 self.node.connect(("admin", ""))
             return "28000"
-        with self.node.connect(login) as connection:
-            return outcome_of(connection, text)
+        session = self.sessions[login]
+        outcome = outcome_of(session, text)
+        session.rollback()
+        return outcome
 
     def test_the_table_has_every_route(self):
         tried = [action.split()[1] for _, action in cases() if is_route(action)]
