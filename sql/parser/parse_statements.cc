@@ -43,7 +43,8 @@ ast::Statement StatementParser::Statement() {
         .kind = CommandKind::kCancelQuery, .tag = "CANCEL QUERY", .computed_name = Expression()}};
   }
   if (Accept("alter", "system")) return {AlterSystem()};
-  if (Accept("alter", "database")) return {AlterDatabase()};
+  if (At("alter", "database") && !Peek(2).is("rename") && Accept("alter", "database"))
+    return {AlterDatabase()};
   if (const ast::Definition* definition = OptionalDefinition()) return {definition};
   RefuseAny({"BACKUP", "CALL", "CLUSTER", "DO", "IMPORT", "LISTEN", "LOAD", "MERGE", "NOTIFY",
              "REFRESH", "REINDEX", "RESTORE", "SECURITY LABEL", "UNLISTEN"});

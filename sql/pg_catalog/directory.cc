@@ -154,6 +154,8 @@ std::vector<std::string> Directory::SearchPath(bool implicit) const {
     if (FindSchema(schema) && std::ranges::count(path, schema) == 0) path.push_back(schema);
   }
   if (implicit && std::ranges::count(path, kSchema) == 0) path.emplace(path.begin(), kSchema);
+  if (implicit && FindSchema(session_->temp_schema))
+    path.insert(path.begin(), session_->temp_schema);
   return path;
 }
 

@@ -105,6 +105,31 @@ TEST_F(TablesTest, ARewriteInATransactionTakesInWhatWasCommittedSinceItsSnapshot
   EXPECT_EQ(Differences(), "");
 }
 
+TEST_F(TablesTest, ATransactionCannotUpdateWhatItsRewriteTookIn) {
+  MakeTwins();
+  NodeSession session(cluster, 0);
+  Must(session.Run("BEGIN; SELECT n FROM a WHERE id = 2"));
+  Run("UPDATE a SET n = 1 WHERE id = 2", 1);
+  Must(session.Run("ALTER TABLE a ALTER n TYPE bigint"));
+  EXPECT_EQ(session.Query("UPDATE a SET n = 1 WHERE id = 2"), "ERROR 40001");
+}
+
+TEST_F(TablesTest, AColumnGroupIsBuiltWhileWritesGoOn) {
+  MakeTwins();
+  ChangeTwins();
+  AwaitAnswers(3);
+  Run("CREATE COLUMN GROUP by_n ON a (id, n) DISTRIBUTED BY (n) ORDER BY (n) WITH (tablets = 2)");
+  AwaitAnswers(6);
+  Run("ALTER TABLE a SET (tablets = 3)");
+  AwaitAnswers(6);
+  StopClients();
+  EXPECT_EQ(Differences(), "");
+  // This fails unless the group has each row, and leaves any that it has beyond them.
+  Run("DELETE FROM a");
+  EXPECT_EQ(cluster.Query(0, "SELECT sum(rows) FROM system.tablets WHERE table_name = 'by_n'"),
+            "0");
+}
+
 TEST_F(TablesTest, RulesHoldForRowsCommittedSinceTheSnapshot) {
   for (const auto& [alter, error] : {std::pair("ADD UNIQUE (id)", "ERROR 23505"),
                                      {"ALTER note SET NOT NULL", "ERROR 23502"},

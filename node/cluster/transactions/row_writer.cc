@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "catalog/guards.h"
 #include "node/cluster/requests/table_sink.h"
 #include "node/cluster/transactions/column_groups.h"
 #include "node/cluster/transactions/key_checks.h"
@@ -147,6 +148,16 @@ class PlainWriter final : public RowWriter {
   std::optional<TableSink> sink_;
 };
 
+// Whether the transaction has copied the table, with commits that its snapshot does not show. To
+// change those rows could lose an update.
+bool HasRowsAfterSnapshot(const WriteJob& job, const catalog::Table& table) {
+  const catalog::Catalog& snapshot = job.transaction.snapshot();
+  const catalog::Table* then = snapshot.FindTable(table.id);
+  return then != nullptr && then->since != table.since &&
+         catalog::ChangedAt(*job.request.consensus.catalog(), table.id) > snapshot.version &&
+         (then->tablets() != table.tablets() || then->column_groups != table.column_groups);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<RowWriter>> RowWriter::Make(WriteJob job) {
@@ -154,6 +165,9 @@ Result<std::unique_ptr<RowWriter>> RowWriter::Make(WriteJob job) {
       job.transaction.catalog().tables.at(job.write.table);
   if (table->read_only && job.write.kind != Kind::kLock)
     return Error(sqlstate::kReadOnlyTransaction, "table \"{}\" is read-only", table->name);
+  if ((job.write.kind != Kind::kInsert || job.write.on_conflict) &&
+      HasRowsAfterSnapshot(job, *table))
+    return Conflict();
   if (job.is_load) job.transaction.NoteLoad(table->id);
   if (job.write.on_conflict && !job.write.on_conflict->arbiters.empty())
     return MakeUpsertWriter(std::move(job), std::move(table));

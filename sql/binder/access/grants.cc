@@ -30,7 +30,9 @@ Result<const Object*> FindRelationOrSequence(const ast::QualifiedName& name,
     if (!schema.ok()) continue;
     if (const Object* object = context.catalog.Find((*schema)->id, name.name)) return object;
   }
-  TRY(GetRelation(name, context));
+  if (TRY(GetRelation(name, context)).partition != nullptr)
+    return Error(sqlstate::kFeatureNotSupported,
+                 "a partition has the owner and the privileges of its table");
   return Error(sqlstate::kFeatureNotSupported,
                "the privileges of a system table cannot be changed");
 }

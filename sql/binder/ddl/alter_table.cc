@@ -98,7 +98,8 @@ class TableAlterer {
   Status Finish() {
     if (table_.columns.empty())
       return Error(sqlstate::kFeatureNotSupported, "a table without columns is not supported");
-    if (!new_keys_.empty()) LayOutByKey(said_, table_);
+    if (!new_keys_.empty())
+      LayOutByKey(said_, table_, old_.primary_key() == nullptr && table_.primary_key() != nullptr);
     for (const Column& column : table_.columns) {
       const std::optional<size_t> was = old_.FindColumn(column.id);
       const bool is_filled = !was && column.missing_value;

@@ -168,13 +168,21 @@ Status ApplyLayout(const ast::Layout& layout, Table& table, Edits& edits) {
   return ApplyOptions(layout.options, table, edits);
 }
 
-void LayOutByKey(const ast::Layout& layout, Table& table) {
+void LayOutByKey(const ast::Layout& layout, Table& table, bool is_new_primary) {
   if (table.keys.empty()) return;
-  if (layout.distribution == Distribution::kUnsaid && table.distribution_key.empty() &&
-      !table.everywhere) {
-    table.distribution_key = table.keys[0].columns;
+  const std::vector<ColumnId>& first = table.keys[0].columns;
+  // A dump may add a unique key before the primary one.
+  const bool follows_other =
+      table.colocation == ObjectId{} && table.distribution_key == table.sort_key &&
+      std::ranges::count(table.keys, table.sort_key, &catalog::Key::columns) > 0 && is_new_primary;
+  // All the rows with a NULL would share one tablet.
+  const bool spreads = std::ranges::all_of(
+      first, [&](ColumnId id) { return table.columns[*table.FindColumn(id)].not_null; });
+  if (layout.distribution == Distribution::kUnsaid && !table.everywhere && spreads &&
+      (table.distribution_key.empty() || follows_other)) {
+    table.distribution_key = first;
   }
-  if (!layout.order_by && table.sort_key.empty()) table.sort_key = table.keys[0].columns;
+  if (!layout.order_by && (table.sort_key.empty() || follows_other)) table.sort_key = first;
 }
 
 Status CheckLayout(const Table& table, const catalog::Catalog& catalog) {

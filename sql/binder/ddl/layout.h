@@ -11,8 +11,9 @@ namespace colonnade::sql {
 
 // Sets what the clauses say, and leaves the rest.
 Status ApplyLayout(const ast::Layout& layout, catalog::Table& table, Edits& edits);
-// What the clauses left unsaid follows the first key.
-void LayOutByKey(const ast::Layout& layout, catalog::Table& table);
+// What the clauses left unsaid follows the first key. A primary key that is added later takes over
+// from a unique one.
+void LayOutByKey(const ast::Layout& layout, catalog::Table& table, bool is_new_primary = false);
 // Once the definition is complete.
 Status CheckLayout(const catalog::Table& table, const catalog::Catalog& catalog);
 

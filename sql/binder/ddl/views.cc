@@ -100,7 +100,7 @@ class ViewText {
   // If all that the query or subquery does is to select a list of the relation's columns, no other
   // change matters to it than their names.
   bool MendList(const Mention& mention, const std::vector<SeenColumn>& columns) {
-    const Token& after = text[mention.last + 1];
+    const Token& after = text[mention.last + (text[mention.last + 1].is("as") ? 3 : 1)];
     if (!text[mention.first - 1].is("from") || !(after.is(")") || after.is(Token::Kind::kEnd)))
       return false;
     std::vector<std::string> items;
@@ -223,8 +223,10 @@ std::string QualifyTables(const ast::CreateView& create,
   SqlText text(create.sql);
   for (const auto& [name, relation] : references) {
     const size_t at = text.IndexOf(name->position - create.sql_position + 1);
-    if (name->schema.empty())
-      text.Replace(at, at, fmt::format("{}.{}", QuoteName(relation.schema), text.Source(at, at)));
+    const size_t last = text.EndOfName(at);
+    if (name->schema.empty() || !name->database.empty())
+      text.Replace(at, last,
+                   fmt::format("{}.{}", QuoteName(relation.schema), text.Source(last, last)));
   }
   return text.Edited();
 }
