@@ -172,6 +172,16 @@ void Exclude(const Table& table, const ColumnFilter& filter, std::vector<bool>& 
   }
 }
 
+// Keeps the bound that admits less. `sign` is positive for lower bounds.
+void Tighten(std::optional<Bound>& bound, const std::optional<Bound>& other, int sign) {
+  if (!other || (bound && bound->value.is_null())) return;
+  const int order =
+      !bound || other->value.is_null()
+          ? sign
+          : CompareBytes(bound->value.type(), other->value.bytes(), bound->value.bytes());
+  if (order == 0 ? !other->inclusive : (order > 0) == (sign > 0)) bound = other;
+}
+
 // Those that own the slots, or all.
 void AddTablets(const Partition& partition, const std::optional<std::vector<uint32_t>>& slots,
                 std::vector<TabletId>& tablets) {
@@ -289,11 +299,15 @@ std::vector<TabletId> TabletsOfKeys(const Table& table, std::span<const ColumnId
 
 TabletSelection SelectTablets(const Table& table, std::span<const ColumnFilter> filters) {
   std::vector<bool> possible(table.partitions.size(), true);
+  // Only together can the two ends of a range rule out the default partition.
+  ColumnFilter range = ColumnFilter::Range(table.partitioning.column, {}, {});
   for (const ColumnFilter& filter : filters) {
-    if (IsPartitioned(table) && filter.column == table.partitioning.column) {
-      Exclude(table, filter, possible);
-    }
+    if (!IsPartitioned(table) || filter.column != range.column) continue;
+    if (filter.kind != ColumnFilter::Kind::kRange) Exclude(table, filter, possible);
+    Tighten(range.lower, filter.lower, 1);
+    Tighten(range.upper, filter.upper, -1);
   }
+  if (range.lower || range.upper) Exclude(table, range, possible);
   std::optional<std::vector<uint32_t>> slots;
   if (const std::optional<Batch> keys = ListedKeys(table, table.distribution_key, filters)) {
     slots = SlotsOf(table, table.distribution_key, *keys);

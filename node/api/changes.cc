@@ -90,7 +90,8 @@ struct ChangeStream::Window {
 
 ChangeStream::ChangeStream(Clock& clock, Executor& executor, net::HttpExchange& exchange,
                            ResultStyle style)
-    : executor_(executor),
+    : clock_(clock),
+      executor_(executor),
       exchange_(exchange),
       style_(style),
       window_(std::make_shared<Window>(Signal(executor, clock))) {}
@@ -98,6 +99,15 @@ ChangeStream::ChangeStream(Clock& clock, Executor& executor, net::HttpExchange& 
 void ChangeStream::Begin() {
   has_begun_ = true;
   exchange_.Begin({.content_type = "application/x-ndjson"});
+  ProbeClient();
+}
+
+// Only a write tells whether a client that has ended its input has gone, and a quiet table may give
+// no cause for one. A space before the next line does no harm.
+void ChangeStream::ProbeClient() {
+  probe_ = Timer(clock_, clock_.Now() + 1s, [this] {
+    exchange_.stream().input_ended() ? exchange_.Write(Buffer::Copy(" ")) : ProbeClient();
+  });
 }
 
 Task<Status> ChangeStream::Consume(FeedBatch batch) {

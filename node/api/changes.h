@@ -33,12 +33,16 @@ class ChangeStream final : public FeedSink {
  private:
   struct Window;
 
+  void ProbeClient();
+
+  Clock& clock_;
   Executor& executor_;
   net::HttpExchange& exchange_;
   const ResultStyle style_;
   const std::shared_ptr<Window> window_;  // The connection may hold it for longer.
   std::optional<Error> interruption_;
   bool has_begun_ = false;
+  Timer probe_;
 };
 
 }  // namespace colonnade::node

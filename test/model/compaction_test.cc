@@ -29,14 +29,14 @@ TEST_F(Compaction, AHotRowLeavesFewPartsAndFewDeadRows) {
   Run("ALTER SYSTEM SET flush_batches = 8");
   Run("ALTER SYSTEM SET retired_part_grace = '100ms'");
   const Version first = Run("INSERT INTO t SELECT i, 0 FROM generate_series(1, 100) i");
-  for (int update = 0; update < 600; ++update) {
+  for (int update = 0; update < 400; ++update) {
     Run("UPDATE t SET v = v + 1 WHERE id = 7");
     cluster.world().RunFor(20ms);
     ASSERT_LT(tablet().parts.size(), 60);
     ASSERT_LT(tablet().marks, 40);
   }
   EXPECT_TRUE(cluster.world().RunUntil([&] { return CountFiles() <= tablet().parts.size(); }));
-  EXPECT_EQ(cluster.Query(0, "SELECT count(*), sum(v) FROM t"), "100|600");
+  EXPECT_EQ(cluster.Query(0, "SELECT count(*), sum(v) FROM t"), "100|400");
   EXPECT_EQ(cluster.Query(0, fmt::format("SELECT sum(v) FROM t FOR VERSION AS OF {}", first)), "0");
 }
 

@@ -54,7 +54,9 @@ TEST_F(Feed, TellsEachKindOfChange) {
   EXPECT_EQ(LinesOf("UPDATE t SET id = 2, note = NULL"),
             R"({"op":"update","row":{"id":2,"note":null},"old":{"id":1,"note":"a\nb"}})");
   EXPECT_EQ(LinesOf("UPDATE t SET note = 'x'; UPDATE t SET note = 'y'"),
-            R"({"op":"update","row":{"id":2,"note":"y"},"old":{"id":2,"note":null}})");
+            R"({"op":"delete","row":{"id":2,"note":null}})"
+            "\n"
+            R"({"op":"insert","row":{"id":2,"note":"y"}})");
   EXPECT_EQ(LinesOf("INSERT INTO t VALUES (2, 'z') ON CONFLICT (id) DO UPDATE SET note = 'z'"),
             R"({"op":"update","row":{"id":2,"note":"z"},"old":{"id":2,"note":"y"}})");
   EXPECT_EQ(LinesOf("INSERT INTO t VALUES (3); DELETE FROM t WHERE id = 3"), "");

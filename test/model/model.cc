@@ -8,7 +8,7 @@
 namespace colonnade::model {
 
 std::string Table::KeySql(const std::string& column) const {
-  return fmt::format("({}{})", column, is_partitioned() ? ", day" : "");
+  return fmt::format("({}{})", column, keys_have_day ? ", day" : "");
 }
 
 std::string Table::BoundsSql(int partition) const {
@@ -31,7 +31,7 @@ std::set<std::string> Table::Violations() const {
   std::set<std::pair<int64_t, int64_t>> ids;
   std::set<std::pair<std::string, int64_t>> us;
   for (const Row& row : rows) {
-    const int64_t day = is_partitioned() ? row.day : 0;
+    const int64_t day = keys_have_day ? row.day : 0;
     if (is_partitioned() && !partitions.contains(row.partition())) codes.insert("23514");
     if (row.v < 0) codes.insert("23514");
     if (has_primary_key && !ids.emplace(row.id, day).second) codes.insert("23505");

@@ -40,9 +40,8 @@ struct Table {
   enum class Partitioning : uint8_t { kNone, kRange, kList };
 
   bool is_partitioned() const { return partitioning != Partitioning::kNone; }
-  // A key of a partitioned table includes the day.
   bool HaveSameKey(const Row& a, const Row& b) const {
-    return a.id == b.id && (!is_partitioned() || a.day == b.day);
+    return a.id == b.id && (!keys_have_day || a.day == b.day);
   }
   std::string KeySql(const std::string& column) const;
   std::string BoundsSql(int partition) const;
@@ -55,6 +54,8 @@ struct Table {
   std::string name = "t";
   bool exists = true;
   bool read_only = false;
+  bool splits = false;  // By itself, at any time.
+  bool keys_have_day = false;
   bool has_primary_key = false;
   bool has_unique_u = false;
   bool is_v_bigint = false;

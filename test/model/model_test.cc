@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <iterator>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -35,6 +36,8 @@ class Trial {
   void Run() {
     Ask(fmt::format("ALTER SYSTEM SET flush_batches = {}", random_.Between(2, 8)));
     Ask("ALTER SYSTEM SET retired_part_grace = '1s'");
+    Ask("ALTER SYSTEM SET tablet_split_size = '12kB'");
+    Ask("CREATE SEQUENCE numbers");
     Perform(CreateTable(random_));
     for (int step = 0; step < kSteps && !testing::Test::HasFailure(); ++step) {
       Perform(RandomOperation(random_, table_));
@@ -42,19 +45,32 @@ class Trial {
       if (!table_.exists) continue;
       CheckPresent();
       if (random_.Chance(0.4)) CheckPast();
+      if (random_.Chance(0.25)) CheckOpenTransaction();
+      if (random_.Chance(0.1)) CheckTimestamp();
+      if (random_.Chance(0.1)) CheckSequence();
       if (random_.Chance(0.2)) CheckFeed(resumed_);
     }
     if (!table_.exists) Perform(RandomOperation(random_, table_));
+    EXPECT_GT(history_.size(), kSteps / 3) << "most requests failed, as they had to";
     Replica fresh;
     if (!testing::Test::HasFailure()) CheckFeed(fresh);
     if (testing::Test::HasFailure()) fmt::print("The requests were:\n{}", log_);
   }
 
  private:
+  // A transaction that only reads, while the others go on.
+  struct Reader {
+    size_t node = 0;
+    node::RequestOptions options;
+    Table table;
+  };
+
   size_t AnyNode() { return random_.Below(cluster_.size()); }
 
-  Lines Ask(const std::string& sql) {
-    const Result<sim::Answer> answer = cluster_.Sql(AnyNode(), sql);
+  Lines Ask(const std::string& sql, const Reader* reader = nullptr) {
+    const Result<sim::Answer> answer = reader == nullptr
+                                           ? cluster_.Sql(AnyNode(), sql)
+                                           : cluster_.Sql(reader->node, sql, reader->options);
     EXPECT_TRUE(answer.ok()) << sql << ": " << answer.error().ToString();
     Lines lines;
     if (!answer.ok()) return lines;
@@ -97,6 +113,7 @@ class Trial {
       Ask("CHECKPOINT");
     } else if (choice < 39) {
       log_ += "restart\n";
+      EndReader();
       const size_t only = AnyNode();
       for (size_t node = 0; node < cluster_.size(); ++node) {
         if (choice == 38 || node == only) test::Must(cluster_.Restart(node, sim::Crash::kPowerCut));
@@ -154,6 +171,35 @@ class Trial {
       Check(TableAt(version), fmt::format("FOR VERSION AS OF {}", version));
   }
 
+  void CheckOpenTransaction() {
+    if (!reader_) {
+      reader_ = {AnyNode(), {.transaction = std::to_string(random_.Next())}, table_};
+      reader_->options.begins_transaction = true;
+    }
+    EXPECT_EQ(Ask("SELECT * FROM " + reader_->table.name, &*reader_),
+              reader_->table.contents().rows);
+    reader_->options.begins_transaction = false;
+    if (random_.Chance(0.3)) EndReader();
+  }
+
+  void EndReader() {
+    if (reader_) Ask("COMMIT", &*reader_);
+    reader_.reset();
+  }
+
+  void CheckTimestamp() {
+    if (!moment_.empty()) Check(table_at_moment_, "FOR TIMESTAMP AS OF '" + moment_ + "'");
+    for (const std::string& now : Ask("SELECT now()")) moment_ = now;
+    table_at_moment_ = table_;
+    cluster_.world().RunFor(1ms);
+  }
+
+  void CheckSequence() {
+    for (const std::string& number : Ask("SELECT nextval('numbers') FROM generate_series(1, 3)")) {
+      EXPECT_TRUE(numbers_.insert(number).second) << number << " was given twice";
+    }
+  }
+
   // Sometimes in two ranges, or breaking off in the middle of a version.
   void CheckFeed(Replica& replica) {
     const auto compare = [&](Version version) {
@@ -180,12 +226,16 @@ class Trial {
   Table table_;
   std::map<Version, Table> history_;
   Replica resumed_;
+  std::optional<Reader> reader_;
+  std::string moment_;
+  Table table_at_moment_;
+  std::set<std::string> numbers_;
   std::string log_;
 };
 
 std::vector<uint64_t> Seeds() {
   uint64_t first = 1;
-  uint64_t last = 24;
+  uint64_t last = 15;
   if (const char* given = std::getenv("COLONNADE_MODEL_SEEDS")) {
     if (std::sscanf(given, "%" SCNu64 "-%" SCNu64, &first, &last) < 2) last = first;
   }

@@ -11,6 +11,9 @@ namespace colonnade::model {
 namespace {
 
 constexpr int64_t kIds = 150;
+constexpr const char* kSpreads[] = {"DISTRIBUTED BY (id)", "DISTRIBUTED BY (v)",
+                                    "DISTRIBUTED RANDOMLY", ""};
+constexpr const char* kOrders[] = {"ORDER BY (v)", "ORDER BY (u, day)", "ORDER BY ()", ""};
 
 struct Condition {
   std::string sql;
@@ -29,14 +32,13 @@ class Script {
     t().has_primary_key = random_.Chance(0.75);
     t().has_unique_u = random_.Chance(0.3);
     const char* const kMethods[] = {"", "PARTITION BY RANGE (day)", "PARTITION BY LIST (day)"};
-    const char* const kSpreads[] = {"", "DISTRIBUTED BY (id)", "DISTRIBUTED BY (v)"};
-    const char* const kOrders[] = {"", "ORDER BY (v)", "ORDER BY (u, day)", "ORDER BY (id)"};
-    Say("CREATE TABLE t (id bigint, day int, u text, v int CHECK (v >= 0){}{}) {} {} {} "
-        "WITH (tablets = {})",
-        t().has_primary_key ? ", PRIMARY KEY " + t().KeySql("id") : "",
+    t().keys_have_day = random_.Chance(0.5);
+    t().splits = t().is_partitioned() && random_.Chance(0.4);
+    Say("CREATE TABLE t (id bigint, day int, u text, v int CHECK (v >= 0){}{}) {} {} {} {}",
+        t().has_primary_key ? ", CONSTRAINT one_id PRIMARY KEY " + t().KeySql("id") : "",
         t().has_unique_u ? ", CONSTRAINT one_u UNIQUE " + t().KeySql("u") : "",
-        kMethods[Raw(t().partitioning)], kSpreads[random_.Below(3)], kOrders[random_.Below(4)],
-        random_.Between(1, 3));
+        kMethods[Raw(t().partitioning)], kSpreads[random_.Below(4)], kOrders[random_.Below(4)],
+        t().splits ? "" : fmt::format("WITH (tablets = {})", random_.Between(1, 3)));
     for (int k = 0; t().is_partitioned() && k < kPartitions; ++k) AddPartition(k);
   }
 
@@ -245,8 +247,8 @@ class Script {
   }
 
   void Define(bool in_transaction = false) {
-    const uint64_t choice = random_.Below(t().is_partitioned() ? 16 : 10);
-    if (choice >= 10) return ChangePartition(in_transaction);
+    const uint64_t choice = random_.Below(t().is_partitioned() ? 20 : 12);
+    if (choice >= 12) return ChangePartition(in_transaction);
     t().dropped_partitions.clear();
     const std::string name = fmt::format("c{}", random_.Below(1'000'000'000));
     const size_t column = random_.Below(t().added.size());
@@ -280,6 +282,14 @@ class Script {
       Say("ALTER TABLE {} SET (tablets = {})", t().name, random_.Between(1, 4));
     } else if (choice == 8) {
       Say("ALTER TABLE {} SET (replicas = {})", t().name, random_.Between(2, 3));
+    } else if (choice == 9) {
+      t().has_primary_key = !t().has_primary_key;
+      Say("ALTER TABLE {} {}", t().name,
+          t().has_primary_key ? "ADD CONSTRAINT one_id PRIMARY KEY " + t().KeySql("id")
+                              : "DROP CONSTRAINT one_id");
+    } else if (choice == 10) {
+      Say("ALTER TABLE {} SET {}", t().name,
+          (random_.Chance(0.5) ? kSpreads : kOrders)[random_.Below(3)]);
     } else {
       Say("TRUNCATE {}", t().name);
       t().rows.clear();
@@ -317,7 +327,7 @@ class Script {
       Say("ALTER TABLE {} DROP PARTITION p{}", t().name, k);
       t().partitions.erase(k);
       std::vector<Row> rows = TakeRowsOf(k);
-      if (!in_transaction) t().dropped_partitions[k] = std::move(rows);
+      if (!in_transaction && !t().splits) t().dropped_partitions[k] = std::move(rows);
     } else if (choice == 1) {
       Say("ALTER TABLE {} TRUNCATE PARTITION p{}", t().name, k);
       TakeRowsOf(k);

@@ -64,5 +64,16 @@ TEST(CompactionPlan, OptimizeLeavesLargeSegmentsAndLaterWritesAlone) {
   EXPECT_TRUE(PlanOptimize(tablet, 2).empty());
 }
 
+TEST(CompactionPlan, OnlyManyBatchesOrSmallSegmentsAreABacklog) {
+  for (const PartKind kind : {PartKind::kBatch, PartKind::kSegment}) {
+    catalog::Tablet tablet;
+    for (int large = 0; large < 2000; ++large) Append(tablet, PartKind::kSegment, 500'000);
+    for (int small = 0; small < 200; ++small) Append(tablet, kind, 1);
+    EXPECT_LT(Backlog(tablet, 256), 1);
+    for (int small = 0; small < 5000; ++small) Append(tablet, kind, 1);
+    EXPECT_GT(Backlog(tablet, 256), 1);
+  }
+}
+
 }  // namespace
 }  // namespace colonnade::tablet

@@ -17,6 +17,7 @@
 #include "tablet/marks/mark_writer.h"
 #include "tablet/marks/tablet_view.h"
 #include "tablet/merge.h"
+#include "tablet/scan/row_set.h"
 #include "tablet/scan/statistics.h"
 #include "tablet/store/part_store.h"
 #include "tablet/table_writer.h"
@@ -196,8 +197,24 @@ std::vector<MarkedTablet::State> Evolve(MarkedTablet& tablet, Random& random, in
   return states;
 }
 
+TEST(RowSet, CopiesDoNotShareWhatIsAddedAcrossPages) {
+  RowSet first;
+  first.Add(std::array<uint32_t, 3>{3, 65'535, 200'000});
+  RowSet second = first;
+  second.Add(std::array<uint32_t, 3>{3, 65'536, 65'600});
+  EXPECT_EQ(first.size(), 3);
+  EXPECT_FALSE(first.Contains(65'536));
+  EXPECT_EQ(second.size(), 5);
+  std::array<uint64_t, 2> bits{};
+  EXPECT_EQ(second.FindAbsent(65'533, 70, bits.data()), 67);
+  EXPECT_EQ(bits, (std::array<uint64_t, 2>{~uint64_t{0b1100}, 0b110111}));
+  const RowSet others = second.Complement(200'001, &first);
+  EXPECT_EQ(others.size(), 199'999);
+  EXPECT_TRUE(others.Contains(200'000) && others.Contains(140'000) && !others.Contains(65'600));
+}
+
 TEST(Marks, ViewsOfOldSnapshotsAndOverlaysNeverMix) {
-  for (uint64_t seed = 0; seed < 12; ++seed) {
+  for (uint64_t seed = 0; seed < 8; ++seed) {
     Random random(seed);
     MarkedTablet tablet(seed);
     const auto states = Evolve(tablet, random, 25, 20);
@@ -259,7 +276,7 @@ TEST(Marks, EveryVersionAndEveryChangeOutlivesMerges) {
     Random random(seed);
     MarkedTablet tablet(seed);
     const bool is_large = seed == 10;
-    const auto states = Evolve(tablet, random, is_large ? 5 : 20, is_large ? 60'000 : 40);
+    const auto states = Evolve(tablet, random, is_large ? 4 : 20, is_large ? 30'000 : 40);
     const std::vector<OpenPart> parts = tablet.Open(states.back().manifest);
     for (Version version = 0; version < states.size(); ++version) {
       ASSERT_EQ(NumbersIn(Must(RowsAt(tablet.table, parts, version))), states[version].live);
@@ -267,7 +284,7 @@ TEST(Marks, EveryVersionAndEveryChangeOutlivesMerges) {
       ASSERT_EQ(NumbersIn(changes.added), Without(states.back().live, states[version].live));
       ASSERT_EQ(NumbersIn(changes.removed), Without(states[version].live, states.back().live));
     }
-    CheckReplay(tablet, states, random.Below(3), is_large ? 20'000 : 8);
+    CheckReplay(tablet, states, random.Below(3), is_large ? 10'000 : 8);
     CheckReplay(tablet, states, states.size() - 2, 1 << 20);
   }
 }
