@@ -85,6 +85,12 @@ Result<std::vector<catalog::Column>> ColumnsOf(const Relation& relation,
                                                const BindContext& context) {
   if (relation.table != nullptr) return relation.table->columns;
   std::vector<catalog::Column> columns;
+  if (relation.built_in != nullptr && !relation.built_in->view_sql.empty()) {
+    const auto parsed = TRY(Parse(relation.built_in->view_sql));
+    for (const ResultColumn& column : TRY(Bind(*parsed.front(), context)).columns)
+      columns.push_back({.name = column.name, .type = column.type});
+    return columns;
+  }
   if (relation.view == nullptr) {
     for (const ResultColumn& column :
          relation.sequence != nullptr ? SequenceColumns() : *relation.system_columns)

@@ -1,6 +1,7 @@
 // Functions that give an object's definition as SQL.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "sql/parser/keywords.h"
@@ -57,10 +58,23 @@ MaybeText ConstraintDefinition(const Directory& directory, int64_t oid) {
                      key->options_sql.empty() ? "" : " ", key->options_sql);
 }
 
+// The view's columns may have other names than its query gives, or be fewer.
+std::string TextOfView(const Directory& directory, const catalog::Object& object) {
+  const catalog::View& view = *directory.catalog().views.at(object.id);
+  const SystemTables none;
+  const std::vector<ResultColumn> columns =
+      Directory::Of(directory.session(), &none)->ColumnsOfView(view.sql);
+  if (std::ranges::equal(columns, view.column_names, {}, &ResultColumn::name)) return view.sql;
+  std::vector<std::string> names;
+  for (const std::string& name : view.column_names) names.push_back(QuoteName(name));
+  const std::string list = fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("SELECT {0} FROM ({1}) {2} ({0})", list, view.sql, QuoteName(object.name));
+}
+
 MaybeText ViewQuery(const Directory& directory, int64_t oid) {
   const catalog::Object* object = directory.FindObject(oid);
   if (object != nullptr && object->kind == catalog::ObjectKind::kView) {
-    return fmt::format(" {};", directory.catalog().views.at(object->id)->sql);
+    return fmt::format(" {};", TextOfView(directory, *object));
   }
   for (const Relation& relation : AllRelations()) {
     if (relation.oid == oid && !relation.view_sql.empty())

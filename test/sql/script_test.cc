@@ -94,10 +94,7 @@ void RunScript(const fs::path& path, std::optional<size_t> nodes = {}, bool spil
     const auto code = std::find_if(lines.begin(), divider,
                                    [](const std::string& one) { return !one.starts_with('#'); });
     const std::string sql = Join({code, divider});
-    // Plans differ on several nodes, and so does the order in which rows are met.
-    if (nodes &&
-        (sql.starts_with("EXPLAIN") || std::count(lines.begin(), code, "# In scan order.")))
-      continue;
+    if (nodes && sql.starts_with("EXPLAIN")) continue;  // Plans differ on several nodes.
     const Result<QueryAnswer> answer = database.Run({lines.begin(), code}, sql);
     const Lines actual = Render(answer, IsOrdered(sql));
     const Lines expected(divider == lines.end() ? divider : divider + 1, lines.end());
