@@ -203,7 +203,7 @@ TEST_F(Replication, WhatWasStagedAndNeverCommittedIsRemoved) {
   cluster.world().RunFor(90s);
   EXPECT_EQ(SegmentFiles(cluster, 1), committed);
 
-  Run("DROP TABLE u", 1);
+  Run("DROP TABLE u FORCE", 1);
   Must(cluster.Start(0));
   cluster.world().RunFor(20s);
   for (size_t node = 0; node < 3; ++node)
@@ -217,7 +217,7 @@ TEST_F(Replication, FullDisksRefuseWritesAndKeepReads) {
   cluster.world().RunFor(2s);
   EXPECT_EQ(CodeOf(cluster.Load(0, "t", Csv(kBulk, kBulk))), "53100");
   EXPECT_EQ(Totals(1), TotalsOf(kBulk));
-  Run("DROP TABLE t; CREATE TABLE t (id bigint, note text)");
+  Run("DROP TABLE t FORCE; CREATE TABLE t (id bigint, note text)");
   cluster.world().RunFor(20s);
   Must(cluster.Load(0, "t", Csv(0, kBulk / 8)));
   EXPECT_EQ(Totals(2), TotalsOf(kBulk / 8));

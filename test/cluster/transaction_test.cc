@@ -219,7 +219,8 @@ TEST_F(Transactions, ASnapshotOutlivesFlushesAndMerges) {
 }
 
 TEST_F(Transactions, AnOpenOneOutlivesTheReplicasOfItsSnapshot) {
-  Run("CREATE TABLE d (id int) DISTRIBUTED BY (id) WITH (replicas = 1, tablets = 6);"
+  Run("DROP TABLE t, k FORCE; CREATE TABLE d (id int) DISTRIBUTED BY (id) WITH (replicas = 1, "
+      "tablets = 6);"
       "INSERT INTO d SELECT generate_series(1, 60)");
   Must(a.Run("BEGIN; SELECT 1"));
   NodeSession writer(cluster, 0);
