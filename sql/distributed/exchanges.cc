@@ -18,7 +18,7 @@ size_t WindowBytes(size_t bytes, size_t others) {
 
 }  // namespace
 
-Exchanges::Exchanges(const Fragments& fragments, Site self, Options options,
+Exchanges::Exchanges(const Fragments& fragments, Site self, Options options, MemoryAccount& memory,
                      const std::function<void(uint32_t)>& changed)
     : outboxes_(fragments.size()), inboxes_(fragments.size()) {
   for (uint32_t number = 0; number < fragments.size(); ++number) {
@@ -30,13 +30,13 @@ Exchanges::Exchanges(const Fragments& fragments, Site self, Options options,
     std::optional<size_t> local;
     if (Contains(fragment.receivers, self)) {
       local = PlaceAmong(fragment.receivers, self);
-      inboxes_[number] = std::make_shared<exec::Inbox>(fragment.sites.size(), window, tell);
+      inboxes_[number] = std::make_shared<exec::Inbox>(fragment.sites.size(), window, memory, tell);
     }
     if (!Contains(fragment.sites, self)) continue;
     outboxes_[number] = std::make_unique<exec::Outbox>(
         exec::Outbox::Options{fragment.routing, fragment.receivers.size(), local,
                               fragment.keys.size(), window, options.may_compress},
-        tell);
+        memory, tell);
   }
 }
 

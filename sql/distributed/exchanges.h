@@ -21,7 +21,7 @@ class Exchanges {
   };
 
   // `changed` is called, on any thread, when one of that fragment's ends has news for the node.
-  Exchanges(const Fragments& fragments, Site self, Options options,
+  Exchanges(const Fragments& fragments, Site self, Options options, MemoryAccount& memory,
             const std::function<void(uint32_t fragment)>& changed);
 
   // Each is null if this site has no such end.

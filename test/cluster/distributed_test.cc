@@ -80,9 +80,11 @@ class Distributed : public testing::Test {
     }
     return counts;
   }
-  // Of how many nodes requests are using memory.
+  // On how many nodes, besides the first, requests are using memory.
   testing::AssertionResult BusyNodesBecome(const std::string& count) {
-    return Becomes(cluster, 1, "SELECT count(*) FROM system.memory WHERE request_bytes > 0", count);
+    return Becomes(
+        cluster, 1,
+        "SELECT count(*) FROM system.memory WHERE request_bytes > 0 AND node <> 'n0:7400'", count);
   }
 
   sim::Cluster cluster{5};
@@ -288,7 +290,7 @@ TEST_F(Distributed, RetriesWithoutANodeThatDiesOrStalls) {
     const bool writes = round % 4 == round / 4;
     std::optional<Result<sim::Answer>> answer;
     const uint64_t packets =
-        cluster.world().network().packets_sent() + (writes ? 2 : 20) * round + 12;
+        cluster.world().network().packets_sent() + (writes ? 2 : 12) * round + 12;
     cluster.clients().Spawn(SendInto(
         cluster,
         {"SET distribution = always; " + (writes ? "INSERT INTO ids SELECT id FROM sales" : sql)},
@@ -304,6 +306,23 @@ TEST_F(Distributed, RetriesWithoutANodeThatDiesOrStalls) {
     cluster.world().RunFor(2s);
   }
   EXPECT_EQ(Split("SELECT count(*), count(DISTINCT id) FROM ids"), "24000|6000");
+}
+
+TEST_F(Distributed, ReadsAnotherReplicaOfADamagedFile) {
+  Run("CREATE TABLE t (id bigint NOT NULL, note text) WITH (replicas = 2, tablets = 1)");
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  const std::string sql = "SELECT count(DISTINCT note) FROM t";
+  const catalog::CatalogPtr catalog = cluster.node(0)->catalog();
+  const NodeId first = catalog->tablets.begin()->second->replicas[0];
+  size_t asked = 0;
+  for (size_t node = 0; node < cluster.size(); ++node) {
+    if (SegmentFiles(cluster, node).empty()) asked = node;
+    if (cluster.host(node).address() != catalog->members.at(first).address) continue;
+    for (const auto& [path, bytes] : SegmentFiles(cluster, node)) {
+      cluster.host(node).disk().FlipBit(path, bytes.size() / 2);
+    }
+  }
+  EXPECT_EQ(cluster.Query(asked, sql), std::to_string(kBulk));
 }
 
 TEST_F(Distributed, ForgetsTheQueryOfACoordinatorThatDies) {
@@ -346,7 +365,7 @@ class SlowReader : public Distributed {
          std::move(options)},
         sink));
     ASSERT_TRUE(cluster.world().RunUntil([&] { return sink.rows > 0; }));
-    EXPECT_TRUE(BusyNodesBecome("5"));
+    EXPECT_TRUE(BusyNodesBecome("4"));
   }
   void AwaitOutcome() {
     sink.Open();
@@ -364,9 +383,16 @@ TEST_F(SlowReader, HoldsEveryNodeBackUntilItCancels) {
   EXPECT_FALSE(sink.outcome);
   EXPECT_LT(cluster.world().network().bytes_sent() - before, 20 << 20);
   *options.cancelled = true;
+  EXPECT_TRUE(BusyNodesBecome("0"));
   AwaitOutcome();
   EXPECT_EQ(CodeOf(*sink.outcome), "57014");
+}
+
+TEST_F(SlowReader, StopsEveryNodeAtItsTimeout) {
+  Begin(1, {.timeout = 5s});
   EXPECT_TRUE(BusyNodesBecome("0"));
+  AwaitOutcome();
+  EXPECT_EQ(CodeOf(*sink.outcome), "57014");
 }
 
 TEST_F(SlowReader, GetsAnErrorIfTheOnlyReplicaDies) {

@@ -16,6 +16,7 @@ constexpr size_t kMostBytesInFlight = size_t{12} << 20;
 PartSink::PartSink(Services& services, MemoryAccount& memory, catalog::Catalog catalog,
                    ObjectId table, catalog::PartId first_id, uint64_t first_tablet)
     : services_(services),
+      window_bytes_(std::min(kMostBytesInFlight, memory.LeastLimit() / 16)),
       catalog_(std::move(catalog)),
       next_id_(first_id),
       writer_(catalog_.tables.at(table), first_tablet,
@@ -32,10 +33,10 @@ size_t PartSink::bytes_in_flight() const {
   return bytes_in_flight_;
 }
 
-bool PartSink::IsFull() const { return bytes_in_flight() > kMostBytesInFlight; }
+bool PartSink::IsFull() const { return bytes_in_flight() > window_bytes_; }
 
 void PartSink::WhenNotFull(Job resume) {
-  if (const std::lock_guard lock(mutex_); bytes_in_flight_ > kMostBytesInFlight) {
+  if (const std::lock_guard lock(mutex_); bytes_in_flight_ > window_bytes_) {
     return waiting_.push_back(std::move(resume));
   }
   resume();

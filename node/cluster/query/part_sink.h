@@ -41,6 +41,7 @@ class PartSink final : public sql::RowSink {
   size_t bytes_in_flight() const;
 
   Services& services_;
+  const size_t window_bytes_;
   const catalog::Catalog catalog_;
   catalog::PartId next_id_;
   uint32_t ids_left_ = kPartsOfOneWriter;

@@ -61,7 +61,6 @@ Participant::Participant(Services& services, TaskScope& tasks, Role role)
     : services_(services),
       tasks_(tasks),
       role_(std::move(role)),
-      exchange_bytes_(ExchangeBytes(services.memory)),
       changed_(services.runtime.executor, services.runtime.clock) {
   for (const Fragment& fragment : role_.fragments) {
     news_.emplace_back(services.runtime.executor, services.runtime.clock);
@@ -71,9 +70,13 @@ Participant::Participant(Services& services, TaskScope& tasks, Role role)
 
 std::shared_ptr<Participant> Participant::Make(Services& services, TaskScope& tasks, Role role) {
   const std::shared_ptr<Participant> made(new Participant(services, tasks, std::move(role)));
+  // Pages outlast the fragment that made them, so they are charged to the node and not to the
+  // query.
   made->exchanges_.emplace(
       made->role_.fragments, made->role_.self,
-      sql::distributed::Exchanges::Options{made->exchange_bytes_, made->role_.may_compress},
+      sql::distributed::Exchanges::Options{ExchangeBytes(services.memory),
+                                           made->role_.may_compress},
+      services.memory,
       [&executor = services.runtime.executor, weak = std::weak_ptr(made)](uint32_t fragment) {
         executor.Post([weak, fragment] {
           if (const auto participant = weak.lock()) participant->news_[fragment].NotifyAll();
@@ -122,14 +125,10 @@ Task<> Participant::RunFragment(uint32_t number, const sql::QueryContext& contex
   while (is_wanted() && AwaitsCte(number)) co_await changed_.Wait();
 
   if (is_wanted()) {
-    // For the exchange that it sends to, and the one that it is reading at any time.
-    const size_t held = role_.fragments.size() == 1 ? 0 : 2 * exchange_bytes_;
-    context.memory.ReserveAnyway(held);
     const Promise<Result<uint64_t>> done(services_.runtime.executor);
     runner.Start(number, result,
                  [done](Result<uint64_t> rows) { done.SetFromAnyThread(std::move(rows)); });
     const Result<uint64_t> rows = co_await done.Wait();
-    context.memory.Release(held);
     if (!rows.ok() && is_wanted()) NoteError(rows.error(), context);
     if (rows.ok() && fragment.target == Fragment::Target::kResult) result_rows_ = *rows;
   }

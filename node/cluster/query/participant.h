@@ -75,7 +75,6 @@ class Participant : public std::enable_shared_from_this<Participant> {
   Services& services_;
   TaskScope& tasks_;
   const Role role_;
-  const size_t exchange_bytes_;
   std::optional<sql::distributed::Exchanges> exchanges_;
   std::deque<Signal> news_;    // Of each fragment's exchange.
   std::vector<bool> unended_;  // By fragment.

@@ -36,12 +36,18 @@ QueryService::QueryService(Services& services) : services_(services), summarizer
                [this](NodeId from, Message message) { return OnPull(from, std::move(message)); });
 }
 
-QueryService::~QueryService() = default;
+// A peer's call that is still being answered may keep a participant for longer than the node's
+// memory account, so the pages go now, once no fragment waits for them.
+QueryService::~QueryService() {
+  tasks_.reset();
+  for (const auto& [query, participant] : coordinated_) participant->Stop();
+  for (const auto& [query, work] : works_) work->participant->Stop();
+}
 
 std::shared_ptr<Participant> QueryService::Join(Participant::Role role) {
-  const auto participant = Participant::Make(services_, tasks_, std::move(role));
+  const auto participant = Participant::Make(services_, *tasks_, std::move(role));
   coordinated_[participant->role().query] = participant;
-  tasks_.Spawn(ForgetWhenStopped(participant));
+  tasks_->Spawn(ForgetWhenStopped(participant));
   return participant;
 }
 
@@ -71,12 +77,12 @@ Task<Result<Message>> QueryService::OnStart(NodeId from, Message message) {
     work->session = std::move(orders.session);
     work->session.random_seed += site * 0x9E3779B97F4A7C15;
     work->participant = Participant::Make(
-        services_, tasks_,
+        services_, *tasks_,
         {start.query(), std::move(nodes), static_cast<sql::distributed::Site>(site),
          std::move(orders.fragments), start.measures(), start.may_compress()});
     work->run = services_.runtime.random.Next();
     work->watched_at = services_.runtime.clock.Now();
-    tasks_.Spawn(Supervise(work));
+    tasks_->Spawn(Supervise(work));
   }
   pb::QueryStarted started;
   started.set_run(entry->second->run);
@@ -124,7 +130,7 @@ Task<Result<Message>> QueryService::OnWatch(Message message) {
     co_return control::Pack(state);
   }
 
-  if (!participant.stopped() && !std::exchange(work->has_begun, true)) tasks_.Spawn(Carry(work));
+  if (!participant.stopped() && !std::exchange(work->has_begun, true)) tasks_->Spawn(Carry(work));
   const Instant deadline = work->watched_at + kQueryPollTime;
   while (!participant.stopped() && !(watch.awaits_parts() && work->written)) {
     if (!co_await participant.changed().Wait(deadline)) break;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "base/async/task.h"
 #include "base/result.h"
@@ -25,7 +26,7 @@ class QueryService {
   std::shared_ptr<Participant> Join(Participant::Role role);
 
   Summarizer& summarizer() { return summarizer_; }
-  TaskScope& tasks() { return tasks_; }
+  TaskScope& tasks() { return *tasks_; }
 
  private:
   struct Work;
@@ -42,7 +43,7 @@ class QueryService {
   Summarizer summarizer_;
   std::map<uint64_t, std::shared_ptr<Participant>> coordinated_;
   std::map<uint64_t, std::shared_ptr<Work>> works_;
-  TaskScope tasks_;
+  std::optional<TaskScope> tasks_{std::in_place};
 };
 
 }  // namespace colonnade::node

@@ -19,6 +19,7 @@ void Inbox::Close() {
   if (std::exchange(state_, State::kClosed) == State::kClosed) return;
   filters_ = {};
   for (Queue& queue : queues_) queue = {};
+  memory_.Release(memory_.used());
   Resume(std::move(lock));
   changed_();
 }
@@ -35,7 +36,10 @@ Inbox::Taken Inbox::Take(size_t sender) {
     Taken taken{std::move(queue.pages.front())};
     queue.pages.pop_front();
     const bool was_full = queue.bytes >= window_bytes_;
-    for (const Page& piece : taken.pieces) queue.bytes -= piece.size;
+    for (const Page& piece : taken.pieces) {
+      queue.bytes -= piece.size;
+      memory_.Release(piece.size);
+    }
     const bool made_room = was_full && queue.bytes < window_bytes_;
     lock.unlock();
     if (made_room) changed_();
@@ -84,6 +88,7 @@ void Inbox::Deliver(size_t sender, std::vector<Page> pages, bool is_last) {
   if (state_ == State::kClosed) return;
   Queue& queue = queues_[sender];
   for (Page& page : pages) {
+    memory_.ReserveAnyway(page.size);
     if (queue.arriving.emplace_back(std::move(page)).continues) continue;
     for (const Page& piece : queue.arriving) queue.bytes += piece.size;
     queue.pages.push_back(std::exchange(queue.arriving, {}));
@@ -101,6 +106,7 @@ void Inbox::Resume(std::unique_lock<std::mutex> lock) {
 std::vector<Job> Inbox::TakeWaiting() {
   const std::lock_guard lock(mutex_);
   state_ = State::kClosed;
+  memory_.Release(memory_.used());
   return std::exchange(waiting_, {});
 }
 

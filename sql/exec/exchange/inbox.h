@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/callback.h"
+#include "base/memory_account.h"
 #include "sql/exec/exchange/page.h"
 
 namespace colonnade::sql::exec {
@@ -25,8 +26,11 @@ class Inbox {
   static constexpr size_t kAnySender = ~size_t{0};
 
   // `changed` is called, on any thread, when the state changes or room is made.
-  Inbox(size_t senders, size_t window_bytes, Job changed)
-      : window_bytes_(window_bytes), changed_(std::move(changed)), queues_(senders) {}
+  Inbox(size_t senders, size_t window_bytes, MemoryAccount& memory, Job changed)
+      : window_bytes_(window_bytes),
+        memory_(MemoryAccount::kUnlimited, &memory),
+        changed_(std::move(changed)),
+        queues_(senders) {}
 
   size_t senders() const { return queues_.size(); }
 
@@ -58,6 +62,7 @@ class Inbox {
   void Resume(std::unique_lock<std::mutex> lock);
 
   const size_t window_bytes_;
+  MemoryAccount memory_;
   const Job changed_;
 
   mutable std::mutex mutex_;  // Guards the rest.

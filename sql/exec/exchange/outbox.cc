@@ -17,8 +17,9 @@ constexpr uint32_t kSlotsInRun = 64;
 
 }  // namespace
 
-Outbox::Outbox(Options options, Job changed)
+Outbox::Outbox(Options options, MemoryAccount& memory, Job changed)
     : options_(std::move(options)),
+      memory_(MemoryAccount::kUnlimited, &memory),
       changed_(std::move(changed)),
       encoder_(options_.may_compress),
       turn_(options_.local.value_or(0)),
@@ -139,6 +140,8 @@ void Outbox::Resize(Channel& channel, size_t bytes) {
   const size_t room = 2 * options_.window_bytes;
   if (bytes > room && channel.bytes <= room) ++full_channels_;
   if (bytes <= room && channel.bytes > room) --full_channels_;
+  bytes > channel.bytes ? memory_.ReserveAnyway(bytes - channel.bytes)
+                        : memory_.Release(channel.bytes - bytes);
   channel.bytes = bytes;
 }
 

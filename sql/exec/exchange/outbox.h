@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/memory_account.h"
 #include "sql/exec/exchange/page.h"
 #include "sql/row_sink.h"
 
@@ -53,7 +54,7 @@ class Outbox final : public RowSink {
   };
 
   // `changed` is called, on any thread, when there may be more to offer.
-  Outbox(Options options, Job changed);
+  Outbox(Options options, MemoryAccount& memory, Job changed);
 
   bool needs_order() const override { return options_.routing.kind == Routing::Kind::kInOrder; }
   Status Consume(Batch batch, uint64_t order) override;
@@ -103,6 +104,7 @@ class Outbox final : public RowSink {
   void ResumeIfRoom(std::unique_lock<std::mutex> lock);
 
   const Options options_;
+  MemoryAccount memory_;
   const Job changed_;
   std::vector<uint32_t> coarse_owners_;  // For each run of slots, the range where it begins.
   PageEncoder encoder_;
