@@ -18,7 +18,9 @@ uint64_t HashWords(uint64_t first, uint64_t second) {
 template <typename Key>
 uint64_t HashKey(const Key& key) {
   if constexpr (std::is_same_v<Key, StringRef>) {
-    return key.is_inline() ? HashWords(key.head(), key.tail()) : HashString(key.view());
+    // Mixed again, as the rows of one tablet share the high bits of their key's hash.
+    return key.is_inline() ? HashWords(key.head(), key.tail())
+                           : HashWords(HashString(key.view()), 0);
   } else {
     return HashWords(key, static_cast<UInt128>(key) >> 64);
   }
