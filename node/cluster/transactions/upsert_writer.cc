@@ -1,5 +1,6 @@
 #include "node/cluster/transactions/upsert_writer.h"
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -59,7 +60,9 @@ class UpsertWriter final : public RowWriter {
   }
 
  private:
-  bool IsFullLocked() const { return !failure_ && pending_bytes_ >= kChunkBytes; }
+  bool IsFullLocked() const {
+    return !failure_ && pending_bytes_ >= std::min(kChunkBytes, memory_.LeastLimit() / 32);
+  }
 
   void ResumeProducers(std::unique_lock<std::mutex> lock) {
     const std::vector<Job> resumed = std::exchange(paused_producers_, {});
