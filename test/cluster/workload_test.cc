@@ -8,13 +8,19 @@ namespace colonnade::node {
 namespace {
 
 // These keep few rows and many, and neither ends by itself.
-constexpr const char* kEndless = "SELECT count(*) FROM generate_series(1, 1000000000000000)";
+constexpr const char* kEndless =
+    "SELECT count(*) FROM (WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) "
+    "SELECT n FROM r) x";
 constexpr const char* kEndlessAndLarge =
-    "SELECT count(DISTINCT n % 100) FROM generate_series(1, 1000000000000000) n";
+    "SELECT count(DISTINCT n) FROM (WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) "
+    "SELECT n FROM generate_series(1, 200000) n UNION ALL SELECT n FROM r) x";
 
 class Workloads : public testing::Test {
  protected:
   using Outcome = std::optional<Result<sim::Answer>>;
+
+  // Or else an endless query would do much work in little simulated time.
+  Workloads() { cluster.world().job_delays().compute = 20ms; }
 
   static Task<> Deliver(Task<Result<sim::Answer>> answer, Outcome& outcome) {
     outcome = co_await answer;
@@ -38,7 +44,7 @@ class Workloads : public testing::Test {
     for (int tries = 0; tries < 100 && states != expected; ++tries) {
       states = cluster.Query(node,
                              "SELECT string_agg(state, ' ' ORDER BY started) FROM system.queries "
-                             "WHERE query LIKE 'SELECT count(%generate_series%'");
+                             "WHERE query LIKE 'SELECT count(%'");
     }
     return testing::AssertionResult(states == expected) << states;
   }

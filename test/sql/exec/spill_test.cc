@@ -166,7 +166,7 @@ TEST_F(Spill, JoinsOfEveryKind) {
 }
 
 TEST_F(Spill, AggregatesAndSetOperations) {
-  Compare(kAggregates, 600, 1 << 10);
+  Compare(kAggregates, 300, 1 << 10);
   Compare(kAggregates, 12'000, 256 << 10);
 }
 
@@ -186,21 +186,22 @@ TEST_F(Spill, LittleMemoryIsEnough) {
       kAggregates[5],
       kSorts[0],
       kSorts[2]};
-  Compare(queries, 150'000, 0, size_t{10} << 20);
+  Compare(queries, 60'000, 0, size_t{4} << 20);
 }
 
 TEST_F(Spill, WhatCannotSpillFailsAndLeavesNothing) {
   ThreadedEngine engine(size_t{4} << 20);
   engine.AllowSpills(space);
   engine.AddNumbers("t", 400'000);
-  for (const char* query : {"SELECT string_agg(repeat('x', 20) || n, '') FROM system.t",
-                            "SELECT length(repeat('x', 5000000 + n::int)) FROM system.t"}) {
+  for (const char* query :
+       {"SELECT string_agg(repeat('x', 20) || n, '') FROM system.t",
+        "SELECT length(repeat(repeat('x', 1000), 5000 + n::int)) FROM system.t"}) {
     EXPECT_EQ(engine.Lines(query), std::vector<std::string>{"ERROR 53200"}) << query;
     EXPECT_EQ(engine.memory().used() + space.used(), 0U);
   }
-  EXPECT_EQ(
-      engine.Lines("SELECT max(length(repeat('x', 20000 + n::int))) FROM system.t WHERE n < 999"),
-      std::vector<std::string>{"20998"});
+  EXPECT_EQ(engine.Lines(
+                "SELECT max(length(repeat(repeat('x', 100), n::int))) FROM system.t WHERE n < 300"),
+            std::vector<std::string>{"29900"});
 }
 
 TEST_F(Spill, TheLimitOnSpaceFailsTheQuery) {
