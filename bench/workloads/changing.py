@@ -4,6 +4,7 @@ import http.client
 import json
 import random
 import time
+from collections.abc import Callable
 from contextlib import closing
 from statistics import median, quantiles
 
@@ -18,7 +19,7 @@ LOOKUPS = 3000
 SCATTER = 2_654_435_761  # Multiplying by it, modulo 2^32, gives each row another key.
 
 # For each table: its key's type, its layout, the key of row n in SQL, and the same as a literal.
-KEYS = {
+KEYS: dict[str, tuple[str, str, str, Callable[[int], str]]] = {
     "rising": ("bigint", "", "n", str),
     "scattered": ("bigint", "ORDER BY (day)", f"n * {SCATTER} % 4294967296",
                   lambda n: str(n * SCATTER % 2**32)),
@@ -55,8 +56,9 @@ def lookups(session: Session, report: Report) -> None:
         with session.colonnade() as node:
             node.query(f"CREATE TABLE keyed (id {key_type} PRIMARY KEY, n bigint, day int, "
                        f"note text) {layout}")
-            load = node.query(f"INSERT INTO keyed SELECT {key_sql}, n, n % 3650, 'note ' || n % 999 "
-                              f"FROM generate_series(1::bigint, {ROWS}) AS n")
+            load = node.query(
+                f"INSERT INTO keyed SELECT {key_sql}, n, n % 3650, 'note ' || n % 999 "
+                f"FROM generate_series(1::bigint, {ROWS}) AS n")
             report.measure(f"{name} keys, checked load", "s").add(node.name, load.seconds)
             usual = report.measure(f"{name} keys, lookup", "ms")
             slow = report.measure(f"{name} keys, lookup p99", "ms")
