@@ -29,6 +29,7 @@ constexpr uint16_t kMinus = 0x4000;
 constexpr uint16_t kNaN = 0xC000;
 constexpr uint16_t kPlusInfinite = 0xD000;
 constexpr uint16_t kMinusInfinite = 0xF000;
+constexpr uint16_t kInfiniteScale = 32;  // It means nothing, but PostgreSQL sends it.
 
 Error Malformed(Type type) {
   return {sqlstate::kInvalidBinaryRepresentation, "incorrect binary data format for type {}",
@@ -57,7 +58,7 @@ void AppendBinaryNumeric(const Numeric& value, std::string& out) {
   AppendBigEndian<uint16_t>(groups.size(), out);
   AppendBigEndian(static_cast<int16_t>(groups.empty() ? 0 : weight), out);
   AppendBigEndian(SignOf(value), out);
-  AppendBigEndian<uint16_t>(value.scale, out);
+  AppendBigEndian<uint16_t>(IsFinite(value) || IsNaN(value) ? value.scale : kInfiniteScale, out);
   for (size_t i = groups.size(); i-- > 0;) AppendBigEndian(groups[i], out);
 }
 

@@ -10,8 +10,8 @@ namespace {
 
 namespace wire = net::postgres;
 
-// A pipeline whose statements need not wait must not keep the event loop to itself.
-constexpr size_t kMessagesPerTurn = 64;
+// A pipeline or script whose statements need not wait must not keep the event loop to itself.
+constexpr size_t kStepsPerTurn = 64;
 
 Task<> Yield(Executor& executor) {
   const Promise<bool> turn(executor);
@@ -37,6 +37,9 @@ Task<Status> Session::Run() {
 Task<Status> Session::Converse() {
   AnnounceReady();
   for (size_t count = 1; !fatal_; ++count) {
+    if (count % kStepsPerTurn == 0) co_await Yield(executor_);
+    // A cancel request means nothing while the session waits for its client.
+    const bool was_idle = synchronized_ || !channel_.Peek();
     const Result<wire::Message> message = co_await channel_.Read(IdlePatience());
     if (!message.ok() && message.error().code() == net::kTimedOut) {
       if (synchronized_ && connection_->state() == Connection::State::kIdle) {
@@ -47,13 +50,13 @@ Task<Status> Session::Converse() {
                       "terminating connection due to idle-in-transaction timeout");
     }
     CO_TRY(message.ok() ? Ok() : message.error());
+    if (was_idle) cancellation_.reset();
     if (message->type == 'X') co_return Ok();
     if (std::string_view("cdf").find(message->type) != std::string_view::npos)
       continue;  // Of a failed COPY.
     if (skips_to_sync_ && message->type != 'S') continue;
 
     if (std::exchange(synchronized_, false)) on_state_("active");
-    cancellation_.reset();
     const Status handled = co_await Handle(*message);
     const bool ends_exchange = message->type == 'Q' || message->type == 'S' || message->type == 'F';
     if (!handled.ok()) co_await Report(handled.error());
@@ -61,7 +64,6 @@ Task<Status> Session::Converse() {
     text_.reset();
     if (ends_exchange && !fatal_) co_await Synchronize();
     CO_TRY(co_await channel_.WaitForRoom());
-    if (count % kMessagesPerTurn == 0) co_await Yield(executor_);
   }
   co_return *fatal_;
 }
@@ -178,6 +180,7 @@ Task<Status> Session::SimpleQuery(std::string_view body) {
     co_await Stop(portal);
     CO_TRY(ran);
     CO_TRY(co_await channel_.WaitForRoom());
+    if ((i + 1) % kStepsPerTurn == 0) co_await Yield(executor_);
   }
   co_return Ok();
 }

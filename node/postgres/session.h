@@ -113,7 +113,7 @@ class Session {
   bool skips_to_sync_ = false;
   bool synchronized_ = true;
 
-  std::optional<Error> cancellation_;  // Of the message that is being handled.
+  std::optional<Error> cancellation_;  // Of the messages that are being handled.
   Execution* awaited_ = nullptr;
   bool copies_in_ = false;
   std::optional<Error> fatal_;
