@@ -88,6 +88,7 @@ Task<RollCall::Reports> RollCall::AskAll(pb::AskWorkload question) {
 
 Task<> RollCall::Ask(NodeId member, pb::AskWorkload question,
                      Promise<Result<pb::WorkloadReport>> report) {
+  if (member == consensus_.self()) co_return report.Set(co_await Answer(std::move(question)));
   report.Set(control::ParseAnswer<pb::WorkloadReport>(co_await consensus_.peers().Call(
       member, kAskWorkload, Lane::kData, control::Pack(question), runtime_.clock.Now() + 3s)));
 }
@@ -110,7 +111,8 @@ Task<Result<pb::WorkloadReport>> RollCall::Answer(pb::AskWorkload question) {
     report.set_spill_bytes(workload_.spill_bytes());
   } else {
     const std::vector<ActivityRecord> records = workload_.List();
-    report = co_await Offload(runtime_.executor, Pool::kCompute,
+    // Not behind the queries: the list is wanted most when they fill the compute pool.
+    report = co_await Offload(runtime_.executor, Pool::kDisk,
                               [&] { return Describe(records, question.subject()); });
   }
   co_return report;
