@@ -52,7 +52,7 @@ NEEDS_sql := sql $(NEEDS_tablet)
 NEEDS_node := node raft net $(NEEDS_sql)
 ROOMS := $(NEEDS_node)
 
-find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+find = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print 2>/dev/null))
 
 # Sources are compiled in units of a dozen or so. Test support is not, as a suite links only the
 # parts of it that need no room above its own.
@@ -71,6 +71,8 @@ libraries = $(patsubst %,$(BUILD)/lib/%.a,$(or $(NEEDS_$(1)),$(ROOMS)))
 PROTO_HEADERS := $(patsubst %.proto,$(GEN)/%.pb.h,$(call find,$(ROOMS),*.proto))
 EXTRA_OBJECTS_net := $(patsubst %,$(OBJ)/llhttp/%.o,api http llhttp)
 
+EXTRA_OBJECTS_node := $(OBJ)/node/console/assets.o
+
 .PHONY: all clean
 all: $(BUILD)/node
 
@@ -80,6 +82,15 @@ clean:
 build/packages.ok: tools/packages.txt
 	@tools/install-packages.sh $<
 	@mkdir -p $(@D) && touch $@
+
+# A Node.js from elsewhere brings its own npm, and Debian's would conflict with it.
+build/npm.ok: | build/packages.ok
+	@command -v npm >/dev/null || echo npm | tools/install-packages.sh /dev/stdin
+	@touch $@
+
+%/node_modules/.installed: %/package-lock.json | build/npm.ok
+	@cd $* && npm ci --silent --no-audit --no-fund
+	@touch $@
 
 $(GEN)/%.pb.cc $(GEN)/%.pb.h: %.proto | build/packages.ok
 	@mkdir -p $(GEN)
@@ -119,6 +130,6 @@ $(BUILD)/node: $(OBJ)/node/main.o $(call libraries,node)
 .PHONY: objects
 objects: $$(patsubst %.cc,$(OBJ)/%.o,$$(call units,$$(FILES)))
 
-include node/rules.mk test/rules.mk tools/rules.mk
+include node/rules.mk test/rules.mk tools/rules.mk node/console/rules.mk
 -include bench/rules.mk
 -include $(call find,$(OBJ),*.d) $(wildcard $(PCH)/*.d)

@@ -8,12 +8,6 @@ build/bench-packages.ok: bench/packages.txt | build/packages.ok bench/node_modul
 	@tools/install-packages.sh $<
 	@touch $@
 
-# A Node.js from elsewhere brings its own npm, and Debian's would conflict with it.
-bench/node_modules/.installed: bench/package-lock.json | build/packages.ok
-	@command -v npm >/dev/null || echo npm | tools/install-packages.sh /dev/stdin
-	@cd bench && npm ci --silent --no-audit --no-fund
-	@touch $@
-
 lint-scripts: $(if $(filter %.mjs,$(FILES)),lint-javascript)
 lint-javascript: bench/node_modules/.installed
 	@cd bench && npm run --silent lint

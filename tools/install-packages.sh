@@ -26,6 +26,9 @@ if ((EUID != 0)); then
   as_root=(sudo "${as_root[@]}")
 fi
 
+# Several of make's jobs may come here at once, and `apt-get update` waits for nobody.
+exec 9<"$0"
+flock 9
 echo "Installing: ${missing[*]}"
 apt=("${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=600)
 if ! { "${apt[@]}" update && "${apt[@]}" install -y --no-install-recommends "${missing[@]}"; } >/dev/null; then

@@ -13,6 +13,7 @@
 #include "node/api/responses.h"
 #include "node/api/same_site.h"
 #include "node/cluster/measurements.h"
+#include "node/console/console.h"
 #include "node/release.h"
 
 namespace colonnade::node {
@@ -59,6 +60,9 @@ const Api::Route Api::kRoutes[] = {
      &Api::ReportMetrics, true},
     {{"/openapi.json", "GET", "HEAD", false, "This description.", "Object"},
      &Api::Describe, true},
+    {{"/", "GET", "HEAD", false, "The console.", "Asset"}, &Api::Console},
+    {{"/console.js", "GET", "HEAD", false, "The console's script.", "Asset"}, &Api::Console},
+    {{"/console.css", "GET", "HEAD", false, "The console's styles.", "Asset"}, &Api::Console},
 };
 // clang-format on
 
@@ -192,6 +196,10 @@ Task<> Api::Describe(net::HttpExchange& exchange, const catalog::Login&) {
   for (const Route& route : kRoutes) routes.push_back(&route);
   co_return exchange.Respond({.content_type = kJsonType},
                              std::array{Buffer::Copy(DescribeApi(routes) + "\n")});
+}
+
+Task<> Api::Console(net::HttpExchange& exchange, const catalog::Login&) {
+  co_return ServeConsole(exchange);
 }
 
 Task<> Api::WaitForCalls(Duration patience) {

@@ -43,6 +43,7 @@ class Api final : public net::HttpHandler {
   Task<> ReportReadiness(net::HttpExchange& exchange, const catalog::Login&);
   Task<> ReportMetrics(net::HttpExchange& exchange, const catalog::Login&);
   Task<> Describe(net::HttpExchange& exchange, const catalog::Login&);
+  Task<> Console(net::HttpExchange& exchange, const catalog::Login&);
   Task<> Track(Call& call, Task<> work);
   Task<> WaitForCalls(Duration patience);
 

@@ -57,6 +57,8 @@ constexpr std::string_view kComponents = R"json({
       "uptime_s": {"type": "integer"}, "threads": {"type": "integer"},
       "running_requests": {"type": "integer"}}}}}},
   "Object": {"description": "Success.", "content": {"application/json": {"schema": {"type": "object"}}}},
+  "Asset": {"description": "Success.", "content": {"text/html": {"schema": {}},
+    "text/javascript": {"schema": {}}, "text/css": {"schema": {}}}},
   "Text": {"description": "Success.", "content": {"text/plain": {"schema": {"type": "string"}}}},
   "Error": {"description":
       "After a 4xx or a 503 nothing was written. After a 504, retry under the same label.",

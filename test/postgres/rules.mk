@@ -2,7 +2,7 @@
 # make test-clients     drivers for Python, Java, Node.js, ODBC and R, which it installs, and pgbench
 # FILTER=word picks the tests with that word in their names.
 .PHONY: test-postgres test-clients
-UNITTEST = COLONNADE_TEST_BINARY=$(BUILD)/node PYTHONPATH=.:test/oracle:test/postgres \
+UNITTEST = COLONNADE_TEST_BINARY=$(BUILD)/node PYTHONPATH=.:test/oracle:test/postgres:test/security \
   /usr/bin/python3 -B -m unittest discover $(if $(FILTER),-k '$(FILTER)') -s
 
 test: test-postgres
@@ -16,9 +16,4 @@ test-clients: $(BUILD)/node build/client-packages.ok test/clients/node_modules/.
 build/client-packages.ok: test/clients/packages.txt | build/packages.ok
 	@tools/install-packages.sh $<
 	@command -v javac >/dev/null || echo default-jdk-headless | tools/install-packages.sh /dev/stdin
-	@touch $@
-
-test/clients/node_modules/.installed: test/clients/package-lock.json | build/client-packages.ok
-	@command -v npm >/dev/null || echo npm | tools/install-packages.sh /dev/stdin
-	@cd test/clients && npm ci --silent --no-audit --no-fund
 	@touch $@

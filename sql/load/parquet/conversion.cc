@@ -15,12 +15,16 @@ Result<Conversion> Conversion::Bind(Type from, const catalog::Column& to) {
   Conversion conversion(to);
   conversion.input_.type = from;
   if (from == to.type || from.is(TypeId::kText) || from.is(TypeId::kBytea)) return conversion;
-  if (!CanCast(from, to.type, CastContext::kAssignment)) {
+  // A list of texts is read as its elements would be. An explicit cast could also cut text short.
+  const bool parses = from == Type(TypeId::kText).WithArray(true) && to.type.array &&
+                      !CanCast(from, to.type, CastContext::kAssignment);
+  const CastContext context = parses ? CastContext::kExplicit : CastContext::kAssignment;
+  if (!CanCast(from, to.type, context)) {
     return Error(sqlstate::kDatatypeMismatch, "column \"{}\" is of type {} but the file has {}",
                  to.name, TypeName(to.type), TypeName(from));
   }
-  conversion.cast_ = MakeCall(TRY(ResolveCast(from, to.type, CastContext::kAssignment)),
-                              {MakeColumn(conversion.input_)});
+  conversion.cast_ =
+      MakeCall(TRY(ResolveCast(from, to.type, context)), {MakeColumn(conversion.input_)});
   return conversion;
 }
 
