@@ -116,6 +116,10 @@ Status Revive(Catalog& catalog, const Dropped& dropped) {
   if (dropped.sequence) catalog.sequences.Set(object.id, *dropped.sequence);
   if (const std::vector<const PastTable*> past = PastOf(catalog, object.id); !past.empty()) {
     Table table = *past.back()->table;
+    if (table.staged_for != ObjectId{} && !catalog.tables.contains(table.staged_for)) {
+      return Error(sqlstate::kNotInPrerequisiteState,
+                   "the table of temporary partition \"{}\" is gone", object.name);
+    }
     table.name = object.name;
     ++table.definition_version;
     BeginDefinition(catalog, std::move(table));

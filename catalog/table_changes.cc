@@ -57,6 +57,12 @@ Status TakeTablets(Catalog& catalog, const Table& table, ObjectId donor) {
   return Make(catalog, drop);
 }
 
+void ForgetAllWrites(Catalog& catalog, ObjectId table) {
+  Activity activity = ActivityOf(catalog, table);
+  ForgetWrites(activity, catalog.version);
+  catalog.activity.Set(table, std::move(activity));
+}
+
 // A change that neither an old reader nor a writer under way needs to know of.
 Status Amend(Catalog& catalog, Table table) {
   TRY(Normalize(table));
@@ -83,10 +89,7 @@ void EndDefinition(Catalog& catalog, ObjectId id, Transition transition) {
     PutTablet(catalog, std::move(tablet));
   }
   NoteChanged(catalog, id);
-  if (transition == Transition::kSameRows) return;
-  Activity activity = ActivityOf(catalog, id);
-  ForgetWrites(activity, catalog.version);
-  catalog.activity.Set(id, std::move(activity));
+  if (transition != Transition::kSameRows) ForgetAllWrites(catalog, id);
 }
 
 void BeginDefinition(Catalog& catalog, Table table) {
@@ -102,6 +105,8 @@ void BeginDefinition(Catalog& catalog, Table table) {
 
 Status Make(Catalog& catalog, const pb::CreateTable& change) {
   Table table = FromProto(change.table());
+  if (table.staged_for != ObjectId{} && !catalog.tables.contains(table.staged_for))
+    return Vanished("table");
   const ObjectId base{change.column_group_of()};
   if (base == ObjectId{}) {
     TRY(AddObject(catalog, {table.id, ObjectKind::kTable, table.schema, table.name}));
@@ -142,6 +147,10 @@ Status Make(Catalog& catalog, const pb::AlterTable& change) {
   TRY(Normalize(table));
   if (donor != ObjectId{}) TRY(TakeTablets(catalog, table, donor));
   EndDefinition(catalog, table.id, static_cast<Transition>(change.transition()));
+  // The hashes name rows by their tablets, and keys by their columns.
+  if (table.tablets() != earlier.tablets() ||
+      !std::ranges::equal(table.keys, earlier.keys, {}, &Key::columns, &Key::columns))
+    ForgetAllWrites(catalog, table.id);
   BeginDefinition(catalog, std::move(table));
   if (!change.force()) return Ok();
 
@@ -158,7 +167,9 @@ Status Make(Catalog& catalog, const pb::AddPartition& change) {
   Table table = TRY(CopyOfTable(catalog, change.table()));
   const std::optional<size_t> column = table.FindColumn(table.partitioning.column);
   if (table.definition_version != change.definition_version() || !column) return Altered(table);
-  if (!table.partitions.empty() && table.partitions.back().is_default) ++table.definition_version;
+  if (change.partition().is_default() ||
+      std::ranges::any_of(table.partitions, &Partition::is_default))
+    ++table.definition_version;
   table.partitions.push_back(FromProto(change.partition(), table.columns[*column].type));
   TRY(AddTablets(catalog, table, change.placements()));
   return Amend(catalog, std::move(table));

@@ -162,7 +162,9 @@ std::vector<const OpenPart*> ViewUpdate::MarksOnNewRows() const {
   for (size_t place = 0; place < listed_.size(); ++place) {
     const OpenPart& part = view_.parts[place];
     if (!is_new_[place] || IsMarks(part)) continue;
-    oldest = std::min(oldest, BoundsOf(part, catalog::kVersionColumn).low);
+    // In a rewrite that is under way, rows may store later versions than their parts have.
+    oldest = std::min(
+        {oldest, BoundsOf(part, catalog::kVersionColumn).low, static_cast<int64_t>(part.version)});
   }
   std::vector<const OpenPart*> marks;
   for (const OpenPart& part : view_.parts) {

@@ -130,7 +130,7 @@ class Console(unittest.TestCase):
         self.run_sql("SELECT dealy FROM flights")
         self.sees("[role=alert]", 'column "dealy" does not exist')
         self.picture("error")
-        editor.send_keys("_")
+        webdriver.ActionChains(self.browser).send_keys("_").perform()
         self.assertEqual(editor.text, "SELECT _dealy FROM flights")
 
     def test_a_large_result_is_cut_short_and_keeps_its_digits(self):

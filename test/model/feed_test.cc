@@ -68,6 +68,15 @@ TEST_F(Feed, TellsEachKindOfChange) {
   EXPECT_EQ(LinesOf("TRUNCATE t"), R"({"op":"truncate"})");
 }
 
+TEST_F(Feed, ADeleteBetweenTwoRewritesIsNotLost) {
+  Run("INSERT INTO t VALUES (1, 'a'), (2, 'b')");
+  EXPECT_EQ(LinesOf("ALTER TABLE t SET (tablets = 2); DELETE FROM t WHERE id = 1; "
+                    "ALTER TABLE t SET (tablets = 3)"),
+            R"({"op":"truncate"})"
+            "\n"
+            R"({"op":"insert","row":{"id":2,"note":"b"}})");
+}
+
 TEST_F(Feed, AFollowerResumesElsewhereWithNoGapAndNoRepeat) {
   size_t server = 0;
   auto call = StartFeed(cluster, server, {.table = "t", .follow = true});

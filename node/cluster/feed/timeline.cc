@@ -57,8 +57,17 @@ Turn TurnAt(const catalog::Catalog& catalog, ObjectId table, Version version) {
   std::ranges::set_difference(before, after, std::back_inserter(turn.left));
   std::ranges::set_intersection(before, after, std::back_inserter(turn.stayed));
   std::ranges::set_difference(after, before, std::back_inserter(turn.came));
+  // Tablets that came and went within the commit may have taken deletions with them.
+  bool has_passing = false;
+  for (const catalog::PastTable* past : catalog::PastOf(catalog, table)) {
+    if (past->table->since != version) continue;
+    for (const TabletId id : past->table->tablets()) {
+      has_passing |=
+          !std::ranges::binary_search(before, id) && !std::ranges::binary_search(after, id);
+    }
+  }
   // A rewrite may have given a new column other values than its missing one.
-  if (turn.alters_columns && !turn.left.empty()) {
+  if ((turn.alters_columns || has_passing) && !turn.left.empty()) {
     turn.rows = turn.stayed.empty() ? Turn::Rows::kEmptied : Turn::Rows::kExchanged;
   }
   return turn;

@@ -148,6 +148,11 @@ class Queries {
                  .on_old_catalog = run_.on_old_catalog};
     if (job.write.table == ObjectId{}) job.write.table = created_;
     const ObjectId table = job.write.table;
+    // A new partition would flush held rows in mid-stream, and shift the marks on rows of its own.
+    if (job.write.kind == sql::Write::Kind::kUpdate &&
+        !run_.transaction.catalog().tables.at(table)->partitioning.interval.empty()) {
+      CO_TRY(co_await run_.transaction.Flush(run_.request, {&table, 1}));
+    }
     std::optional<QueryRun> on_conflict;
     if (job.write.on_conflict && job.write.on_conflict->update)
       job.conflict_query = &on_conflict.emplace(RunOf(statement, job.write.on_conflict->update));

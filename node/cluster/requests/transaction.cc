@@ -83,6 +83,9 @@ Task<Result<uint64_t>> Transaction::ReserveIds(const RequestContext& request, ui
 
 Task<Result<ObjectId>> Transaction::Define(RequestContext& request, catalog::pb::Change change) {
   CO_TRY(co_await FlushAll(request));
+  // Its tablets come as the snapshot has them, or this transaction would work on rows unseen.
+  if (const ObjectId donor{change.alter_table().donor()}; donor != ObjectId{})
+    footprint(donor).read_all = true;
   ObjectId id{};
   if (const uint32_t count = tablet::CountNewIds(catalog(), change); count > 0) {
     const uint64_t first_id = CO_TRY(co_await ReserveIds(request, count));

@@ -135,8 +135,6 @@ Task<Status> RunTableWork(RequestContext& request, Transaction& transaction,
   if (work.key_check) {
     CO_TRY(co_await keys.emplace(request, transaction, *work.key_check).CheckOwnRows(0));
     followed.insert(keys->followed_table());
-    if (work.key_check->donor != ObjectId{})
-      transaction.footprint(work.key_check->donor).read_all = true;
   }
 
   uint64_t caught_up = 0;
@@ -151,6 +149,11 @@ Task<Status> RunTableWork(RequestContext& request, Transaction& transaction,
   for (const ObjectId table : followed)
     CO_TRY(co_await transaction.TakeIntent(request, table, /*exclusive=*/true));
   caught_up += CO_TRY(co_await CatchUpAll(copiers));
+  // Rows that move to another table look like the transaction's own there, however new they are.
+  for (const sql::RowPass& pass : work.passes) {
+    if (caught_up > 0 && pass.target && !pass.keeps_versions)
+      transaction.footprint(pass.source->id).read_all = true;
+  }
   if (!keys) co_return Ok();
   if (caught_up > 0) CO_TRY(co_await keys->CheckOwnRows(transaction.snapshot_version()));
   co_return co_await keys->CheckOthersRows();

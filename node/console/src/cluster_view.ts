@@ -66,7 +66,7 @@ const PANELS: { title: string; none: string; sql: string; show: (rows: Row[]) =>
   },
   {
     title: 'Repairs and moves',
-    none: 'Every replica is where it belongs.',
+    none: 'No repair or move is under way.',
     sql: "SELECT * FROM system.tasks ORDER BY state = 'waiting', tablet_id LIMIT 20",
     show: (rows) => smallTable(['Table', 'Tablet', 'Kind', 'State', 'From', 'To', 'Done'], rows.map((task) =>
       [task.table_name, task.tablet_id, task.kind, task.state, task.from_node, task.to_node, progress(task.bytes_done, task.bytes_total)])),

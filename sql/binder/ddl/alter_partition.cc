@@ -122,7 +122,7 @@ Status AddFilled(Table table, const Partition& partition, bool unchecked, Altera
       check.keys.push_back(key.name);
   }
   const bool has_default = std::ranges::any_of(table.partitions, &Partition::is_default);
-  if (has_default || !check.keys.empty()) ++table.definition_version;
+  if (has_default || partition.is_default || !check.keys.empty()) ++table.definition_version;
   if (!check.keys.empty()) edits.work().key_check = std::move(check);
   StopImpliedInterval(table, partition);
   table.partitions.push_back(partition);
