@@ -18,9 +18,11 @@ CASES := $(patsubst %.cc,$(OBJ)/%.o,$(call units,$(filter %_test.cc,$(GATHERED))
 $(CASES): $(OBJ)/%.o: %.cc $(PCH)/tests.pch | $(PROTO_HEADERS)
 	@$(COMPILE) -O0
 
+# The suites run one after another, once all is built, so that none starves another's nodes.
 .PHONY: test
 test: $(SUITES:%=$(BUILD)/test/%_test) $(BUILD)/node
 	@COLONNADE_TEST_BINARY=$(BUILD)/node tools/run-tests.sh $(SUITES:%=$(BUILD)/test/%_test)
+	@$(foreach suite,$(SCRIPT_SUITES),$(MAKE) test-$(suite) &&) true
 
 test-process: $(BUILD)/node
 test-%: $(BUILD)/test/%_test

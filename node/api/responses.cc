@@ -22,7 +22,7 @@ constexpr std::pair<std::string_view, int> kStatuses[] = {
     {"53", 503},     // Out of disk or connections.
     {"54", 413},     // Over a stated limit.
     {"55P03", 409},  // A lock was not to be had in time.
-    {"57014", 408},  // Timed out or cancelled.
+    {"57014", 400},  // Timed out or cancelled. After a 408, a browser would send it again.
     {"57P05", 408},  // The upload stalled.
     {"57", 503},     // Stopping, or without a quorum.
     {"58", 500},     // The disk failed.

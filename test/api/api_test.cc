@@ -234,7 +234,7 @@ TEST_F(ApiTest, ATimeoutEndsAWaitForTheClient) {
 
   TcpClient uploader(port_.number());
   uploader.Send(test::RequestHead("POST", "/v1/load/t?timeout_ms=10", 100));
-  EXPECT_EQ(Outcome(uploader.ReadReply()), "408 57014");
+  EXPECT_EQ(Outcome(uploader.ReadReply()), "400 57014");
 }
 
 TEST_F(ApiTest, PassesALoadOn) {

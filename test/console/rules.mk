@@ -1,6 +1,6 @@
 # make test-console    the console, in headless Chromium; SCREENSHOTS=folder keeps a picture of each view
 .PHONY: test-console
-test: test-console
+SCRIPT_SUITES += console
 test-console: $(BUILD)/node
 	@tools/install-packages.sh test/console/packages.txt
 	@$(UNITTEST) test/console

@@ -5,7 +5,7 @@
 UNITTEST = COLONNADE_TEST_BINARY=$(BUILD)/node PYTHONPATH=.:test/oracle:test/postgres:test/security \
   /usr/bin/python3 -B -m unittest discover $(if $(FILTER),-k '$(FILTER)') -s
 
-test: test-postgres
+SCRIPT_SUITES += postgres
 test-postgres: $(BUILD)/node
 	@echo postgresql-client-15 | tools/install-packages.sh /dev/stdin
 	@$(UNITTEST) test/postgres
