@@ -148,7 +148,12 @@ Status DropRole(Catalog& catalog, const std::string& name) {
   for (const auto& [id, recorded] : before.objects) {
     if (recorded->owner != role.id && !Mentions(recorded->grants, role.id)) continue;
     ObjectAccess rules = *recorded;
-    if (rules.owner == role.id) ChangeOwner(rules, kFirstAdministrator);
+    if (rules.owner == role.id) {
+      ChangeOwner(rules, kFirstAdministrator);
+      // A view reads with its owner's privileges, which have just become all there are.
+      if (const Dropped* gone = catalog.dropped.Find(id); gone != nullptr && gone->view != nullptr)
+        rules.grants = BuiltInGrants(Securable::kTable, kFirstAdministrator);
+    }
     ForgetGrantsOf(rules.grants, role.id);
     Put(access, id, std::move(rules));
   }

@@ -36,7 +36,9 @@ struct Startup {
 
 // Which of some values are binary: none, all, or those that a list marks.
 struct Formats {
-  bool binary(size_t index) const { return !list.empty() && list[list.size() == 1 ? 0 : index]; }
+  bool binary(size_t index) const {
+    return list.size() == 1 ? list[0] : index < list.size() && list[index];
+  }
   bool fits(size_t count) const { return list.size() <= 1 || list.size() == count; }
 
   std::vector<bool> list;

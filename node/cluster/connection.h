@@ -30,6 +30,8 @@ struct Script {
   // and its failure leaves the transaction as it is.
   bool suspendable = false;
   sql::ByteSource* input = nullptr;  // For COPY FROM STDIN.
+  // What the client was told that the statement returns. A write must fail before it commits.
+  const std::vector<sql::ResultColumn>* promised = nullptr;
   // Set it, from any thread, to stop the call. A timeout sets it too, so use one for each call.
   std::shared_ptr<std::atomic<bool>> cancelled = std::make_shared<std::atomic<bool>>(false);
 };

@@ -14,6 +14,7 @@ constexpr size_t kRowOverheadBytes = 8;
 
 Task<> Execution::Run(Connection& connection, Script script) {
   script.cancelled = cancelled_;
+  script.promised = promised_;
   Result<Response> outcome = co_await connection.Execute(std::move(script), *this);
   const std::lock_guard lock(mutex_);
   if (!outcome.ok() && failure_ && outcome.error().code() == sqlstate::kQueryCanceled)

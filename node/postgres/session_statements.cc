@@ -47,8 +47,10 @@ Task<Status> Session::RunSessionStatement(Portal& portal, Request request) {
       settings.statement_start_micros = clock_.WallMicros();
       if (connection_->state() == Connection::State::kIdle)
         settings.transaction_start_micros = clock_.WallMicros();
-      std::vector<Value> arguments = CO_TRY(sql::EvaluateArguments(
-          *statement->parsed, named->parameter_types, settings, portal.parameters));
+      std::vector<Value> arguments = CO_TRY(co_await Offload(executor_, Pool::kCompute, [&] {
+        return sql::EvaluateArguments(*statement->parsed, named->parameter_types, settings,
+                                      portal.parameters);
+      }));
       co_return co_await RunInstead(portal, std::move(named), std::move(arguments), request);
     }
     case Kind::kDeallocate:

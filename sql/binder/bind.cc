@@ -6,6 +6,7 @@
 #include "sql/binder/limits.h"
 #include "sql/binder/session_settings.h"
 #include "sql/binder/statements.h"
+#include "sql/command_columns.h"
 #include "sql/statement.h"
 
 namespace colonnade::sql {
@@ -96,7 +97,9 @@ Result<Statement> BindCommand(const ast::NodeCommand& written, const BindContext
     command.name =
         TRY(Binder(context).Evaluate(*written.computed_name, TypeId::kText, written.tag)).bytes();
   }
-  return Statement{.tag = std::string(written.tag), .command = std::move(command)};
+  return Statement{.tag = std::string(written.tag),
+                   .command = std::move(command),
+                   .columns = ColumnsOfCommand(written.kind)};
 }
 
 Result<Statement> RefuseWithoutConnection(const ast::SessionCommand& command) {

@@ -1,18 +1,31 @@
 #include "sql/execute.h"
 
+#include <algorithm>
+
 #include "sql/exec/compile/compiler.h"
 #include "sql/exec/explain.h"
 #include "sql/exec/scan/reach.h"
 #include "sql/optimizer/optimizer.h"
 #include "sql/plan/plan.h"
+#include "sql/plan/walk.h"
 
 namespace colonnade::sql {
 namespace {
 
 using Done = Callback<void(Result<uint64_t>)>;
 
-// A few rows of constants, with no more than expressions and checks on the way to the sink.
+// A call that builds a string can take any time, however short its text.
+bool BuildsString(const ExprPtr& expr) {
+  return (expr->is(Expr::Kind::kCall) && expr->type.physical() == Physical::kString &&
+          expr->function->function->name != "cast") ||
+         std::ranges::any_of(expr->arguments, BuildsString);
+}
+
+// A few rows of constants, with no more than quick expressions and checks on the way to the sink.
 bool IsShort(const Plan& plan) {
+  bool is_slow = false;
+  ForEachExpr(plan.operation, [&](const ExprPtr& expr) { is_slow |= expr && BuildsString(expr); });
+  if (is_slow) return false;
   if (const auto* values = plan.as<op::Values>()) {
     return (values->ready.rows + values->rows.size()) * values->symbols.size() <= kBatchRows;
   }

@@ -52,6 +52,19 @@ TEST(Upload, TheTableIsInferredFromAllFiles) {
   EXPECT_THAT(load(Form({"a\n1\n", R"({"a": 1})"})), HasSubstr("1.csv: its format is not"));
 }
 
+TEST(Upload, NoFileIsReadByAnothersSpellingOrOrder) {
+  Loader load("", {.create = true, .boundary = "cut"});
+  EXPECT_EQ(load(Form({"id,w\n1,1.234\n", "id;w\n3;1,5\n"})), "1|1.234;3|1.5");
+  EXPECT_THAT(load(Form({"id,Change $,Change %\n1,2,3\n", "id,Change %,Change $\n1,3,2\n"})),
+              HasSubstr("1.csv: its columns are not"));
+}
+
+TEST(Upload, WhatMayBeAMisreadIsReported) {
+  Loader load("name text, city text");
+  EXPECT_THAT(Must(load.Load("Nom,Ville\nAnn,Par")).summary.warnings,
+              testing::IsSupersetOf({HasSubstr("first row as data"), HasSubstr("no line end")}));
+}
+
 TEST(Upload, RejectedRowsAreKeptWithTheirText) {
   Loader load("a int, b text", {.max_errors = 9, .boundary = "cut"});
   const std::string form = Form({"a,b\n1,x\nno,\"two\nlines\"\n3,y,z\r\n4,w",

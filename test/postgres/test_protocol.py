@@ -154,7 +154,7 @@ class Protocol(unittest.TestCase):
         self.agree(TABLE)
         for data in ["1\ta\\tb\\\\\\101\\x41\\q\n2\t\\N\n3\t\n4\tno end", "1\ta\r\n2\tb\r\n", "",
                      "1\ta\\\nb\n\\.\n", "1\n", "1\ta\tb\n", "x\ta\n", "1\ta\n1\tb\n", "\\N\ta\n",
-                     b"1\t\xff\n", "1\t\\0\n"]:
+                     b"1\t\xff\n", "1\t\\0\n", "1\ta\n2\tb\r3\tc\n"]:
             self.copy_in("COPY t FROM STDIN", data, piece=1)
         self.copy_in("COPY t (id) FROM STDIN", "1\n2\n")
 

@@ -110,6 +110,15 @@ TEST_F(Tools, LoadTakesAllOfATablesFilesOrNone) {
             R"([["line 1","n","22P02","{\"n\": \"x\"}"]])");
 }
 
+TEST_F(Tools, LoadSaysWhenItWroteNothingAndTakesAFileOnce) {
+  const std::string file = File("my_table.csv", "n,s\n1,a\n");
+  EXPECT_THAT(Run("load", {file, "-o", "dry_run=true"}).output, HasSubstr("1 rows would go"));
+  const std::vector<std::string> words = {"--label", "once", file, scratch_.path() + "/my*"};
+  EXPECT_EQ(Run("load", words).exit_code, 0);
+  EXPECT_THAT(Run("load", words).output, HasSubstr("loaded earlier"));
+  EXPECT_EQ(Numbers(), "[[1]]");
+}
+
 TEST_F(Tools, LoadReadsAPipeAndPassesOptionsOn) {
   const Finished load = RunToEnd(
       {"sh", "-c", R"(cat | "$0" load --connect "$1" -t my_table --delimiter ';' -o null=?)",

@@ -29,6 +29,43 @@ class Roles(OneNode):
         self.expect(heir, "REVOKE outer_role FROM guest", "ok")
         self.expect(guest, "SET ROLE inner_role", "42501")
 
+    def test_a_revoke_reaches_a_transaction_whatever_it_has_done(self):
+        login = self.user("busy")
+        self.node.rows("CREATE TABLE hidden (a int); CREATE TABLE own (a int); CREATE SEQUENCE sq;"
+                       "GRANT ALL ON own TO busy")
+        for before, after in [
+            ("INSERT INTO own VALUES (1); TABLE own; " * 3, "TABLE hidden"),
+            ("TABLE own", "CREATE TEMP VIEW v AS TABLE hidden; TABLE v"),
+            ("TABLE own", "SELECT setval('sq', 77)"),
+        ]:
+            self.node.rows("GRANT ALL ON hidden TO busy; GRANT ALL ON SEQUENCE sq TO busy")
+            with self.subTest(after), self.node.connect(login) as session:
+                session.execute("BEGIN; " + before)
+                self.node.rows("REVOKE ALL ON hidden FROM busy; REVOKE ALL ON SEQUENCE sq FROM busy")
+                self.assertIn(outcome_of(session, after), ("42501", "40001"))
+
+    def test_a_dropped_roles_view_does_not_come_back_with_more_rights(self):
+        eve, keeper = self.user("eve"), self.user("keeper")
+        self.node.rows("CREATE TABLE guarded (a int); CREATE TABLE base (b int);"
+                       "ALTER TABLE base OWNER TO keeper; GRANT CREATE ON SCHEMA public TO PUBLIC")
+        self.node.rows("CREATE VIEW ev AS SELECT a FROM guarded LEFT JOIN base ON false;"
+                       "GRANT SELECT ON ev TO PUBLIC", eve)
+        self.node.rows("DROP TABLE base CASCADE", keeper)
+        self.node.rows("DROP ROLE eve")
+        self.node.rows("UNDROP TABLE base", keeper)
+        self.node.rows("REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+        self.expect(keeper, "TABLE ev", "42501")
+
+    def test_a_prepared_write_whose_result_has_changed_writes_nothing(self):
+        self.node.rows("CREATE TABLE changing (a int)")
+        insert = "INSERT INTO changing VALUES (1) RETURNING *"
+        with self.node.connect() as session:
+            session.execute(insert, prepare=True)
+            self.node.rows("ALTER TABLE changing ADD b int")
+            with self.assertRaises(psycopg.errors.FeatureNotSupported):
+                session.execute(insert, prepare=True)
+        self.assertEqual(self.node.rows("SELECT count(*) FROM changing"), [[1]])
+
     def test_a_role_that_is_asked_for_at_the_start(self):
         login = self.user("hopeful")
         for setting in "role", "session_authorization":

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cstdio>
 #include <map>
+#include <set>
 
 #include "node/cli/client/cluster_client.h"
 #include "node/cli/client/load_body.h"
@@ -70,6 +71,8 @@ Result<std::vector<std::string>> ExpandPatterns(const std::vector<std::string>& 
     paths.insert(paths.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
     globfree(&matches);
   }
+  std::set<std::string> seen;
+  std::erase_if(paths, [&](const std::string& path) { return !seen.insert(path).second; });
   return paths.empty() ? std::vector<std::string>{"-"} : paths;
 }
 
@@ -107,8 +110,17 @@ Result<net::HttpAnswer> Upload(ClusterClient& client, const std::vector<std::str
 void PrintOutcome(const std::string& path, const std::string& table, const JsonView& answer) {
   PrintWarnings(answer);
   const auto member = [&](std::string_view key) { return MemberOf(answer, key).Unquoted(); };
+  if (member("dry_run") == "true") {
+    if (member("create_table") != "null") std::printf("%s\n", member("create_table").c_str());
+    for (const JsonView::Member& row : MemberOf(answer, "first_rows").Members())
+      std::printf("%s\n", std::string(row.value.text()).c_str());
+    std::printf("%s: a dry run; %s rows would go into %s\n", path.c_str(),
+                member("rows_loaded").c_str(), table.c_str());
+    return;
+  }
   std::string line = fmt::format("{}: {} rows into {}", path, member("rows_loaded"), table);
   if (member("rows_rejected") != "0") line += fmt::format(", {} rejected", member("rows_rejected"));
+  if (member("duplicate") == "true") line += ", loaded earlier under this label";
   std::printf("%s (version %s, label %s)\n", line.c_str(), member("version").c_str(),
               member("label").c_str());
   std::fflush(stdout);

@@ -161,7 +161,7 @@ Status Shell::PrintAnswer(const std::string& sql) {
   } else {
     PrintWarnings(JsonView(answer->body));
     if (table) Print(stdout, FormatTable(JsonView(answer->body)));
-    if (settings_.format == "json") Print(stdout, answer->body);
+    if (settings_.format == "json" || settings_.format == "json_array") Print(stdout, answer->body);
   }
   if (std::ferror(stdout) != 0) return Error(sqlstate::kIoError, "cannot write to standard output");
   return Ok();

@@ -72,7 +72,13 @@ Status Check(const RequestContext& request, const Catalog& catalog, const Catalo
       return made_in.objects.contains(id) && !catalog.objects.contains(id) &&
              !catalog.dropped.contains(id);
     };
-    if (!is_new(need.object) && !is_new(need.through_view)) TRY(CheckNeed(catalog, role.id, need));
+    if (is_new(need.object)) continue;
+    if (is_new(need.through_view)) {
+      const catalog::RoleId owner = OwnerOf(made_in, made_in.objects.at(need.through_view));
+      TRY(CheckNeed(catalog, owner, {need.object, need.privileges}));
+    } else {
+      TRY(CheckNeed(catalog, role.id, need));
+    }
   }
   if (role.superuser) return Ok();
   for (const sql::Statement& step : statement.steps)
@@ -99,8 +105,8 @@ Status CheckSession(const RequestContext& request, const Catalog& catalog,
   return Ok();
 }
 
-Task<Status> Authorize(RequestContext& request, const Catalog& catalog, const sql::Session& session,
-                       sql::Statement& statement) {
+Task<Status> Authorize(RequestContext& request, const Catalog& catalog, Version snapshot_version,
+                       const sql::Session& session, sql::Statement& statement) {
   const catalog::CatalogPtr latest = request.consensus.catalog();
   const catalog::Login& login = request.options.login;
   CO_TRY(CheckLogin(latest->access, login, request.runtime.clock.WallMicros()));
@@ -110,7 +116,7 @@ Task<Status> Authorize(RequestContext& request, const Catalog& catalog, const sq
   const bool only_sets = statement.session && statement.query == nullptr;
   const sql::Session& acting = only_sets ? *statement.session : session;
   CO_TRY(Check(request, catalog, catalog, acting, statement));
-  if (latest->access.changed_at > catalog.version) {
+  if (latest->access.changed_at > snapshot_version) {
     if (std::ranges::any_of(statement.changes, &catalog::pb::Change::has_access)) {
       co_return Error(sqlstate::kSerializationFailure,
                       "roles or privileges have changed since the transaction began");
@@ -143,7 +149,7 @@ Task<Status> Authorize(RequestContext& request, const Catalog& catalog, const sq
     const auto parsed = CO_TRY(sql::Parse(fmt::format("CREATE TABLE {}\n(a text)", load.table)));
     alike = CO_TRY(sql::Bind(*parsed.front(), binding));
   }
-  co_return co_await Authorize(request, catalog, session, alike);
+  co_return co_await Authorize(request, catalog, catalog.version, session, alike);
 }
 
 }  // namespace colonnade::node

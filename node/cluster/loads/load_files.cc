@@ -141,8 +141,12 @@ class FileRun {
     FileSink sink(sink_, number, *request_.options.cancelled);
     Result<sql::LoadSummary> summary =
         co_await sql::LoadFile(context, table_, file.options, bytes, sink);
-    if (!summary.ok())
-      co_return file.name.empty() ? summary.error() : summary.error().While(file.name);
+    if (!summary.ok()) {
+      const Error error = file.name.empty() ? summary.error() : summary.error().While(file.name);
+      if (total_.rows_rejected == 0) co_return error;
+      co_return error.WithDetail(
+          fmt::format("Earlier files had used {} of max_errors.", total_.rows_rejected));
+    }
     sql::AddOutcome(total_, file.name, std::move(*summary));
     co_return Ok();
   }

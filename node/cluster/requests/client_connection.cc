@@ -120,7 +120,9 @@ class ClientConnection final : public Connection {
           return sql::BindWithoutValues(parsed, std::move(given),
                                         {*session.catalog, session, SystemTableColumns(), {}});
         }));
-    CO_TRY(co_await Authorize(request, *session.catalog, session, statement));
+    const Version snapshot_version =
+        state_.transaction() ? state_.transaction()->snapshot_version() : session.catalog->version;
+    CO_TRY(co_await Authorize(request, *session.catalog, snapshot_version, session, statement));
     co_return statement;
   }
 

@@ -7,6 +7,7 @@
 #include "catalog/convert.h"
 #include "node/cluster/requests/rows.h"
 #include "node/cluster/workload/roll_call.h"
+#include "sql/command_columns.h"
 #include "tablet/repair/alerts.h"
 #include "tablet/repair/placement.h"
 
@@ -69,10 +70,7 @@ Task<CommandAnswer> CheckTable(RequestContext& request, const catalog::Catalog& 
       }
     }
   }
-  const std::vector<sql::ResultColumn> columns = {{"table_name", TypeId::kText},
-                                                  {"tablet_id", TypeId::kBigint},
-                                                  {"node", TypeId::kText},
-                                                  {"fault", TypeId::kText}};
+  const auto columns = sql::ColumnsOfCommand(sql::Command::Kind::kCheckTable);
   co_return CommandAnswer{columns, ToBatch(columns, faults)};
 }
 
@@ -135,7 +133,7 @@ Task<Result<CommandAnswer>> AcceptLoss(RequestContext& request, Transaction& tra
         tablet::EventChange("loss_accepted", catalog.TableOf(*tablet)->name,
                             fmt::format("{} rows of tablet {} were given up", lost_rows, id))));
   }
-  const std::vector<sql::ResultColumn> columns = {{"rows_lost", TypeId::kBigint}};
+  const auto columns = sql::ColumnsOfCommand(sql::Command::Kind::kAcceptLoss);
   co_return CommandAnswer{columns, ToBatch(columns, {{Count(lost_rows)}})};
 }
 

@@ -63,7 +63,8 @@ Task<Result<ObjectId>> CreateTable(RequestContext& request, const std::string& t
                                    const sql::BindContext& binding, Transaction& transaction) {
   const auto parsed = CO_TRY(sql::Parse(text));
   sql::Statement statement = CO_TRY(sql::Bind(*parsed.front(), binding));
-  CO_TRY(co_await Authorize(request, binding.catalog, binding.session, statement));
+  CO_TRY(co_await Authorize(request, binding.catalog, binding.catalog.version, binding.session,
+                            statement));
   const ObjectId table = CO_TRY(co_await transaction.Define(request, *statement.changes.front()));
   for (const auto& change : std::span(statement.changes).subspan(1))
     CO_TRY(co_await transaction.Define(request, *change));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/async/signal.h"
+#include "base/types/type_name.h"
 #include "node/cluster/access/authorize.h"
 #include "node/cluster/requests/carry_out.h"
 #include "node/cluster/requests/commands.h"
@@ -190,12 +191,18 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
   sql::Statement statement = CO_TRY(co_await request_.Compute(request_.has_short_text(), [&] {
     return sql::Bind(parsed, {*session.catalog, session, SystemTableColumns(), script_.parameters});
   }));
-  CO_TRY(co_await Authorize(request_, *session.catalog, session, statement));
+  const Version snapshot_version =
+      state_.transaction() ? state_.transaction()->snapshot_version() : session.catalog->version;
+  CO_TRY(co_await Authorize(request_, *session.catalog, snapshot_version, session, statement));
+  const auto oid = [](const sql::ResultColumn& column) { return OidOf(column.type); };
+  if (script_.promised != nullptr && statement.write &&
+      !std::ranges::equal(statement.columns, *script_.promised, {}, oid, oid)) {
+    co_return Error(sqlstate::kFeatureNotSupported, "cached plan must not change result type");
+  }
 
   response_.tag = statement.tag;
   response_.row_count = 0;
-  response_.version =
-      state_.transaction() ? state_.transaction()->snapshot_version() : session.catalog->version;
+  response_.version = snapshot_version;
   response_.warnings.insert(response_.warnings.end(), statement.notices.begin(),
                             statement.notices.end());
   if (statement.session) state_.ChangeSession(*statement.session);

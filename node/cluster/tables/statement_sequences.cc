@@ -44,6 +44,9 @@ StatementSequences::StatementSequences(RequestContext& request, Transaction& tra
       drawn_(drawn),
       restarted_(RestartedBy(transaction)),
       snapshot_(transaction.snapshot().sequences),
+      later_access_(request.consensus.catalog()->access.changed_at > transaction.snapshot_version()
+                        ? request.consensus.catalog()
+                        : nullptr),
       on_old_catalog_(on_old_catalog) {
   session.sequences = this;
 }
@@ -69,12 +72,18 @@ Task<> StatementSequences::Prepare(const sql::Statement& statement) {
   co_await WaitForOrders();
 }
 
-// Whoever may insert into a table may draw its identities.
 Status StatementSequences::CheckAccess(const Use& use, catalog::Privileges needed) const {
-  const catalog::Catalog& catalog = *session_.catalog;
   if (needed != kToRead && session_.read_only)
     return Error(sqlstate::kReadOnlyTransaction,
                  "cannot move a sequence in a read-only transaction");
+  if (later_access_ != nullptr && later_access_->sequences.contains(use.id))
+    TRY(CheckAccessIn(*later_access_, use, needed));
+  return CheckAccessIn(*session_.catalog, use, needed);
+}
+
+// Whoever may insert into a table may draw its identities.
+Status StatementSequences::CheckAccessIn(const catalog::Catalog& catalog, const Use& use,
+                                         catalog::Privileges needed) const {
   const catalog::RoleId role = TRY(catalog::RoleNamed(catalog.access, session_.user))->id;
   const catalog::Table* table = catalog.FindTable(use.sequence.owner_table);
   const auto column =

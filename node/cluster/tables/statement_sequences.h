@@ -61,6 +61,8 @@ class StatementSequences final : public sql::Sequences {
 
   Result<Use*> Find(std::string_view name, catalog::Privileges needed);
   Status CheckAccess(const Use& use, catalog::Privileges needed) const;
+  Status CheckAccessIn(const catalog::Catalog& catalog, const Use& use,
+                       catalog::Privileges needed) const;
   void OrderLocked(Use& use, uint64_t count);
   Task<> Deliver(Use& use, SequenceStocks::Demand demand);
   Task<Result<ReservedValues>> Obtain(SequenceStocks::Demand demand);
@@ -73,6 +75,7 @@ class StatementSequences final : public sql::Sequences {
   DrawnValues& drawn_;
   const std::vector<ObjectId> restarted_;
   const PersistentMap<ObjectId, catalog::Sequence> snapshot_;
+  const catalog::CatalogPtr later_access_;  // Null unless privileges changed after the snapshot.
   const bool on_old_catalog_;
   bool is_drawing_ = false;
   std::atomic<size_t> orders_ = 0;

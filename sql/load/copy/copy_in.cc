@@ -149,6 +149,11 @@ class CopySource final : public load::PieceSource {
     }
     const size_t size = header_due_ && layout_.binary() ? TRY(copy::FindBinaryHeader(unread()))
                                                         : finder_.Find(unread());
+    if (size > 0 && !layout_.binary()) {
+      const char end = unread()[size - 1];
+      if (std::exchange(line_end_, end) == (end == '\n' ? '\r' : '\n'))
+        return Fault(sqlstate::kBadFileFormat, "literal carriage return or newline found in data");
+    }
     if (size > 0) TRY(Take(size));
     return size > 0;
   }
@@ -196,6 +201,7 @@ class CopySource final : public load::PieceSource {
   const Layout& layout_;
   ByteSource& source_;
   copy::RecordFinder finder_;
+  char line_end_ = 0;  // The last byte of the line before.
   bool header_due_;
   bool marked_ = false;  // The data has said that it is over.
   bool ended_ = false;

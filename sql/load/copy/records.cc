@@ -111,7 +111,7 @@ const std::vector<Datum>& FieldSplitter::Split(std::string_view record) {
   std::string_view line = WithoutLineEnd(record, copy_);
   do {
     fields_.push_back(copy_.format == Copy::Format::kCsv ? ConsumeCsv(line) : ConsumeText(line));
-  } while (Consume(line, copy_.delimiter));
+  } while (fields_.size() <= INT16_MAX && Consume(line, copy_.delimiter));
   return fields_;
 }
 

@@ -17,7 +17,10 @@ class CsvPiece final : public Piece {
     return block_.bytes + MostRowsIn(block_, layout_) * layout_.fields.size() * sizeof(StringRef);
   }
   Status Read(const Take& take) const override {
-    TRY(take(ParseCsvBlock(block_, layout_)));
+    ParsedRows rows = ParseCsvBlock(block_, layout_);
+    if (block_.lacks_line_end)
+      rows.notes.insert("the last line has no line end; check that the file is whole");
+    TRY(take(std::move(rows)));
     if (!block_.ends_unfinished) return Ok();
     // It is no mere bad row, as it may have swallowed any number of good ones.
     return Error(sqlstate::kBadFileFormat, "{}: unterminated CSV quoted field",

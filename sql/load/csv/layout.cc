@@ -149,6 +149,14 @@ class LayoutBuilder {
                .keeps_empty_rows = options_.keep_empty_rows,
                .notes = outline.notes};
     layout_.notes.insert(layout_.notes.end(), doubts.begin(), doubts.end());
+    // Where a column has another type than text, a header would not pass for data.
+    const auto takes_text = [](const catalog::Column& column) {
+      return column.type.is(TypeId::kText) || column.type.is(TypeId::kVarchar);
+    };
+    if (!header && !options_.header && !outline.records.empty() &&
+        std::ranges::all_of(table_.columns, takes_text)) {
+      layout_.notes.emplace_back("took the first row as data (header=true overrides)");
+    }
     size_t first_data = 0;
     if (layout_.has_header && !outline.records.empty()) {
       const size_t index = header ? header->index : 0;

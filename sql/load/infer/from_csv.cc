@@ -168,6 +168,19 @@ void WarnOfMixedColumns(const PeekableSource::Sample& sample, InferredTable& tab
   }
 }
 
+// Names that differ only in punctuation are told apart by their places, so none may have moved.
+bool AreSameColumns(const std::vector<std::string>& names,
+                    const std::vector<std::string>& earlier) {
+  if (!std::ranges::equal(*NameColumns(names), *NameColumns(earlier), {}, &catalog::Column::name,
+                          &catalog::Column::name)) {
+    return false;
+  }
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i] != earlier[i] && std::ranges::count(earlier, names[i]) > 0) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Task<Status> InferFromCsv(const LoadContext& context, PeekableSource& text, Evidence& evidence,
@@ -176,8 +189,7 @@ Task<Status> InferFromCsv(const LoadContext& context, PeekableSource& text, Evid
   const std::vector<std::string> names = CO_TRY(
       co_await Offload(context.executor, Pool::kCompute, [&] { return ReadHead(sample, table); }));
   table.columns = CO_TRY(NameColumns(names));
-  if (evidence.format && !std::ranges::equal(table.columns, *NameColumns(evidence.names), {},
-                                             &catalog::Column::name, &catalog::Column::name)) {
+  if (evidence.format && !AreSameColumns(names, evidence.names)) {
     co_return Error(sqlstate::kBadFileFormat, "its columns are not those of the files before it")
         .WithHint("Create the table first, and each file is matched to it by its header.");
   }

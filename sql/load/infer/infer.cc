@@ -126,6 +126,12 @@ Task<Result<InferredTable>> InferFromFile(const LoadContext& context, const Load
   if (format == Format::kJson) CO_TRY(co_await InferFromJson(context, text, evidence, table));
   if (format == Format::kParquet)
     CO_TRY(co_await InferFromParquet(context, *spool, evidence, table));
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const std::string stem = SnakeCase(evidence.names[i]);
+    if (stem.empty() || stem == table.columns[i].name) continue;
+    table.warnings.push_back(fmt::format("\"{}\" became column \"{}\", as \"{}\" is taken",
+                                         evidence.names[i], table.columns[i].name, stem));
+  }
   evidence.format = format;
   spool->Rewind();
   table.file = std::move(spool);

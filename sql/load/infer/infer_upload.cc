@@ -124,11 +124,16 @@ Task<Result<InferredUpload>> InferFromUpload(const LoadContext& context, const L
     own = table->options;
     inferred.table = std::move(*table);
   }
-  // The last file's conclusions rest on the values of them all.
+  // The last file's conclusions rest on the values of them all. But files with different delimiters
+  // come of different programs, and each must show its own spelling.
+  const bool are_alike = std::ranges::all_of(kept->files(), [&](const KeptFile& entry) {
+    return entry.file.options.delimiter == inferred.table.options.delimiter;
+  });
+  const LoadOptions& spelling = are_alike ? inferred.table.options : options;
   for (KeptFile& entry : kept->files()) {
     entry.file.options.names_in_file = inferred.table.options.names_in_file;
-    entry.file.options.decimal_mark = inferred.table.options.decimal_mark;
-    entry.file.options.date_order = inferred.table.options.date_order;
+    entry.file.options.decimal_mark = spelling.decimal_mark;
+    entry.file.options.date_order = spelling.date_order;
   }
   inferred.table.warnings = std::move(notes.warnings);
   kept->Rewind();

@@ -120,7 +120,9 @@ void BlockReader::FinishCarried() {
 void BlockReader::AddLast() {
   ended_ = true;
   if (carried_.size() == 0) return;
-  if (!carried_.Finish().view().ends_with('\n')) carried_.Byte('\n');
+  const char last = carried_.Finish().view().back();
+  block_.lacks_line_end = last != '\n' && last != '\r';
+  if (last != '\n') carried_.Byte('\n');
   const Buffer text = carried_.Finish();
   const Records records = find_(text.view());
   Add(text, records);

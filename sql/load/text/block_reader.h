@@ -40,6 +40,7 @@ struct TextBlock {
   // The end of the file, if it is not a whole record even with a line end added. It is the last of
   // `texts`.
   bool ends_unfinished = false;
+  bool lacks_line_end = false;  // It ends the file, which had none.
 };
 
 // Cuts a file into blocks of about a megabyte. Only a record that spans two pieces is copied.
