@@ -195,11 +195,11 @@ TEST_F(ChangingDataTest, PartitionsAreOrderedAndNeverOverlap) {
   EXPECT_EQ(add(22, "from: 'o'"), "42P17");
   EXPECT_EQ(add(23, "to: 'n'"), "42P17");
   EXPECT_EQ(add(24, "from: 'x' to: 'x'"), "42P17");
-  EXPECT_EQ(add(25, "is_default: true"), "ok");
   EXPECT_EQ(add(26, "to: 'm'"), "ok");
+  EXPECT_EQ(add(25, "is_default: true"), "ok");
   EXPECT_EQ(catalog_.FindTable(ObjectId{20})->tablets(),
             (std::vector{TabletId{26}, TabletId{21}, TabletId{25}}));
-  EXPECT_EQ(add(27, "from: 'p'"), "40001") << "the default partition's writers were fenced";
+  EXPECT_EQ(add(27, "from: 'p'"), "40001") << "it was made without the default partition in view";
 }
 
 TEST_F(ChangingDataTest, ATimeMeansTheLastVersionByThen) {

@@ -41,7 +41,8 @@ class Roles(OneNode):
             self.node.rows("GRANT ALL ON hidden TO busy; GRANT ALL ON SEQUENCE sq TO busy")
             with self.subTest(after), self.node.connect(login) as session:
                 session.execute("BEGIN; " + before)
-                self.node.rows("REVOKE ALL ON hidden FROM busy; REVOKE ALL ON SEQUENCE sq FROM busy")
+                self.node.rows("REVOKE ALL ON hidden FROM busy")
+                self.node.rows("REVOKE ALL ON SEQUENCE sq FROM busy")
                 self.assertIn(outcome_of(session, after), ("42501", "40001"))
 
     def test_a_dropped_roles_view_does_not_come_back_with_more_rights(self):

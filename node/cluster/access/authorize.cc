@@ -8,6 +8,7 @@
 #include "node/cluster/access/system_rows.h"
 #include "node/cluster/requests/commands.h"
 #include "node/cluster/requests/system_tables.h"
+#include "sql/load/infer/infer.h"
 #include "sql/needs.h"
 
 namespace colonnade::node {
@@ -146,7 +147,8 @@ Task<Status> Authorize(RequestContext& request, const Catalog& catalog, const sq
     alike.needs = {{*table, privilege::kInsert}};
     if (load.upsert) alike.needs.push_back({*table, privilege::kUpdate});
   } else if (load.file.create && table.error().code() == sqlstate::kUndefinedTable) {
-    const auto parsed = CO_TRY(sql::Parse(fmt::format("CREATE TABLE {}\n(a text)", load.table)));
+    const sql::InferredTable any{.columns = {{.name = "a", .type = TypeId::kText}}};
+    const auto parsed = CO_TRY(sql::Parse(any.CreateTableSql(load.table)));
     alike = CO_TRY(sql::Bind(*parsed.front(), binding));
   }
   co_return co_await Authorize(request, catalog, catalog.version, session, alike);

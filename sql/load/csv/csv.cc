@@ -41,7 +41,8 @@ class CsvPiece final : public Piece {
     size_t end = text.find_first_of("\r\n");
     while (end != text.npos && FindCsvRecords(text.substr(0, end + 1), layout_.dialect).bytes == 0)
       end = text.find_first_of("\r\n", end + 1);
-    return text.substr(0, end);
+    text = text.substr(0, end);
+    return text.substr(0, text.size() - text.ends_with('\r'));
   }
 
   const CsvLayout& layout_;
