@@ -26,8 +26,8 @@ Task<Result<Buffer>> CopyInput::Next() {
     if (next.ok() && !*next) {
       if (!data.empty()) break;
       Result<wire::Message> awaited = co_await channel_.Read(patience_);
-      if (awaited.ok()) next = *std::move(awaited);
       if (!awaited.ok()) next = awaited.error();
+      if (awaited.ok()) next = *std::move(awaited);
     }
     if (!next.ok()) {
       if (next.error().code() != sqlstate::kQueryCanceled) fatal_ = next.error();

@@ -184,8 +184,8 @@ Task<Result<ReservedValues>> SequenceStocks::Take(Demand demand, Patience patien
     stock.is_reserving = false;
     reserved_.NotifyAll();
     has_more = more.ok() && more->size() > 0;
-    if (more.ok()) stock.values.Append(*std::move(more));
     if (!more.ok()) supplied = more.error();
+    if (more.ok()) stock.values.Append(*std::move(more));
   }
   stock.demanded -= demand.needed;
   stock.used_at = runtime_.clock.Now();

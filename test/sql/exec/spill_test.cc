@@ -115,8 +115,9 @@ const Queries kAggregates = {
     "SELECT k, count(*), sum(v), avg(v), min(s), max(id) FROM a GROUP BY k",
     "SELECT DISTINCT s, v FROM b",
     "SELECT count(DISTINCT id), count(DISTINCT s), sum(DISTINCT k), count(*) FROM a",
-    "SELECT k, count(DISTINCT id), count(DISTINCT v) FILTER (WHERE v > 90), max(s) FROM b GROUP BY "
-    "k",
+    ("SELECT k, count(DISTINCT id), count(DISTINCT v) FILTER (WHERE v > 90), max(s) FROM b GROUP "
+     "BY "
+     "k"),
     "SELECT v % 2, median(k), median(DISTINCT k), mode() WITHIN GROUP (ORDER BY s DESC), "
     "percentile_cont(ARRAY[0.1, 0.55]) WITHIN GROUP (ORDER BY id), "
     "percentile_disc(0.3) WITHIN GROUP (ORDER BY s DESC) FROM a GROUP BY 1",
@@ -132,8 +133,8 @@ const Queries kSorts = {
     "SELECT id, s FROM b ORDER BY k",  // Ties keep their order.
     "SELECT * FROM a ORDER BY v, id DESC LIMIT 1000000 OFFSET 5",
     "SELECT s FROM (SELECT * FROM a LIMIT 1000000) x WHERE v > 3",
-    "SELECT * FROM (WITH c AS (SELECT id, s, v FROM a WHERE k > 3) SELECT id, s FROM c "
-    "UNION ALL SELECT v, s FROM c) x",
+    ("SELECT * FROM (WITH c AS (SELECT id, s, v FROM a WHERE k > 3) SELECT id, s FROM c "
+     "UNION ALL SELECT v, s FROM c) x"),
 };
 
 Queries Windows() {
@@ -178,8 +179,8 @@ TEST_F(Spill, LittleMemoryIsEnough) {
   Queries queries = {
       "SELECT count(*), sum(a.v), max(b.s) FROM a FULL JOIN b ON a.id = b.k",
       "SELECT count(*), sum(b.id) FROM a JOIN b ON a.id = b.id JOIN a c ON c.id = b.k",
-      "SELECT sum(n * id), max(t) FROM (SELECT id, row_number() OVER w n, sum(v) OVER w t FROM a "
-      "WINDOW w AS (ORDER BY s, id)) x",
+      ("SELECT sum(n * id), max(t) FROM (SELECT id, row_number() OVER w n, sum(v) OVER w t FROM a "
+       "WINDOW w AS (ORDER BY s, id)) x"),
       kAggregates[0],
       kAggregates[2],
       kAggregates[4],
