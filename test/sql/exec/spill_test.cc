@@ -115,12 +115,11 @@ const Queries kAggregates = {
     "SELECT k, count(*), sum(v), avg(v), min(s), max(id) FROM a GROUP BY k",
     "SELECT DISTINCT s, v FROM b",
     "SELECT count(DISTINCT id), count(DISTINCT s), sum(DISTINCT k), count(*) FROM a",
-    ("SELECT k, count(DISTINCT id), count(DISTINCT v) FILTER (WHERE v > 90), max(s) FROM b GROUP "
-     "BY "
-     "k"),
-    "SELECT v % 2, median(k), median(DISTINCT k), mode() WITHIN GROUP (ORDER BY s DESC), "
-    "percentile_cont(ARRAY[0.1, 0.55]) WITHIN GROUP (ORDER BY id), "
-    "percentile_disc(0.3) WITHIN GROUP (ORDER BY s DESC) FROM a GROUP BY 1",
+    ("SELECT k, count(DISTINCT id), count(DISTINCT v) FILTER (WHERE v > 90), max(s) FROM b "
+     "GROUP BY k"),
+    ("SELECT v % 2, median(k), median(DISTINCT k), mode() WITHIN GROUP (ORDER BY s DESC), "
+     "percentile_cont(ARRAY[0.1, 0.55]) WITHIN GROUP (ORDER BY id), "
+     "percentile_disc(0.3) WITHIN GROUP (ORDER BY s DESC) FROM a GROUP BY 1"),
     "SELECT k, string_agg(s, ','), array_agg(id), array_agg(v ORDER BY id DESC) FROM a GROUP BY k",
     "SELECT k, v, count(*), count(DISTINCT s) FROM a GROUP BY CUBE (k, v)",
     "SELECT s, v FROM a EXCEPT SELECT s, v FROM b",
