@@ -146,6 +146,22 @@ TEST_F(Replication, DamageAnywhereInASegmentIsNeverServedAndIsRepaired) {
   }
 }
 
+TEST_F(Replication, DamageInEveryFileThatMarksApplyToIsRepaired) {
+  Must(cluster.Sql(0, "CREATE TABLE u (id bigint, note text) WITH (tablets = 1)"));
+  for (int64_t load = 0; load < 3; ++load) {
+    Must(cluster.Load(0, "u", Csv(load * 10 * kBulk, 10 * kBulk)));
+    Must(cluster.Sql(
+        0, fmt::format("DELETE FROM u WHERE id / {} = {} AND note < '18'", 10 * kBulk, load)));
+  }
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+  const std::string expected = Must(cluster.Sql(0, "SELECT sum(id) FROM u")).Text();
+  cluster.host(1).End(Crash::kKill);
+  for (const auto& [path, bytes] : SegmentFiles(cluster, 1))
+    cluster.host(1).disk().FlipBit(path, 100);
+  Must(cluster.Start(1));
+  EXPECT_EQ(cluster.Query(1, "SET distribution = never; SELECT sum(id) FROM u"), expected);
+}
+
 TEST_F(Replication, DamageMetAfterRowsWereSentIsNotSeenEither) {
   for (int64_t load = 0; load < 3; ++load) Must(cluster.Load(0, "t", Csv(load * kBulk, kBulk)));
   ASSERT_TRUE(BecomesHealthy(cluster, 0));

@@ -76,7 +76,7 @@ Task<Result<tablet::TableSnapshot>> TableOpener::OpenTablets(
       const auto open = CO_TRY(co_await OpenParts(*manifest, needed, held, patience));
       Result<tablet::TableSnapshot> rows = co_await Offload(
           runtime_.executor, Pool::kCompute, [&] { return tablet::RowsAt(table, open, as_of); });
-      if (store_.NoteDamage(open) && tries < kMostOpenings) continue;
+      if (store_.NoteDamage(open) && tries < kMostOpenings * std::ssize(open)) continue;
       std::ranges::move(CO_TRY(std::move(rows)).parts, std::back_inserter(parts));
       break;
     }
@@ -93,7 +93,7 @@ Task<Result<tablet::TableChanges>> TableOpener::OpenChanges(const catalog::Catal
     Result<tablet::TableChanges> changes = co_await Offload(runtime_.executor, Pool::kCompute, [&] {
       return tablet::ChangesAfter(read.table, open, after);
     });
-    if (!store_.NoteDamage(open) || tries == kMostOpenings) co_return changes;
+    if (!store_.NoteDamage(open) || tries >= kMostOpenings * std::ssize(open)) co_return changes;
   }
 }
 
@@ -136,7 +136,9 @@ Task<Result<tablet::TabletViewPtr>> TableOpener::OpenTablet(const catalog::Table
     resolving_.erase(manifest.id);
     resolved_.NotifyAll();
     if (view.ok()) co_return Remember(manifest.id, *view);
-    if (!store_.NoteDamage(update.parts()) || tries++ == kMostOpenings) co_return view;
+    // A try stops at the first damaged file, so each of them may need its own.
+    if (!store_.NoteDamage(update.parts()) || tries++ >= kMostOpenings * std::ssize(update.parts()))
+      co_return view;
   }
 }
 
