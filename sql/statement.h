@@ -74,6 +74,10 @@ struct Command {
     kAcceptLoss,      // Of the tablet whose id is in `name`.
     kCancelQuery,     // The one whose id is in `name`.
     kSetDatabaseTag,  // `name`, and `value` unless it is a reset.
+    kBackup,          // This and the next two have the backup's name in `name`.
+    kRestore,
+    kVerifyBackup,
+    kShowBackups,
   };
 
   Kind kind;
@@ -83,6 +87,9 @@ struct Command {
   std::optional<Isolation> isolation;  // These two, of kBegin and kSetTransaction.
   std::optional<bool> read_only;
   bool chain = false;  // After kCommit or kRollback, a like transaction begins.
+  // Of kBackup and kRestore: the database in the cluster, or empty for all of them with the roles.
+  std::string database;
+  std::string saved_database;  // Of kRestore: its name in the backup, if that is given.
 };
 
 // The system table through which the node hands conflicts to OnConflict::update. Its columns are

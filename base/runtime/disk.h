@@ -55,6 +55,9 @@ class Disk {
   // Zero-filled, with its size durable. The caller syncs the directory.
   virtual Result<std::unique_ptr<MappedFile>> CreateMapped(const std::string& path,
                                                            uint64_t size) = 0;
+  // Opens a file, which is made if absent. While it stays open, another Lock of it by any process
+  // is kObjectInUse.
+  virtual Result<std::unique_ptr<File>> Lock(const std::string& path) = 0;
 
   // Replaces `to` atomically. Open files stay readable after a rename or a removal.
   virtual Status Rename(const std::string& from, const std::string& to) = 0;

@@ -213,6 +213,16 @@ class PosixDisk final : public Disk {
     return mapped;
   }
 
+  // Open for writing, as NFS asks of an exclusive lock.
+  Result<std::unique_ptr<File>> Lock(const std::string& path) override {
+    TRY(CheckWritable(path));
+    Descriptor opened = TRY(OpenAt(*root_, path, O_RDWR | O_CREAT));
+    if (flock(*opened, LOCK_EX | LOCK_NB) == 0)
+      return std::make_unique<PosixFile>(std::move(opened), path);
+    if (errno != EWOULDBLOCK) return SystemError("lock", path);
+    return Error(sqlstate::kObjectInUse, "\"{}\" is locked", path);
+  }
+
   Status Rename(const std::string& from, const std::string& to) override {
     TRY(CheckWritable(from));
     if (renameat(*root_, from.c_str(), *root_, to.c_str()) != 0) return SystemError("rename", from);

@@ -63,6 +63,9 @@ class MountedDisk final : public Disk {
                                                    uint64_t size) override {
     return On(path, &Disk::CreateMapped, size);
   }
+  Result<std::unique_ptr<File>> Lock(const std::string& path) override {
+    return On(path, &Disk::Lock);
+  }
   Status Rename(const std::string& from, const std::string& to) override {
     return On(from, &Disk::Rename, Locate(to).second);
   }

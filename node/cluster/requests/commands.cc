@@ -204,6 +204,10 @@ Task<Result<CommandAnswer>> RunCommand(RequestContext& request, Transaction& tra
     case Kind::kCancelQuery:
       CO_TRY(co_await request.services.roll_call->Cancel(command.name, request.options.login.user));
       break;
+    case Kind::kBackup:
+    case Kind::kRestore:
+    case Kind::kVerifyBackup:
+    case Kind::kShowBackups:
     case Kind::kBegin:
     case Kind::kCommit:
     case Kind::kRollback:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "base/async/task.h"
@@ -15,6 +16,7 @@ namespace colonnade::node {
 struct CommandAnswer {
   std::vector<sql::ResultColumn> columns;
   Batch rows;
+  std::vector<std::string> warnings;
 };
 
 // BEGIN, COMMIT, ROLLBACK, SET TRANSACTION or one about a savepoint.

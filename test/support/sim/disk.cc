@@ -72,6 +72,8 @@ class SimDisk::Handle final : public File, public MappedFile {
 
   void Evict() override {}
 
+  std::shared_ptr<bool> lock;
+
  private:
   SimDisk& disk_;
   const std::string path_;
@@ -168,6 +170,15 @@ Result<std::unique_ptr<MappedFile>> SimDisk::CreateMapped(const std::string& pat
   return std::make_unique<Handle>(*this, path, inode, true);
 }
 
+Result<std::unique_ptr<File>> SimDisk::Lock(const std::string& path) {
+  std::weak_ptr<bool>& held = locks_[Normal(path)];
+  if (!held.expired()) return Error(sqlstate::kObjectInUse, "\"{}\" is locked", path);
+  const Inode inode = TRY(names_.contains(Normal(path)) ? Find(path) : CreateEmpty(Normal(path)));
+  auto handle = std::make_unique<Handle>(*this, path, inode, true);
+  held = handle->lock = std::make_shared<bool>();
+  return std::unique_ptr<File>(std::move(handle));
+}
+
 Status SimDisk::Rename(const std::string& from, const std::string& to) {
   TRY(BeginChange(from));
   TRY(CheckDirectory(ParentOf(Normal(to))));
@@ -218,6 +229,7 @@ Result<std::vector<std::string>> SimDisk::List(const std::string& path) {
 Result<uint64_t> SimDisk::FreeBytes() { return capacity_ - std::min(capacity_, UsedBytes()); }
 
 void SimDisk::EndProcess() {
+  locks_.clear();
   halted_ = false;
   operations_left_.reset();
   for (const auto& [path, inode] : names_) {

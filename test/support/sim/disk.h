@@ -24,6 +24,7 @@ class SimDisk final : public Disk {
   Result<std::unique_ptr<File>> Create(const std::string& path) override;
   Result<std::unique_ptr<MappedFile>> OpenMapped(const std::string& path) override;
   Result<std::unique_ptr<MappedFile>> CreateMapped(const std::string& path, uint64_t size) override;
+  Result<std::unique_ptr<File>> Lock(const std::string& path) override;
   Status Rename(const std::string& from, const std::string& to) override;
   Status Remove(const std::string& path) override;
   Status MakeDirectory(const std::string& path) override;
@@ -87,6 +88,7 @@ class SimDisk final : public Disk {
   Names names_;
   Names durable_names_;
   std::vector<NameChange> unsynced_changes_;
+  std::map<std::string, std::weak_ptr<bool>> locks_;
 
   std::optional<uint64_t> operations_left_;
   bool halted_ = false;
