@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.engines.cluster import NO_ANSWER
-from bench.report import Report
+from bench.report import Report, summary
 from bench.session import Session
 from bench.workloads import (changing, consensus, flights, healing, inserts, protocol, scale_out,
                              spilling, tpc)
@@ -37,6 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, default=2, help="for each database (%(default)s)")
     add("--runs", type=int, default=5, help="of each measurement (%(default)s)")
     add("--scale", type=float, default=1, help="of tpch and tpcds (%(default)s)")
+    add("--size", type=float, default=1, help="a factor for the rows of the others (%(default)s)")
     add("--load-seconds", type=float, default=20, help="of elections (%(default)s)")
     add("--commits", type=int, default=20_000, help="before restart (%(default)s)")
     arguments = parser.parse_intermixed_args()
@@ -51,7 +52,8 @@ def main() -> int:
     arguments = parse_arguments()
     arguments.cache.mkdir(parents=True, exist_ok=True)
     session = Session(arguments.binary.resolve(), arguments.cache.resolve(), arguments.threads,
-                      arguments.runs, arguments.scale, arguments.load_seconds, arguments.commits)
+                      arguments.runs, arguments.scale, arguments.load_seconds, arguments.commits,
+                      arguments.size)
     reports = []
     for workload in [WORKLOADS[name] for name in arguments.workloads] or USUAL:
         print(f"\n== {workload.__name__}: {workload.__doc__}", flush=True)
@@ -63,6 +65,7 @@ def main() -> int:
         print(report.table(), flush=True)
         reports.append(report)
     arguments.json.write_text(json.dumps([report.to_json() for report in reports], indent=1))
+    print(f"\n{summary(reports)}")
     print(f"\nA ratio is Colonnade's figure over the peer's. All samples are in {arguments.json}.")
     return 1 if any(report.failures for report in reports) else 0
 

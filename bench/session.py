@@ -9,6 +9,7 @@ from pathlib import Path
 from bench.engines.colonnade import Colonnade
 from bench.engines.duckdb import DuckDb
 from bench.engines.etcd import Etcd
+from bench.engines.postgres import Postgres
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Session:
     scale: float
     load_seconds: float
     commits: int
+    size: float
+
+    def sized(self, count: int) -> int:
+        return max(2, round(count * self.size))
 
     @contextmanager
     def _folder(self) -> Iterator[Path]:
@@ -45,3 +50,9 @@ class Session:
         with self._folder() as folder, closing(Etcd(folder)) as cluster:
             cluster.start()
             yield cluster
+
+    @contextmanager
+    def postgres(self, standbys: int = 0) -> Iterator[Postgres]:
+        with closing(Postgres(self.cache, standbys)) as server:
+            server.start()
+            yield server

@@ -9,6 +9,7 @@ import subprocess
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,15 @@ PAYLOAD = "x" * 100
 
 def unused_ports(count: int) -> list[int]:
     """Below the ports of outgoing connections, one of which could displace a restarting server."""
+    low, high = map(int, os.environ.get("BENCH_PORTS", "12000-31999").split("-"))
     ports: list[int] = []
-    while len(ports) < count:
-        port = random.randrange(12_000, 32_000)
-        with socket.socket() as probe:
-            if port not in ports and probe.connect_ex(("127.0.0.1", port)) != 0:
-                ports.append(port)
-    return ports
+    for port in random.sample(range(low, high + 1), high + 1 - low):
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            ports.append(port)
+        if len(ports) == count:
+            return ports
+    raise Failure(f"fewer than {count} ports from {low} to {high} are free")
 
 
 def read_body(connection: http.client.HTTPConnection) -> tuple[bytes, float]:

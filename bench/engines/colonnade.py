@@ -8,8 +8,10 @@ from pathlib import Path
 
 from bench.engines.cluster import PAYLOAD, Cluster, read_body, request, unused_ports
 from bench.engines.engine import Answer, SqlEngine
+from bench.engines.postgres import Endpoint
 
 EXCHANGED = "colonnade_exchange_sent_bytes_total"
+WRITES = "CREATE TABLE writes (key int, value text)"
 INSERT = f"INSERT INTO writes VALUES (1, '{PAYLOAD}')"
 
 
@@ -40,6 +42,10 @@ class Colonnade(Cluster, SqlEngine):
 
     def is_leader(self, port: int) -> bool:
         return bool(request(port, "/v1/status")["role"] == "leader")
+
+    def endpoint(self) -> Endpoint:
+        """The leader, for PostgreSQL's clients."""
+        return Endpoint(self.name, self.leader(), "admin", "main")
 
     def highest(self, status_key: str) -> int:
         return max(int(request(port, "/v1/status")[status_key]) for port in self.ports)
@@ -83,7 +89,7 @@ class Colonnade(Cluster, SqlEngine):
         return sum(file.stat().st_blocks * 512 for file in files if file.is_file())
 
     def prepare_for_writes(self) -> None:
-        self.query("CREATE TABLE writes (key int, value text)")
+        self.query(WRITES)
 
     def write(self, port: int, timeout: float) -> None:
         request(port, "/v1/sql", INSERT, timeout)
@@ -92,4 +98,4 @@ class Colonnade(Cluster, SqlEngine):
         return "/v1/sql", INSERT.encode(), ["--h1"]
 
     def writes_kept(self) -> int:
-        return int(str(self.query("SELECT count(*) FROM writes").rows[0][0]))
+        return self.number("SELECT count(*) FROM writes")

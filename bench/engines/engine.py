@@ -24,6 +24,9 @@ class SqlEngine(ABC):
     def query(self, sql: str) -> Answer:
         ...
 
+    def number(self, sql: str) -> int:
+        return int(str(self.query(sql).rows[0][0]))
+
     @abstractmethod
     def load(self, table: str, csv: Path) -> float:
         """The seconds until the rows of a file with a header are durable."""

@@ -1,18 +1,18 @@
-"""PostgreSQL 15 on a loopback port, and its client programs."""
+"""PostgreSQL 15 on loopback ports, and its client programs."""
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.engines.cluster import unused_ports
+from bench.engines.cluster import retry, unused_ports
 from bench.engines.engine import Failure
 
 PROGRAMS = Path("/usr/lib/postgresql/15/bin")
+OWNER = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
 
 
 @dataclass(frozen=True)
@@ -24,32 +24,68 @@ class Endpoint:
     user: str
     database: str
 
+    def address(self) -> str:
+        return f"postgresql://{self.user}@127.0.0.1:{self.port}/{self.database}"
+
     def run(self, program: str, *arguments: str, script: str = "") -> bytes:
-        address = f"postgresql://{self.user}@127.0.0.1:{self.port}/{self.database}"
-        done = subprocess.run([str(PROGRAMS / program), *arguments, address],
+        done = subprocess.run([str(PROGRAMS / program), *arguments, self.address()],
                               input=script.encode(), capture_output=True)
         if done.returncode != 0:
-            raise Failure(done.stderr.decode())
+            raise Failure(f"{self.name}: {done.stderr.decode().strip()}")
         return done.stdout
 
     def psql(self, script: str) -> bytes:
         return self.run("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", script=script)
 
 
-@contextmanager
-def postgres() -> Iterator[Endpoint]:
-    owner = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
-    port = unused_ports(1)[0]
-    with tempfile.TemporaryDirectory() as folder:
-        def control(*command: str) -> None:
-            subprocess.run([str(PROGRAMS / command[0]), "-D", "data", *command[1:]], user=owner,
-                           cwd=folder, check=True, stdout=subprocess.DEVNULL)
+class Postgres:
+    """A primary. With standbys, a commit waits until it and any one of them have synced."""
 
-        if owner:
-            shutil.chown(folder, owner)
-        control("initdb", "-A", "trust", "-U", "postgres", "--locale=C", "-E", "UTF8")
-        control("pg_ctl", "start", "-l", "log", "-o", f"-p {port} -k {folder} -B 1GB")
-        try:
-            yield Endpoint("PostgreSQL", port, "postgres", "postgres")
-        finally:
-            control("pg_ctl", "stop", "-m", "immediate")
+    name = "PostgreSQL"
+
+    def __init__(self, parent: Path, standbys: int) -> None:
+        is_open = subprocess.run(["test", "-x", parent], user=OWNER, cwd="/").returncode == 0
+        self._folder = Path(tempfile.mkdtemp(prefix="scratch-",
+                                             dir=parent if is_open else "/var/tmp"))
+        self._ports = unused_ports(1 + standbys)
+        self._servers: list[subprocess.Popen[bytes]] = []
+        self.endpoint = Endpoint(self.name, self._ports[0], "postgres", "postgres")
+
+    def _control(self, program: str, port: int, *arguments: str) -> None:
+        subprocess.run([str(PROGRAMS / program), "-D", str(port), *arguments], user=OWNER,
+                       cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
+
+    def _serve(self, port: int) -> None:
+        settings = {"port": port, "listen_addresses": "127.0.0.1", "unix_socket_directories": "",
+                    "shared_buffers": "1GB", "max_wal_size": "8GB"}
+        flags = [f"--{name}={value}" for name, value in settings.items()]
+        self._servers.append(subprocess.Popen(
+            [str(PROGRAMS / "postgres"), "-D", str(port), *flags], user=OWNER, cwd=self._folder,
+            stderr=subprocess.DEVNULL))
+
+    def start(self) -> None:
+        if OWNER:
+            shutil.chown(self._folder, OWNER)
+        primary, *standbys = self._ports
+        self._control("initdb", primary, "-A", "trust", "-U", "postgres", "--locale=C", "-EUTF8")
+        self._serve(primary)
+        retry(lambda: self.endpoint.psql("SELECT 1"))
+        for port in standbys:
+            self._control("pg_basebackup", port, "-R", "-cfast", "-d", self.endpoint.address())
+            self._serve(port)
+        if standbys:
+            self.endpoint.psql("ALTER SYSTEM SET synchronous_standby_names = 'ANY 1 (*)';"
+                               "SELECT pg_reload_conf()")
+            retry(self.check_quorum)
+
+    def check_quorum(self) -> None:
+        voters = int(self.endpoint.psql("SELECT count(*) FROM pg_stat_replication "
+                                        "WHERE sync_state = 'quorum' AND state = 'streaming'"))
+        if voters != len(self._ports) - 1:
+            raise Failure(f"{self.name} has {voters} standbys in its quorum")
+
+    def close(self) -> None:
+        for server in self._servers:
+            server.send_signal(signal.SIGQUIT)
+            server.wait()
+        shutil.rmtree(self._folder)

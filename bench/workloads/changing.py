@@ -98,7 +98,7 @@ def updated(session: Session, report: Report) -> None:
             node.query("INSERT INTO sales SELECT n, n % 365, 'shop ' || n % 50, n % 9973 "
                        f"FROM generate_series(1::bigint, {ROWS}) AS n")
             wait_for_merges(node)
-            total = int(str(node.query(SCANS["sum"]).rows[0][0]))
+            total = node.number(SCANS["sum"])
             for name, milliseconds in time_scans(node).items():
                 at_once[name].add("clean", milliseconds)
                 later[name].add("clean", milliseconds)
@@ -107,7 +107,7 @@ def updated(session: Session, report: Report) -> None:
             for measures in (at_once, later):
                 for name, milliseconds in time_scans(node).items():
                     measures[name].add(node.name, milliseconds)
-                if int(str(node.query(SCANS["sum"]).rows[0][0])) != total + ROWS // 10:
+                if node.number(SCANS["sum"]) != total + ROWS // 10:
                     raise Failure("the sum is wrong after the update")
                 wait_for_merges(node)
             node.query("DROP TABLE sales FORCE")

@@ -1,69 +1,60 @@
 """Small durable writes, failover, stability under load and restart."""
 
 import itertools
-import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
-from statistics import quantiles
 
 from bench.engines.cluster import Cluster, retry
-from bench.engines.engine import Failure
-from bench.report import Report
+from bench.engines.colonnade import WRITES, Colonnade
+from bench.generators import Burst, check_kept, http_burst, pgbench, postgres_burst
+from bench.report import PRODUCT, Report
 from bench.session import Session
 from bench.workloads import flights
 
 # etcd holds a write for a dead leader for seconds, so a client that wants to go on gives up early.
 ATTEMPT_SECONDS = 0.05
+BY_PGBENCH = f"{PRODUCT} by pgbench"
+CLIENTS = 64
 
 
-@dataclass(frozen=True)
-class Burst:
-    per_second: float
-    milliseconds: list[float]
-
-
-def write_burst(cluster: Cluster, clients: int, writes: int) -> Burst:
-    """Clients that each write to the leader, one write after another."""
-    path, body, flags = cluster.write_request()
-    body_file, log = cluster.folder / "body", cluster.folder / "requests.tsv"
-    body_file.write_bytes(body)
-    log.unlink(missing_ok=True)
-    before = cluster.writes_kept()
-    subprocess.run(["h2load", *flags, f"-c{clients}", f"-n{writes}", f"--data={body_file}",
-                    f"--log-file={log}", f"http://127.0.0.1:{cluster.leader()}{path}"],
-                   stdout=subprocess.DEVNULL, check=True)
-    if (kept := cluster.writes_kept() - before) != writes:
-        raise Failure(f"{cluster.name} has {kept} of {writes} writes")
-    # Each line has a start, a status and a duration, in microseconds.
-    requests = [[int(field) for field in line.split()] for line in log.read_text().splitlines()]
-    span = max(start + took for start, _, took in requests) - min(each[0] for each in requests)
-    return Burst(writes / span * 1e6, [took / 1000 for _, _, took in requests])
-
-
-@contextmanager
-def beside_etcd(session: Session) -> Iterator[list[Cluster]]:
-    with session.colonnade(3) as product, session.etcd() as etcd:
-        product.prepare_for_writes()
-        etcd.prepare_for_writes()
-        yield [product, etcd]
+def time_writes(session: Session, report: Report, senders: dict[str, Callable[[int, int], Burst]],
+                clients: int, each: int) -> None:
+    """Each peer is compared with the product under the same load generator."""
+    name = "1 client" if clients == 1 else f"{clients} clients"
+    rate = report.measure(f"{name}, rate", "1/s")
+    p50, p99 = report.measure(f"{name}, p50", "ms"), report.measure(f"{name}, p99", "ms")
+    for run, engine in itertools.product(range(session.runs + 1), senders):
+        burst = senders[engine](clients, each)
+        if run > 0:
+            rate.add(engine, burst.per_second())
+            p50.add(engine, burst.milliseconds(50))
+            p99.add(engine, burst.milliseconds(99))
+    for measure in (rate, p50, p99):
+        measure.rivals["PostgreSQL"] = BY_PGBENCH
+    for peer in rate.ratios():
+        if clients == 1:
+            report.compare(p50, peer, at_most=1 if peer == "etcd" else None)
+        else:
+            report.compare(rate, peer, at_least=2)
+            report.compare(p99, peer, at_most=1)
 
 
 def writes(session: Session, report: Report) -> None:
-    """Durable 100-byte writes on three nodes beside etcd."""
-    with beside_etcd(session) as clusters:
-        for name, clients, count in (("1 client", 1, 1000), ("64 clients", 64, 12_800)):
-            rate = report.measure(f"{name}, rate", "1/s")
-            p50, p99 = report.measure(f"{name}, p50", "ms"), report.measure(f"{name}, p99", "ms")
-            for _, cluster in itertools.product(range(session.runs), clusters):
-                burst = write_burst(cluster, clients, count)
-                percentiles = quantiles(burst.milliseconds, n=100)
-                rate.add(cluster.name, burst.per_second)
-                p50.add(cluster.name, percentiles[49])
-                p99.add(cluster.name, percentiles[98])
+    """Durable 100-byte writes on three nodes, beside etcd and PostgreSQL with quorum standbys."""
+    with session.colonnade(3) as product, session.etcd() as etcd, session.postgres(2) as postgres:
+        product.prepare_for_writes()
+        etcd.prepare_for_writes()
+        postgres.endpoint.psql(WRITES)
+        senders: dict[str, Callable[[int, int], Burst]] = {
+            product.name: partial(http_burst, product),
+            etcd.name: partial(http_burst, etcd),
+            BY_PGBENCH: partial(postgres_burst, product.endpoint()),
+            postgres.name: partial(postgres_burst, postgres.endpoint)}
+        time_writes(session, report, senders, 1, session.sized(1000))
+        time_writes(session, report, senders, CLIENTS, session.sized(400))
+        postgres.check_quorum()
 
 
 def time_failover(cluster: Cluster) -> float:
@@ -79,7 +70,10 @@ def time_failover(cluster: Cluster) -> float:
 def failover(session: Session, report: Report) -> None:
     """From kill -9 of the leader to the next acknowledged write, beside etcd."""
     measure = report.measure("kill -9 to the next write", "ms")
-    with beside_etcd(session) as clusters:
+    with session.colonnade(3) as product, session.etcd() as etcd:
+        clusters: list[Cluster] = [product, etcd]
+        for cluster in clusters:
+            cluster.prepare_for_writes()
         for _, cluster in itertools.product(range(session.runs), clusters):
             measure.add(cluster.name, time_failover(cluster) * 1000)
             cluster.start()
@@ -110,7 +104,7 @@ def elections(session: Session, report: Report) -> None:
             for sql in flights.QUERIES.values():
                 cluster.query(sql, node)
 
-        jobs: list[Callable[[], object]] = [load_and_drop, lambda: write_burst(cluster, 64, 3200)]
+        jobs: list[Callable[[], object]] = [load_and_drop, lambda: http_burst(cluster, 64, 50)]
         jobs += [partial(query_all, node) for node in range(3)]
         term = cluster.highest("term")
         deadline = time.monotonic() + session.load_seconds
@@ -122,21 +116,32 @@ def elections(session: Session, report: Report) -> None:
                         f"{sum(rounds) * len(flights.QUERIES):,} queries.")
 
 
+def make_commits(node: Colonnade, commits: int) -> None:
+    """Concurrent writes to one table share a record, so each client has a table of its own."""
+    node.query(";".join(f"CREATE TABLE w{client} (n int)" for client in range(CLIENTS)))
+    while (missing := commits - node.highest("version")) > 0:
+        each = min(missing // CLIENTS + 1, 2000)
+        pgbench(node.endpoint(), "INSERT INTO w:client_id VALUES (1)", CLIENTS, each)
+
+
 def restart(session: Session, report: Report) -> None:
     """From start to ready after kill -9, for a node with 10,000 tablets and many commits."""
     with session.colonnade() as node:
-        node.prepare_for_writes()
-        for table in range(100):
-            node.query(f"CREATE TABLE t{table} (n int) DISTRIBUTED BY (n) WITH (tablets = 100)")
-            node.query(f"INSERT INTO t{table} VALUES " + ",".join(f"({n})" for n in range(500)))
-        while (commits := node.highest("version")) < session.commits:
-            write_burst(node, 64, 6400)
-        kept = node.writes_kept()
-        measure = report.measure(f"restart after {commits:,} commits", "ms")
+        tables = [f"t{table}" for table in range(session.sized(100))]
+        for table in tables:
+            node.query(f"CREATE TABLE {table} (n int) DISTRIBUTED BY (n) WITH (tablets = 100)")
+            node.query(f"INSERT INTO {table} VALUES " + ",".join(f"({n})" for n in range(500)))
+        make_commits(node, session.commits)
+        tables += [f"w{client}" for client in range(CLIENTS)]
+
+        def count_rows() -> int:
+            return sum(node.number(f"SELECT count(*) FROM {table}") for table in tables)
+
+        rows = count_rows()
+        measure = report.measure(f"restart after {node.highest('version'):,} commits", "ms")
         for _ in range(session.runs):
             node.close()
             start = time.perf_counter()
             node.start()
             measure.add(node.name, (time.perf_counter() - start) * 1000)
-            if node.writes_kept() != kept:
-                raise Failure(f"{node.writes_kept()} rows after a restart, instead of {kept}")
+            check_kept(node.name, count_rows(), rows)

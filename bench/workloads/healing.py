@@ -15,10 +15,6 @@ from bench.session import Session
 from bench.workloads import flights
 
 
-def number(cluster: Colonnade, sql: str) -> int:
-    return int(str(cluster.query(sql).rows[0][0]))
-
-
 def p99(work: Callable[[], object], times: int = 1000) -> float:
     milliseconds = []
     for _ in range(times):
@@ -53,7 +49,7 @@ def frozen(session: Session, report: Report) -> None:
 
 def wait_for_rest(cluster: Colonnade) -> None:
     def check() -> None:
-        if number(cluster, "SELECT count(*) FROM system.tablets WHERE health <> 'healthy'"):
+        if cluster.number("SELECT count(*) FROM system.tablets WHERE health <> 'healthy'"):
             time.sleep(0.05)
             raise Failure("some tablets are not healthy")
 
@@ -87,12 +83,12 @@ def rebuild(session: Session, report: Report) -> None:
     for _ in range(session.runs):
         with session.colonnade() as cluster:
             fill(cluster, 1500)
-            size = number(cluster, "SELECT sum(bytes) FROM system.tablets")
+            size = cluster.number("SELECT sum(bytes) FROM system.tablets")
             files = sorted(cluster.folder.rglob("*.seg"))
             speed.add("synced copy", size / time_copy(files, cluster.folder / "copy") / 1e6)
 
             def check_whole() -> None:
-                if number(cluster, "SELECT sum(bytes) FROM system.replicas") < 2 * size:
+                if cluster.number("SELECT sum(bytes) FROM system.replicas") < 2 * size:
                     time.sleep(0.02)
                     raise Failure("the new replicas are not whole")
 

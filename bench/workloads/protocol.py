@@ -8,7 +8,6 @@ import time
 from contextlib import ExitStack
 
 from bench.engines.engine import Failure
-from bench.engines.postgres import Endpoint, postgres
 from bench.report import Report
 from bench.session import Session
 
@@ -52,8 +51,8 @@ def streaming(session: Session, report: Report) -> None:
     """A million rows to a PostgreSQL client, beside PostgreSQL."""
     select = report.measure("SELECT into libpq", "ms")
     copy = report.measure("COPY TO into psql", "ms")
-    with session.colonnade() as node, postgres() as peer:
-        servers = [Endpoint(node.name, node.ports[0], "admin", "main"), peer]
+    with session.colonnade() as node, session.postgres() as peer:
+        servers = [node.endpoint(), peer.endpoint]
         for server in servers:
             server.psql(TABLE)
         answers = set()
