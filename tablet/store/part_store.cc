@@ -146,6 +146,7 @@ Task<Status> PartStore::Put(TabletId tablet, const Part& part, Buffer bytes) {
   arriving_bytes_ += bytes.size();
   const Status written = co_await Write(tablet, part, bytes, copy);
   arriving_bytes_ -= bytes.size();
+  space_.NoteWrite(written);
 
   // After a failure the file may exist or not, so the entry stays until someone removes it.
   copy.state = written.ok() ? Copy::State::kHeld : Copy::State::kDamaged;

@@ -47,6 +47,7 @@ class PartStore {
   std::vector<std::string> TakeDamageFound() { return std::exchange(damage_found_, {}); }
   // As of a second or so ago.
   uint64_t free_bytes() const { return space_.free_bytes(); }
+  uint64_t usable_bytes() const { return space_.usable_bytes(); }
 
   // One for each part, and empty where there is no good copy here.
   Task<std::vector<std::optional<OpenPart>>> Open(TabletId tablet,

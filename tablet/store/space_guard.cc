@@ -11,6 +11,11 @@ namespace {
 // Two segments of the log and an image. A small disk gives a quarter of the most seen free on it.
 constexpr uint64_t kReserveBytes = uint64_t{32} << 20;
 
+// A disk counts as broken once nothing but failures has been seen for the first of these, and gets
+// another chance after the second.
+constexpr Duration kBrokenAfter = 10s;
+constexpr Duration kBrokenFor = 5min;
+
 }  // namespace
 
 SpaceGuard::SpaceGuard(Runtime runtime) : runtime_(runtime) {
@@ -30,6 +35,19 @@ Task<> SpaceGuard::Watch() {
     Note(co_await Offload(runtime_.executor, Pool::kDisk,
                           [this] { return runtime_.disk.FreeBytes(); }));
   }
+}
+
+void SpaceGuard::NoteWrite(const Status& written) {
+  if (written.ok()) failing_since_ = kNever;
+  if (written.ok() || written.error().code() != sqlstate::kIoError) return;
+  failed_at_ = runtime_.clock.Now();
+  failing_since_ = std::min(failing_since_, failed_at_);
+}
+
+uint64_t SpaceGuard::usable_bytes() const {
+  const bool is_broken =
+      failing_since_ <= failed_at_ - kBrokenAfter && runtime_.clock.Now() < failed_at_ + kBrokenFor;
+  return is_broken ? 0 : free_bytes_ - std::min(free_bytes_, reserve_);
 }
 
 Status SpaceGuard::Take(uint64_t bytes) {

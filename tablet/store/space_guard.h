@@ -17,6 +17,10 @@ class SpaceGuard {
   // kDiskFull if writing this much would eat into the reserve.
   Status Take(uint64_t bytes);
   uint64_t free_bytes() const { return free_bytes_; }
+  // How a write of table data went.
+  void NoteWrite(const Status& written);
+  // What table data may yet take. None, for a while, on a disk whose writes keep failing.
+  uint64_t usable_bytes() const;
 
  private:
   Task<> Watch();
@@ -25,6 +29,9 @@ class SpaceGuard {
   Runtime runtime_;
   uint64_t free_bytes_ = UINT64_MAX / 2;
   uint64_t reserve_ = 0;
+  // The first and the latest of the writes that have failed since one last succeeded.
+  Instant failing_since_ = kNever;
+  Instant failed_at_{};
   TaskScope tasks_;
 };
 

@@ -57,7 +57,7 @@ Admission::Admission(Runtime runtime, NodeOptions options, Identity identity, Ro
       driver_(driver),
       run_(runtime.random.Next()),
       explain_at_(runtime.clock.Now() + kFirstExplanation) {
-  router_.OnCall(kHello, [this](NodeId from, Message request) {
+  router_.OnCall(Service::kHello, [this](NodeId from, Message request) {
     return AnswerHello(from, std::move(request));
   });
 }
@@ -115,7 +115,7 @@ Task<Result<Admission::Greeting>> Admission::Greet(std::string address) {
   pb::Hello hello;
   hello.set_is_founder(is_founder());
   const auto reply = CO_TRY(ParseAnswer<pb::HelloReply>(co_await router_.CallAddress(
-      std::move(address), kHello, Pack(hello), runtime_.clock.Now() + kCallTimeout)));
+      std::move(address), Service::kHello, Pack(hello), runtime_.clock.Now() + kCallTimeout)));
   Greeting greeting{FromProto(reply.seat()),
                     ClusterId{reply.cluster()},
                     reply.run(),
@@ -247,7 +247,7 @@ Task<> Admission::Announce(std::string address) {
   *request.mutable_seat() = ToProto(seat());
   const Result<pb::AnnounceReply> reply =
       ParseAnswer<pb::AnnounceReply>(co_await router_.CallAddress(
-          address, kAnnounce, Pack(request), runtime_.clock.Now() + kCallTimeout));
+          address, Service::kAnnounce, Pack(request), runtime_.clock.Now() + kCallTimeout));
   announcing_.erase(address);
   if (reply.ok()) {
     for (const auto& contact : reply->contacts()) {

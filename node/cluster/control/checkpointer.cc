@@ -29,7 +29,7 @@ Checkpointer::Checkpointer(Runtime runtime, Peers& peers, Driver& driver,
       saved_at_(runtime.clock.Now()),
       retry_at_(saved_at_),
       written_(runtime.executor, runtime.clock) {
-  peers_.OnCall(kFetchImage, [this](NodeId from, Message request) {
+  peers_.OnCall(Service::kFetchImage, [this](NodeId from, Message request) {
     return ServeChunk(from, std::move(request));
   });
 }

@@ -22,7 +22,8 @@ Commands::Commands(Runtime runtime, Peers& peers, Driver& driver, Checkpointer& 
       driver_(driver),
       checkpointer_(checkpointer),
       membership_(membership) {
-  for (const Service service : {kCheckpoint, kTransferLeader, kDropMember}) {
+  for (const Service service :
+       {Service::kCheckpoint, Service::kTransferLeader, Service::kDropMember}) {
     peers_.OnCall(service, [this, service](NodeId, Message request) {
       return Serve(service, std::move(request));
     });
@@ -31,9 +32,9 @@ Commands::Commands(Runtime runtime, Peers& peers, Driver& driver, Checkpointer& 
 
 Task<Result<Message>> Commands::Serve(Service service, Message request) {
   const uint64_t subject = CO_TRY(Parse<pb::Command>(request.body)).subject();
-  if (service == kCheckpoint) CO_TRY(co_await SaveFrom(subject));
-  if (service == kTransferLeader) CO_TRY(TryTransfer(NodeId{subject}));
-  if (service == kDropMember) CO_TRY(membership_.TryDrop(NodeId{subject}));
+  if (service == Service::kCheckpoint) CO_TRY(co_await SaveFrom(subject));
+  if (service == Service::kTransferLeader) CO_TRY(TryTransfer(NodeId{subject}));
+  if (service == Service::kDropMember) CO_TRY(membership_.TryDrop(NodeId{subject}));
   co_return Message{};
 }
 
@@ -82,7 +83,7 @@ Task<> Commands::CheckpointOn(NodeId node, Version version, Instant deadline,
   // The request may be lost, and a large image takes its time.
   for (Duration wait = 2 * kAttemptTimeout; peers_.IsAlive(node); wait *= 2) {
     const Instant limit = std::min(deadline, clock.Now() + wait);
-    saved = co_await Ask(node, kCheckpoint, version, limit);
+    saved = co_await Ask(node, Service::kCheckpoint, version, limit);
     if (saved.ok() || clock.Now() < limit || limit == deadline) break;
   }
   done.Set(peers_.IsAlive(node) ? saved : Ok());
@@ -115,13 +116,14 @@ Task<Status> Commands::TransferLeader(NodeId to, Instant deadline) {
                     seat->member.address);
   }
   // Writes wait during a transfer, so one that keeps failing is not kept up for long.
-  co_return co_await AskLeader(kTransferLeader, to, std::min(deadline, runtime_.clock.Now() + 3s));
+  co_return co_await AskLeader(Service::kTransferLeader, to,
+                               std::min(deadline, runtime_.clock.Now() + 3s));
 }
 
 Task<Status> Commands::DropMember(NodeId member, Instant deadline) {
   CO_TRY(co_await FindMember(member, deadline));
-  Status dropped =
-      co_await AskLeader(kDropMember, member, std::min(deadline, runtime_.clock.Now() + 10s));
+  Status dropped = co_await AskLeader(Service::kDropMember, member,
+                                      std::min(deadline, runtime_.clock.Now() + 10s));
   if (member == driver_.self() && !dropped.ok() && dropped.error().code() == kShutOut) {
     driver_.Retire(dropped.error());
     co_return Ok();

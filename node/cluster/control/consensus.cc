@@ -69,6 +69,8 @@ class ControlPlane final : public Consensus, private Driver::Owner {
   const catalog::CatalogPtr& catalog() const override { return driver_.catalog(); }
   Signal& changed() override { return driver_.changed(); }
   MemberReport ReportOn(NodeId member) const override { return monitor_.ReportOn(member); }
+  bool IsWorking(NodeId member) const override { return monitor_.IsWorking(member); }
+  int64_t AgreedMicros() const override { return monitor_.AgreedMicros(); }
 
   NodeStatus status() const override {
     NodeStatus status{.id = self(),
@@ -150,7 +152,7 @@ class ControlPlane final : public Consensus, private Driver::Owner {
   // Before it has heard from a leader, a node only knows the time of its catalog's last commit.
   std::optional<Duration> Staleness() const {
     if (const std::optional<Instant> at = driver_.current_at()) return runtime_.clock.Now() - *at;
-    const std::chrono::microseconds age(runtime_.clock.WallMicros() - catalog()->time_micros);
+    const std::chrono::microseconds age(AgreedMicros() - catalog()->time_micros);
     if (catalog()->time_micros == 0 || age < age.zero()) return std::nullopt;
     return age;
   }

@@ -16,7 +16,9 @@ namespace colonnade::node {
 
 // What one node has noticed about another.
 struct MemberReport {
-  Duration silent_for{};  // Counted only while this node ran and had a leader.
+  // It answers, but has for some time had no leader, or a log that takes no writes.
+  bool is_stuck = false;
+  Duration silent_for{};  // Or stuck. Counted only while this node ran and had a leader.
   Duration clock_skew{};  // How far its wall clock is ahead.
   // The latest version of which both have an image, and whether the two images differ.
   Version compared_at = 0;
@@ -38,6 +40,11 @@ class Consensus {
   virtual Role RoleOf(NodeId member) const = 0;
   virtual MemberReport ReportOn(NodeId member) const = 0;
   virtual Peers& peers() = 0;
+  // Whether the member answers and is not stuck. A hint for giving it work, never for safety.
+  virtual bool IsWorking(NodeId member) const = 0;
+  // This node's wall clock, or the median of the members' clocks if it is far from that. For what
+  // is logged or expires, so that one wrong clock ages nothing.
+  virtual int64_t AgreedMicros() const = 0;
 
   // The latest applied catalog. It holds only committed entries, and its version never falls while
   // the node runs, though it may be lower after a restart. Members appear with the founding entry.

@@ -34,7 +34,7 @@ Driver::Driver(Runtime runtime, NodeId self, Router& router, Owner& owner, State
   Adopt(std::move(opened));
   Publish();
   roster_ = Roster::Of(core_->configuration());
-  router_.OnMessage(kRaft,
+  router_.OnMessage(Service::kRaft,
                     [this](NodeId from, const Message& message) { OnMessage(from, message); });
   router_.OnPeerLost([this](NodeId node) {
     if (!is_running()) return;
@@ -193,7 +193,7 @@ void Driver::Flush() {
   if (effects.write) writes_.push_back(*std::move(effects.write));
   if (!writer_busy_ && (!writes_.empty() || store_->is_broken())) tasks_.Spawn(RunWriter());
   for (const raft::Message& message : effects.to_send) {
-    router_.Send(message.to, kRaft, Lane::kControl, {raft::EncodeMessage(message)});
+    router_.Send(message.to, Service::kRaft, Lane::kControl, {raft::EncodeMessage(message)});
   }
 
   Apply(effects.to_apply);

@@ -38,7 +38,7 @@ Task<Status> Checkpointer::FetchAndRestore(NodeId source) {
   for (Duration wait = kFirstWait;;) {
     const Instant deadline = runtime_.clock.Now() + wait;
     const Result<Message> answer =
-        co_await peers_.Call(source, kFetchImage, Lane::kBulk, Pack(request), deadline);
+        co_await peers_.Call(source, Service::kFetchImage, Lane::kBulk, Pack(request), deadline);
     if (!answer.ok() && runtime_.clock.Now() >= deadline && wait < kLastWait &&
         peers_.IsAlive(source)) {
       wait *= 2;

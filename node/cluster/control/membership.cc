@@ -18,7 +18,7 @@ constexpr Duration kForwardTimeout = 800ms;
 
 Membership::Membership(Runtime runtime, Router& router, Driver& driver, const Monitor& monitor)
     : runtime_(runtime), router_(router), driver_(driver), monitor_(monitor) {
-  router_.OnCall(kAnnounce,
+  router_.OnCall(Service::kAnnounce,
                  [this](NodeId, Message request) { return AnswerAnnounce(std::move(request)); });
 }
 
@@ -29,7 +29,7 @@ HealthByNode Membership::Examine() const {
   HealthByNode health;
   for (const Seat& seat : driver_.roster().seats) {
     const std::optional<Version> held = core.ProgressOf(seat.id());
-    if (!held || !router_.IsAlive(seat.id())) {
+    if (!held || !monitor_.IsWorking(seat.id())) {
       const bool is_dead = monitor_.ReportOn(seat.id()).silent_for >= dead_after;
       health[seat.id()] = is_dead ? Health::kDead : Health::kSilent;
     } else {
@@ -97,7 +97,7 @@ Task<Result<Message>> Membership::AnswerAnnounce(Message message) {
   } else if (driver_.leader() != raft::kNobody && !request.forwarded()) {
     request.set_forwarded(true);
     Result<Message> answer =
-        co_await router_.Call(driver_.leader(), kAnnounce, Lane::kControl, Pack(request),
+        co_await router_.Call(driver_.leader(), Service::kAnnounce, Lane::kControl, Pack(request),
                               runtime_.clock.Now() + kForwardTimeout);
     // That verdict may be about this node. Given the contacts, the announcer asks for its own.
     if (answer.ok() || answer.error().code() != kShutOut) co_return answer;

@@ -20,13 +20,22 @@ class Monitor {
   // Pings those that are due. Call it at least twice a second.
   void Poll();
   MemberReport ReportOn(NodeId member) const;
+  // As in Consensus.
+  bool IsWorking(NodeId member) const;
+  int64_t AgreedMicros() const;
 
  private:
   struct Watch {
     MemberReport report;
     Instant ping_at{Instant::min()};
+    // What its wall clock would have read at this node's Instant zero. No step of this node's own
+    // wall clock moves that.
+    std::optional<int64_t> origin_micros;
   };
 
+  void WatchSelf(Duration watched);
+  bool is_stuck() const;
+  void FindMiddleClocks();
   Task<> Ping(NodeId member);
   Task<Result<Message>> AnswerPing();
   void CompareClock(const Seat& seat, MemberReport& report, Duration skew);
@@ -38,6 +47,11 @@ class Monitor {
   const Checkpointer& checkpointer_;
   std::map<NodeId, Watch> watches_;
   Instant polled_at_;
+  raft::Index durable_ = 0;  // At the last poll.
+  Duration hindered_for_{};
+  // The origins of the other members' clocks between which this node's own is the median.
+  std::optional<int64_t> earliest_origin_;
+  std::optional<int64_t> latest_origin_;
   TaskScope tasks_;
 };
 

@@ -13,8 +13,18 @@
 
 namespace colonnade::node {
 
-// Who handles a message. The values travel between nodes; those below 16 are the control plane's.
+// Who handles a message. The values travel between nodes, so none may change or be used again.
 enum class Service : uint32_t {
+  // control/
+  kRaft = 1,
+  kHello = 2,
+  kAnnounce = 3,
+  kPing = 4,
+  kFetchImage = 5,
+  kCheckpoint = 6,
+  kTransferLeader = 7,
+  kDropMember = 8,
+  // data/ and tables/
   kStorePart = 16,
   kPartStored = 17,
   kFetchParts = 18,
@@ -22,6 +32,16 @@ enum class Service : uint32_t {
   kNodeReport = 20,
   kKeepParts = 21,
   kListLoads = 22,
+  // query/
+  kStartQuery = 40,
+  kWatchQuery = 41,
+  kPullPages = 42,
+  kSummarizeColumns = 43,
+  // workload/
+  kAskWorkload = 48,
+  // loads/
+  kLoadFile = 56,
+  kFileProgress = 57,
 };
 
 struct Message {

@@ -16,15 +16,6 @@ inline constexpr uint32_t kPacketFormat = 1;
 inline constexpr uint32_t kDirectoryFormat = 1;
 inline constexpr uint32_t kFeatureLevel = 1;
 
-inline constexpr Service kRaft{1};
-inline constexpr Service kHello{2};
-inline constexpr Service kAnnounce{3};
-inline constexpr Service kPing{4};
-inline constexpr Service kFetchImage{5};
-inline constexpr Service kCheckpoint{6};
-inline constexpr Service kTransferLeader{7};
-inline constexpr Service kDropMember{8};
-
 // How a node is told that it has no place in the cluster, now or later.
 inline constexpr SqlState kShutOut = sqlstate::kInvalidAuthorization;
 

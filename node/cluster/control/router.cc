@@ -177,7 +177,7 @@ Status Router::Admit(const pb::Envelope& envelope) {
     return Error(sqlstate::kFeatureNotSupported, "{} reads packets up to format {}, not {}",
                  self_.address, kPacketFormat, envelope.format());
   }
-  if (Service{envelope.service()} == kHello) return Ok();
+  if (Service{envelope.service()} == Service::kHello) return Ok();
   if (from == self_.node && envelope.address() == self_.address) return Ok();
   if (self_.cluster == ClusterId{}) {
     return Error(sqlstate::kUnavailable, "{} is not part of a cluster", self_.address);

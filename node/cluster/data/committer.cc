@@ -153,7 +153,7 @@ Task<Result<Outcome>> Committer::Commit(Ticket& ticket, catalog::pb::Commit reco
   record.set_writer(Raw(id.writer));
   record.set_sequence(id.sequence);
   record.set_attempt(ticket.attempt_);
-  record.set_time_micros(runtime_.clock.WallMicros());
+  record.set_time_micros(consensus_.AgreedMicros());
   DescribeSettled(record);
   for (const catalog::pb::Change& change : record.changes()) {
     if (change.has_take_intent()) intents_.insert(change.take_intent().sequence());

@@ -99,11 +99,9 @@ Task<> Compactor::Run() {
 }
 
 bool Compactor::IsFirstLiveReplica(const catalog::Tablet& tablet) const {
-  const NodeId self = consensus_.self();
-  const auto first = std::ranges::find_if(tablet.replicas, [&](NodeId replica) {
-    return replica == self || consensus_.peers().IsAlive(replica);
-  });
-  return first != tablet.replicas.end() && *first == self;
+  const auto first = std::ranges::find_if(
+      tablet.replicas, [&](NodeId replica) { return consensus_.IsWorking(replica); });
+  return first != tablet.replicas.end() && *first == consensus_.self();
 }
 
 std::optional<Compactor::Job> Compactor::Plan(const catalog::Catalog& catalog,

@@ -45,7 +45,7 @@ Task<> ReplicaKeeper::Run() {
     noticed_ = catalog;
     for (const TabletId id : store_.TakeChangedTablets()) untidy_[id];
 
-    tablet::NodeReport report{.version = catalog->version, .free_bytes = store_.free_bytes()};
+    tablet::NodeReport report{.version = catalog->version, .free_bytes = store_.usable_bytes()};
     for (auto entry = untidy_.begin(); entry != untidy_.end();) {
       auto& [id, state] = *entry;
       const catalog::Tablet* tablet = catalog->FindTablet(id);

@@ -11,22 +11,26 @@ namespace colonnade::node {
 namespace {
 
 constexpr Duration kRetryAfter = 2s;
+constexpr Duration kLongestPause = 200ms;
 
 }  // namespace
 
 void Restorer::Request(const catalog::Tablet& tablet) {
   const auto failure = failed_at_.find(tablet.id);
   if (failure != failed_at_.end() && runtime_.clock.Now() < failure->second + kRetryAfter) return;
-  if (!requested_.insert(tablet.id).second) return;
-  queue_.emplace(tablet.move, tablet.id);
-  if (workers_ < SettingNumber(*consensus_.catalog(), catalog::setting::kCloneConcurrency)) {
+  if (requested_.insert(tablet.id).second) queue_.emplace(tablet.move, tablet.id);
+  if (!queue_.empty() && workers_ < MostWorkers()) {
     ++workers_;
     tasks_.Spawn(Work());
   }
 }
 
+size_t Restorer::MostWorkers() const {
+  return SettingNumber(*consensus_.catalog(), catalog::setting::kCloneConcurrency);
+}
+
 Task<> Restorer::Work() {
-  while (!queue_.empty()) {
+  while (!queue_.empty() && workers_ <= MostWorkers()) {
     const TabletId id = queue_.extract(queue_.begin()).value().second;
     const Status filled = co_await Fill(id);
     requested_.erase(id);
@@ -71,13 +75,18 @@ Task<Status> Restorer::Fill(TabletId id) {
 }
 
 Task<> Restorer::Pace(uint64_t bytes) {
-  const uint64_t bandwidth =
-      SettingNumber(*consensus_.catalog(), catalog::setting::kCloneBandwidth);
-  const Instant now = runtime_.clock.Now();
-  const Instant turn = std::max(now, bandwidth_free_at_);
-  bandwidth_free_at_ =
-      turn + Duration(1s) * static_cast<int64_t>(bytes) / static_cast<int64_t>(bandwidth);
-  if (turn > now) co_await Sleep(runtime_.clock, turn - now);
+  using Seconds = std::chrono::duration<double>;
+  while (true) {
+    const auto bandwidth = static_cast<double>(
+        SettingNumber(*consensus_.catalog(), catalog::setting::kCloneBandwidth));
+    const Instant now = runtime_.clock.Now();
+    const Seconds passed = now - std::exchange(paid_at_, now);
+    owed_bytes_ = std::max(0.0, owed_bytes_ - passed.count() * bandwidth);
+    if (owed_bytes_ < 1) break;
+    const Seconds pause = std::min<Seconds>(Seconds(owed_bytes_ / bandwidth), kLongestPause);
+    co_await Sleep(runtime_.clock, std::chrono::ceil<std::chrono::microseconds>(pause));
+  }
+  owed_bytes_ += static_cast<double>(bytes);
 }
 
 }  // namespace colonnade::node

@@ -26,6 +26,7 @@ class Restorer {
   void Forget(TabletId tablet) { failed_at_.erase(tablet); }
 
  private:
+  size_t MostWorkers() const;
   Task<> Work();
   Task<Status> Fill(TabletId id);
   Task<> Pace(uint64_t bytes);
@@ -39,7 +40,9 @@ class Restorer {
   std::set<TabletId> requested_;  // Queued or being filled.
   std::map<TabletId, Instant> failed_at_;
   size_t workers_ = 0;
-  Instant bandwidth_free_at_{};
+  // What was fetched beyond clone_bandwidth. Kept in bytes, so that a new limit applies at once.
+  double owed_bytes_ = 0;
+  Instant paid_at_{};
   TaskScope tasks_;
 };
 

@@ -40,8 +40,7 @@ std::vector<uint64_t> Outline(const catalog::Catalog& catalog, const tablet::Clu
 tablet::ClusterView ViewOfMembers(Consensus& consensus) {
   tablet::ClusterView view;
   for (const auto& [id, member] : consensus.catalog()->members) {
-    view[id] = {.alive = id == consensus.self() || consensus.peers().IsAlive(id),
-                .silent_for = consensus.ReportOn(id).silent_for};
+    view[id] = {.alive = consensus.IsWorking(id), .silent_for = consensus.ReportOn(id).silent_for};
   }
   return view;
 }
@@ -107,7 +106,7 @@ Task<> Steward::ForgetOldHistory() {
     if (consensus_.status().role != Role::kLeader ||
         now - last < std::min<Duration>(kept / 10, 1min))
       continue;
-    const Version horizon = catalog::NextHorizon(*catalog, runtime_.clock.WallMicros());
+    const Version horizon = catalog::NextHorizon(*catalog, consensus_.AgreedMicros());
     if (horizon <= catalog->past.horizon) continue;
     last = now;
     catalog::pb::Commit record;

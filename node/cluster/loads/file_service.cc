@@ -13,9 +13,6 @@
 namespace colonnade::node {
 namespace {
 
-constexpr Service kLoadFileService{56};
-constexpr Service kFileProgressService{57};
-
 constexpr Duration kWorkerHeartbeat = 1s;
 constexpr Duration kWorkerSilence = 5s;
 constexpr size_t kPulledBytes = size_t{1} << 20;
@@ -104,7 +101,7 @@ class FileService::Work final : public sql::ByteSource {
   Task<Result<Message>> Tell(pb::FileProgress progress) {
     progress.set_offer(start_.offer());
     progress.set_run(run_);
-    return services_.consensus.peers().Call(coordinator_, kFileProgressService, Lane::kData,
+    return services_.consensus.peers().Call(coordinator_, Service::kFileProgress, Lane::kData,
                                             {progress.SerializeAsString()},
                                             services_.runtime.clock.Now() + kWorkerSilence);
   }
@@ -162,10 +159,10 @@ class FileService::Work final : public sql::ByteSource {
 
 FileService::FileService(Services& services) : services_(services) {
   Peers& peers = services.consensus.peers();
-  peers.OnMessage(kLoadFileService, [this](NodeId from, Message message) {
+  peers.OnMessage(Service::kLoadFile, [this](NodeId from, Message message) {
     tasks_.Spawn(OnLoadFile(from, std::move(message)));
   });
-  peers.OnCall(kFileProgressService,
+  peers.OnCall(Service::kFileProgress,
                [this](NodeId, Message message) { return OnProgress(std::move(message)); });
 }
 
@@ -219,7 +216,7 @@ Task<std::optional<FileService::Loaded>> FileService::Delegate(const RequestCont
   offers_[start.offer()] = &offer;
   Peers& peers = services_.consensus.peers();
   const bool sent =
-      peers.Send(assignment.worker, kLoadFileService, Lane::kData, {start.SerializeAsString()});
+      peers.Send(assignment.worker, Service::kLoadFile, Lane::kData, {start.SerializeAsString()});
   while (sent && !offer.outcome && !unwanted && request.CheckNotStopped().ok() &&
          peers.IsAlive(assignment.worker) &&
          runtime.clock.Now() < offer.heard_at + kWorkerSilence) {

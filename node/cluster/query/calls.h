@@ -14,11 +14,6 @@ namespace pb {
 class QueryFailure;
 }
 
-inline constexpr Service kStartQuery{40};
-inline constexpr Service kWatchQuery{41};
-inline constexpr Service kPullPages{42};
-inline constexpr Service kSummarizeColumns{43};
-
 // A call that waits for news is answered after this long without any.
 inline constexpr Duration kQueryPollTime = 500ms;
 

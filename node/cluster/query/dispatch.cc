@@ -99,8 +99,8 @@ Message StartMessage(const RequestContext& request, const Dispatch& dispatch,
 Task<Result<pb::QueryState>> AskAfter(Crew& crew, Site site, const pb::WatchQuery& watch) {
   const Participant& participant = *crew.participant;
   co_return control::ParseAnswer<pb::QueryState>(co_await CallUntilLost(
-      crew.services, participant.role().nodes[site], kWatchQuery, Lane::kData, control::Pack(watch),
-      watch.stop() ? nullptr : &participant.stopped()));
+      crew.services, participant.role().nodes[site], Service::kWatchQuery, Lane::kData,
+      control::Pack(watch), watch.stop() ? nullptr : &participant.stopped()));
 }
 
 // Keeps the worker going, and hears of its failure or of what it has written.
@@ -129,8 +129,8 @@ Task<> EmployWorker(std::shared_ptr<Crew> crew, Site site, Message start, bool w
   Participant& participant = *crew->participant;
   const NodeId node = participant.role().nodes[site];
   const Result<pb::QueryStarted> started = control::ParseAnswer<pb::QueryStarted>(
-      co_await CallUntilLost(crew->services, node, kStartQuery, Lane::kData, std::move(start),
-                             &participant.stopped()));
+      co_await CallUntilLost(crew->services, node, Service::kStartQuery, Lane::kData,
+                             std::move(start), &participant.stopped()));
   if (started.ok()) {
     pb::WatchQuery watch;
     watch.set_query(participant.role().query);

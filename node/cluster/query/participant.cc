@@ -188,7 +188,7 @@ auto Participant::Pull(Site from, uint32_t fragment, std::optional<uint64_t> nex
   pull.set_close(!next);
   const NodeId node = role_.nodes[from];
   const Result<Message> answer =
-      co_await CallUntilLost(services_, node, kPullPages, Lane::kBulk,
+      co_await CallUntilLost(services_, node, Service::kPullPages, Lane::kBulk,
                              {pull.SerializeAsString(), std::move(filters)}, &stopped_);
   const Result<pb::Pages> pages = control::ParseAnswer<pb::Pages>(answer);
   if (pages.ok() && pages->has_failure()) {

@@ -28,11 +28,11 @@ struct QueryService::Work {
 
 QueryService::QueryService(Services& services) : services_(services), summarizer_(services) {
   Peers& peers = services.consensus.peers();
-  peers.OnCall(kStartQuery,
+  peers.OnCall(Service::kStartQuery,
                [this](NodeId from, Message message) { return OnStart(from, std::move(message)); });
-  peers.OnCall(kWatchQuery,
+  peers.OnCall(Service::kWatchQuery,
                [this](NodeId, Message message) { return OnWatch(std::move(message)); });
-  peers.OnCall(kPullPages,
+  peers.OnCall(Service::kPullPages,
                [this](NodeId from, Message message) { return OnPull(from, std::move(message)); });
 }
 

@@ -51,8 +51,9 @@ struct Summarizer::Question {
 };
 
 Summarizer::Summarizer(Services& services) : services_(services) {
-  services.consensus.peers().OnCall(
-      kSummarizeColumns, [this](NodeId, Message request) { return Answer(std::move(request)); });
+  services.consensus.peers().OnCall(Service::kSummarizeColumns, [this](NodeId, Message request) {
+    return Answer(std::move(request));
+  });
 }
 
 Task<> Summarizer::Gather(const sql::Plan& plan, const catalog::Catalog& catalog,
@@ -105,8 +106,8 @@ Task<> Summarizer::Gather(const sql::Plan& plan, const catalog::Catalog& catalog
 }
 
 Task<> Summarizer::Ask(NodeId node, Message request, Promise<Result<Message>> answer) {
-  answer.Set(
-      co_await CallUntilLost(services_, node, kSummarizeColumns, Lane::kData, std::move(request)));
+  answer.Set(co_await CallUntilLost(services_, node, Service::kSummarizeColumns, Lane::kData,
+                                    std::move(request)));
 }
 
 Task<> Summarizer::Learn(Question& question) {

@@ -25,7 +25,7 @@ std::optional<Result<Response>> AnswerToRetry(const RequestContext& request,
                                               uint64_t fingerprint) {
   const std::string& label = request.options.label;
   if (label.empty()) return std::nullopt;
-  const int64_t now = std::max(catalog.time_micros, request.runtime.clock.WallMicros());
+  const int64_t now = std::max(catalog.time_micros, request.consensus.AgreedMicros());
   const auto outcome = catalog::OutcomeOfRetry(catalog, label, fingerprint, now);
   if (!outcome) return std::nullopt;
   return Conclude(*outcome, label, {});

@@ -193,7 +193,7 @@ Task<> TableKeeper::DropExpiredPartitions() {
 Task<Status> TableKeeper::DropExpired(catalog::CatalogPtr catalog, ObjectId id) {
   Chore chore(services_, catalog);
   const sql::Statement statement =
-      CO_TRY(sql::BindExpiry(id, services_.runtime.clock.WallMicros(), chore.binding()));
+      CO_TRY(sql::BindExpiry(id, services_.consensus.AgreedMicros(), chore.binding()));
   if (statement.changes.empty()) co_return Ok();
   const catalog::Table& table = *catalog->tables.at(id);
   const size_t dropped =

@@ -10,8 +10,6 @@
 namespace colonnade::node {
 namespace {
 
-constexpr Service kAskWorkload{48};
-
 void Describe(const ActivityRecord& record, pb::Activity& told) {
   constexpr std::array kStates = {"queued", "running", "finished", "failed", "canceled"};
   using Milliseconds = std::chrono::duration<double, std::milli>;
@@ -70,7 +68,7 @@ pb::WorkloadReport Describe(const std::vector<ActivityRecord>& records,
 
 RollCall::RollCall(Runtime runtime, Consensus& consensus, Workload& workload)
     : runtime_(runtime), consensus_(consensus), workload_(workload) {
-  consensus.peers().OnCall(kAskWorkload,
+  consensus.peers().OnCall(Service::kAskWorkload,
                            [this](NodeId, Message message) { return Serve(std::move(message)); });
 }
 
@@ -89,8 +87,9 @@ Task<RollCall::Reports> RollCall::AskAll(pb::AskWorkload question) {
 Task<> RollCall::Ask(NodeId member, pb::AskWorkload question,
                      Promise<Result<pb::WorkloadReport>> report) {
   if (member == consensus_.self()) co_return report.Set(co_await Answer(std::move(question)));
-  report.Set(control::ParseAnswer<pb::WorkloadReport>(co_await consensus_.peers().Call(
-      member, kAskWorkload, Lane::kData, control::Pack(question), runtime_.clock.Now() + 3s)));
+  report.Set(control::ParseAnswer<pb::WorkloadReport>(
+      co_await consensus_.peers().Call(member, Service::kAskWorkload, Lane::kData,
+                                       control::Pack(question), runtime_.clock.Now() + 3s)));
 }
 
 Task<Result<Message>> RollCall::Serve(Message message) {
