@@ -45,6 +45,7 @@ void Tablet::List(Part part) {
   TotalOf(*this, part.content) += part.rows;
   bytes += part.bytes;
   batches += part.kind == PartKind::kBatch ? 1 : 0;
+  inline_bytes += part.inline_bytes.size();
   const uint64_t first_row_id = part.first_row_id;
   parts.Set(first_row_id, std::make_shared<const Part>(std::move(part)));
 }
@@ -53,6 +54,7 @@ void Tablet::Unlist(const Part& part) {
   TotalOf(*this, part.content) -= part.rows;
   bytes -= part.bytes;
   batches -= part.kind == PartKind::kBatch ? 1 : 0;
+  inline_bytes -= part.inline_bytes.size();
   parts.Erase(part.first_row_id);
 }
 

@@ -96,6 +96,8 @@ struct Catalog {
   int64_t time_micros = 0;  // Of the latest commit, since 1970. Never runs backwards.
   uint32_t feature_level = 1;
   uint64_t next_id = 1;
+  Version defined_at = 0;  // Of the last commit that may have changed what a statement means.
+  uint64_t inline_bytes_logged = 0;  // Since the cluster was founded.
 
   PersistentMap<ObjectId, Object> objects;
   PersistentMap<std::pair<ObjectId, std::string>, ObjectId> names;

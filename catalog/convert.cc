@@ -284,19 +284,22 @@ pb::Part ToProto(const Part& part) {
   proto.set_version(part.version);
   proto.set_first_row_id(part.first_row_id);
   proto.set_content(Raw(part.content));
+  if (part.is_inline()) proto.set_inline_bytes(part.inline_bytes.data(), part.inline_bytes.size());
   return proto;
 }
 
 Part FromProto(const pb::Part& proto) {
-  return {.id = FromProto(proto.id()),
-          .kind = proto.is_segment() ? PartKind::kSegment : PartKind::kBatch,
-          .rows = proto.rows(),
-          .bytes = proto.bytes(),
-          .checksum = proto.checksum(),
-          .holders = ToIds<NodeId>(proto.holders()),
-          .version = proto.version(),
-          .first_row_id = proto.first_row_id(),
-          .content = static_cast<PartContent>(proto.content())};
+  return {
+      .id = FromProto(proto.id()),
+      .kind = proto.is_segment() ? PartKind::kSegment : PartKind::kBatch,
+      .rows = proto.rows(),
+      .bytes = proto.bytes(),
+      .checksum = proto.checksum(),
+      .holders = ToIds<NodeId>(proto.holders()),
+      .version = proto.version(),
+      .first_row_id = proto.first_row_id(),
+      .content = static_cast<PartContent>(proto.content()),
+      .inline_bytes = proto.inline_bytes().empty() ? Buffer() : Buffer::Copy(proto.inline_bytes())};
 }
 
 }  // namespace colonnade::catalog

@@ -27,6 +27,8 @@ void Save(const Catalog& catalog, Record::Header& header) {
   header.set_time_micros(catalog.time_micros);
   header.set_feature_level(catalog.feature_level);
   header.set_next_id(catalog.next_id);
+  header.set_defined_at(catalog.defined_at);
+  header.set_inline_bytes_logged(catalog.inline_bytes_logged);
 }
 
 Status Load(Catalog& catalog, const Record::Header& header) {
@@ -39,6 +41,8 @@ Status Load(Catalog& catalog, const Record::Header& header) {
   catalog.time_micros = header.time_micros();
   catalog.feature_level = header.feature_level();
   catalog.next_id = header.next_id();
+  catalog.defined_at = header.defined_at();
+  catalog.inline_bytes_logged = header.inline_bytes_logged();
   return Ok();
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/buffer.h"
 #include "base/ids.h"
 #include "base/persistent_map.h"
 
@@ -31,7 +32,7 @@ struct PartId {
 };
 
 enum class PartKind : uint8_t {
-  kBatch,    // A few rows, kept in the journal and the memstore until they are flushed.
+  kBatch,    // A few rows, kept in the journal or inline until they are flushed.
   kSegment,  // A columnar file.
 };
 
@@ -54,6 +55,10 @@ struct Part {
   Version version = 0;
   uint64_t first_row_id = 0;
   PartContent content = PartContent::kRows;
+  // The bytes of a batch that travelled in its commit record. Whoever has the catalog holds it.
+  Buffer inline_bytes;
+
+  bool is_inline() const { return !inline_bytes.empty(); }
 };
 
 // Why a tablet's replicas last changed, from the most urgent to the least. It is kNone again once
@@ -86,6 +91,7 @@ struct Tablet {
   uint64_t rows = 0;  // Of the kRows parts, the marked ones among them.
   uint64_t bytes = 0;
   uint64_t batches = 0;  // Parts that await a flush.
+  uint64_t inline_bytes = 0;
   uint64_t marks = 0;
   uint64_t past_rows = 0;
   bool has_lost_parts = false;  // The operator accepted their loss.

@@ -71,6 +71,7 @@ Status Make(Catalog& catalog, const pb::AddPart& change) {
   part.version = tablet.version = catalog.version;
   part.first_row_id = tablet.next_row_id;
   tablet.next_row_id += part.rows;
+  catalog.inline_bytes_logged += part.inline_bytes.size();
   tablet.List(std::move(part));
   NoteChanged(catalog, tablet.table);
   PutTablet(catalog, std::move(tablet));

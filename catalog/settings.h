@@ -102,6 +102,13 @@ inline constexpr Setting kImageInterval{
     "100ms",
     "30d",
     "Each node writes a catalog image after this long, if the catalog has changed."};
+inline constexpr Setting kInlineWriteBytes{
+    "inline_write_bytes",
+    SettingKind::kBytes,
+    "32KiB",
+    "0B",
+    "256KiB",
+    "Where every node is a replica, a write up to this size travels in its commit record."};
 inline constexpr Setting kLabelLimit{
     "label_limit", SettingKind::kCount,
     "1000000",     "1",
@@ -185,6 +192,7 @@ inline constexpr const Setting* kAll[] = {
     &kIdleTransactionTimeout,
     &kImageEntries,
     &kImageInterval,
+    &kInlineWriteBytes,
     &kLabelLimit,
     &kLabelRetention,
     &kLargeQueries,

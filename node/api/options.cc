@@ -227,7 +227,7 @@ std::vector<OptionSchema> DescribeOptions(Targets... targets) {
 }  // namespace
 
 Status ReadSqlOptions(const net::NameValues& given, RequestOptions& options, ResultStyle& style) {
-  return Read(given, options, style);
+  return given.empty() ? Ok() : Read(given, options, style);
 }
 
 Status ReadLoadOptions(const net::NameValues& given, LoadRequest& load) {

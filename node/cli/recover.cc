@@ -74,7 +74,7 @@ Status RecoverAsFounder(Runtime runtime, const RecoverOptions& options) {
   const control::Roster roster = TRY(control::NextRoster(remains, options.keep));
   const std::unique_ptr<tablet::PartStore> parts = TRY(tablet::PartStore::Recover(runtime, 0));
   const control::HoldsPart holds = [&](TabletId tablet, const catalog::Part& part) {
-    return parts->Holds(tablet, part.id);
+    return parts->Holds(tablet, part);
   };
   DescribeCatalog(remains, options);
   DescribeGaps(control::FindGaps(remains.state.catalog, holds), options);

@@ -48,7 +48,7 @@ void Holdings::Add(const catalog::Tablet& tablet, const tablet::PartStore& store
   batches += tablet.batches;
   most_parts = std::max<uint64_t>(most_parts, tablet.parts.size());
   for (const auto& [first_row, part] : tablet.parts) {
-    if (store.Holds(tablet.id, part->id)) {
+    if (store.Holds(tablet.id, *part)) {
       bytes += part->bytes;
       continue;
     }

@@ -196,6 +196,11 @@ Task<std::vector<std::optional<OpenPart>>> PartStore::Open(TabletId tablet,
   for (size_t place = 0; place < parts.size(); ++place) {
     const Part& part = *parts[place];
     Copy* copy = Find(tablet, part.id);
+    if (copy == nullptr && part.is_inline()) {
+      copy = &(copies_[tablet][part.id] = {.batch = part.inline_bytes});
+      batch_bytes_ += copy->batch.size();
+      changed_.insert(tablet);
+    }
     if (copy != nullptr && copy->batch.empty()) copy = co_await FindAtRest(tablet, part.id);
     if (copy == nullptr || (copy->batch.empty() && !copy->is_good())) continue;
     copy->opened_at = now;
@@ -232,6 +237,10 @@ Task<std::vector<std::optional<OpenPart>>> PartStore::Open(TabletId tablet,
 }
 
 Task<Result<Buffer>> PartStore::Read(TabletId tablet, const Part& part) {
+  if (part.is_inline()) {
+    CO_TRY(CheckBytes(part, part.inline_bytes.view()));
+    co_return part.inline_bytes;
+  }
   const Copy* copy = co_await FindAtRest(tablet, part.id);
   if (copy == nullptr) {
     co_return Error(sqlstate::kUndefinedFile, "part {} is not on this node", part.id.ToString());

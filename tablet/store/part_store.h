@@ -39,6 +39,9 @@ class PartStore {
 
   // Durably, and with no damage known.
   bool Holds(TabletId tablet, catalog::PartId part) const;
+  bool Holds(TabletId tablet, const catalog::Part& part) const {
+    return part.is_inline() || Holds(tablet, part.id);
+  }
   bool IsArriving(TabletId tablet, catalog::PartId part) const;
   std::vector<catalog::PartId> List(TabletId tablet) const;
   // Those that gained a part or were found damaged since the last call; at first, all.
@@ -67,7 +70,7 @@ class PartStore {
     bool is_good() const;
 
     State state = State::kHeld;
-    // A batch has these two, and a segment has neither.
+    // A batch has these two, and a segment has neither. An inline one is here to be decoded once.
     JournalSet::Place record;
     Buffer batch;
     OpenPart open;  // Empty until the first read.

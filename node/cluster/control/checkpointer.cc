@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kDigestsKept = 8;
 constexpr Duration kRetryAfter = 5s;
+// Rows that travel in commit records would otherwise let the log grow to gigabytes.
+constexpr uint64_t kMostInlineBytesLogged = uint64_t{32} << 20;
 // The log is kept for a node that fetches an image, and then for as long as it answers and is
 // within this many entries, so that it does not need the next image too.
 constexpr Duration kTransferExpiry = 40s;
@@ -28,6 +30,7 @@ Checkpointer::Checkpointer(Runtime runtime, Peers& peers, Driver& driver,
       digests_{newest},
       saved_at_(runtime.clock.Now()),
       retry_at_(saved_at_),
+      inline_bytes_saved_(driver.state().catalog.inline_bytes_logged),
       written_(runtime.executor, runtime.clock) {
   peers_.OnCall(Service::kFetchImage, [this](NodeId from, Message request) {
     return ServeChunk(from, std::move(request));
@@ -43,6 +46,7 @@ void Checkpointer::Poll() {
   const State& state = driver_.state();
   if (saving_ || now < retry_at_ || state.version() <= newest()) return;
   if (state.version() - newest() > SettingNumber(state.catalog, catalog::setting::kImageEntries) ||
+      state.catalog.inline_bytes_logged > inline_bytes_saved_ + kMostInlineBytesLogged ||
       now - saved_at_ >= SettingDuration(state.catalog, catalog::setting::kImageInterval)) {
     SaveLater(state);
   }
@@ -50,6 +54,7 @@ void Checkpointer::Poll() {
 
 void Checkpointer::SaveLater(const State& state) {
   waiting_ = state;
+  inline_bytes_saved_ = state.catalog.inline_bytes_logged;
   if (!saving_) tasks_.Spawn(SaveWaiting());
 }
 

@@ -61,6 +61,7 @@ class Checkpointer {
   std::deque<ImageDigest> digests_;
   Instant saved_at_;
   Instant retry_at_;
+  uint64_t inline_bytes_saved_;  // The catalog's count, as of the last image that was begun.
   std::optional<State> waiting_;
   bool saving_ = false;
   bool writing_ = false;  // One file at a time.

@@ -86,7 +86,7 @@ Task<> Census::Describe(const catalog::Tablet& tablet, bool verify,
       if (!bytes.ok() && catalog::IsListed(*consensus_.catalog(), tablet.id, *part))
         replica.add_faults(bytes.error().message());
     }
-    if (store_.Holds(tablet.id, part->id)) {
+    if (store_.Holds(tablet.id, *part)) {
       if (part->content == catalog::PartContent::kRows) rows += part->rows;
       if (part->content == catalog::PartContent::kMarks) rows -= part->rows;
       replica.set_bytes(replica.bytes() + part->bytes);

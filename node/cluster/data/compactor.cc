@@ -29,6 +29,10 @@ constexpr Duration kRetryAfter = 1s;
 constexpr size_t kMostAtOnce = 2;
 constexpr size_t kMemoryForTwoAtOnce = size_t{512} << 20;
 
+constexpr uint64_t kMostInlineBytes = uint64_t{4} << 20;
+// The log may grow by this much before images let it be trimmed.
+constexpr uint64_t kRoomForInline = uint64_t{128} << 20;
+
 constexpr Duration kBetweenLooks = 500ms;
 // Of row ids, by the outputs of one merge.
 constexpr uint64_t kMostPlacesTaken = 4;
@@ -70,8 +74,9 @@ Task<> Compactor::Run() {
     const catalog::CatalogPtr catalog = consensus_.catalog();
     std::erase_if(progress_,
                   [&](const auto& entry) { return !catalog->tablets.contains(entry.first); });
-    tablets_with_batches_ = 0;
+    tablets_with_batches_ = inline_bytes_ = 0;
     for (const auto& [id, tablet] : catalog->tablets) {
+      inline_bytes_ += tablet->inline_bytes;
       tablets_with_batches_ +=
           tablet->batches > 0 && catalog::IsReplica(*tablet, consensus_.self());
     }
@@ -163,7 +168,10 @@ tablet::PartList Compactor::PlanDueFlush(const catalog::Catalog& catalog,
   for (const catalog::Part* batch : batches) bytes += batch->bytes;
   // However many tablets are written, their batches take only a part of the memory.
   const size_t share = memory_.limit() / 16 / std::max<size_t>(tablets_with_batches_, 1);
-  const bool due = bytes >= share || batches.size() < tablet.batches ||
+  const bool crowds_catalog =
+      inline_bytes_ > kMostInlineBytes / 2 &&
+      tablet.inline_bytes >= inline_bytes_ / std::max<size_t>(tablets_with_batches_, 1);
+  const bool due = bytes >= share || crowds_catalog || batches.size() < tablet.batches ||
                    tablet.batches >= SettingNumber(catalog, setting::kFlushBatches) ||
                    bytes >= SettingNumber(catalog, setting::kFlushBytes) ||
                    now - progress.waiting_since >= SettingDuration(catalog, setting::kFlushAfter);
@@ -312,6 +320,13 @@ Task<Status> Compactor::Optimize(const catalog::Catalog& catalog, ObjectId table
     }
   }
   co_return Ok();
+}
+
+bool Compactor::AdmitInline(size_t bytes) {
+  if (inline_bytes_ + bytes > kMostInlineBytes || store_.usable_bytes() < kRoomForInline)
+    return false;
+  inline_bytes_ += bytes;
+  return true;
 }
 
 Task<> Compactor::Throttle(TabletId id) {

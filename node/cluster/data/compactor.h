@@ -37,6 +37,9 @@ class Compactor {
   // Delays a writer while the tablet's flushes or merges are far behind, the longer the further,
   // but never refuses it. Otherwise it does not suspend.
   Task<> Throttle(TabletId tablet);
+  // Counts a batch that is to travel in its commit record. False if too many await their flush, as
+  // they are in every catalog image and, on a full disk, in the room that is kept for the log.
+  bool AdmitInline(size_t bytes);
 
  private:
   struct Progress {
@@ -88,6 +91,7 @@ class Compactor {
   MemoryAccount& memory_;
 
   size_t tablets_with_batches_ = 0;  // Among this node's, in the latest round.
+  uint64_t inline_bytes_ = 0;        // In the catalog at the latest round, and admitted since.
   std::map<TabletId, Progress> progress_;
   std::set<TabletId> running_;
   TaskScope tasks_;

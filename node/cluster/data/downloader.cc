@@ -59,13 +59,15 @@ Task<Status> Downloader::Download(const catalog::Tablet& tablet, Parts parts,
                                   std::vector<Buffer>& found, Patience patience) {
   races_allowed_ = std::min(kMostRacesSaved, races_allowed_ + kRacesPerDownload);
   const auto race = std::make_shared<Race>(tablet.id, Signal(runtime_.executor, runtime_.clock));
-  for (const Part* part : parts) race->parts.push_back(*part);
-  race->found.resize(parts.size());
+  for (const Part* part : parts) {
+    race->parts.push_back(*part);
+    race->found.push_back(part->inline_bytes);
+  }
 
   for (const Instant deadline = patience.For();; co_await Sleep(runtime_.clock, 100ms)) {
     race->all_answered = true;
     const catalog::CatalogPtr asked_at = consensus_.catalog();
-    co_await AskInTurn(race, Sources(tablet, parts), patience);
+    if (!race->is_won()) co_await AskInTurn(race, Sources(tablet, parts), patience);
     found = race->found;
     if (race->is_won()) co_return Ok();
     const Part& absent = *parts[std::ranges::find_if(found, &Buffer::empty) - found.begin()];

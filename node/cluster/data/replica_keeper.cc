@@ -89,7 +89,7 @@ std::optional<tablet::Gap> ReplicaKeeper::FindGap(const catalog::Tablet& tablet,
   std::set<PartId> missing;
   std::optional<tablet::Gap> gap;
   for (const auto& [first_row_id, part] : tablet.parts) {
-    if (store_.Holds(tablet.id, part->id)) continue;
+    if (store_.Holds(tablet.id, *part)) continue;
     missing.insert(part->id);
     const bool on_its_way =
         !state.missing.contains(part->id) || store_.IsArriving(tablet.id, part->id);

@@ -56,7 +56,7 @@ Task<Status> Restorer::Fill(TabletId id) {
   while (true) {
     const catalog::CatalogPtr latest = consensus_.catalog();
     std::erase_if(missing, [&](const catalog::Part* part) {
-      return store_.Holds(id, part->id) || store_.IsArriving(id, part->id) ||
+      return store_.Holds(id, *part) || store_.IsArriving(id, part->id) ||
              !catalog::IsListed(*latest, id, *part);
     });
     if (missing.empty() || !catalog::IsReplica(*latest->tablets.at(id), consensus_.self()))

@@ -7,6 +7,8 @@
 
 #include "catalog/apply.h"
 #include "catalog/convert.h"
+#include "catalog/replication.h"
+#include "catalog/settings.h"
 #include "node/cluster/requests/table_sink.h"
 #include "node/cluster/tables/table_keeper.h"
 #include "node/cluster/transactions/column_groups.h"
@@ -175,9 +177,33 @@ catalog::PartId Transaction::NextPartId(uint32_t count) {
   return {ticket_->id(), std::exchange(next_ordinal_, next_ordinal_ + count)};
 }
 
+// The log then reaches just the nodes that the rows are for, and a majority of them, so that one
+// synced round does the work of two.
+bool Transaction::MayInline(const catalog::Catalog& latest, const tablet::NewPart& part) const {
+  const catalog::Tablet* tablet = latest.FindTablet(part.tablet);
+  if (tablet == nullptr || part.kind != catalog::PartKind::kBatch) return false;
+  const size_t replicas = tablet->replicas.size();
+  const auto is_member = [&](NodeId node) { return latest.members.contains(node); };
+  return inline_bytes_ + part.bytes.size() <=
+             SettingNumber(latest, catalog::setting::kInlineWriteBytes) &&
+         replicas == latest.members.size() && std::ranges::all_of(tablet->replicas, is_member) &&
+         catalog::AckQuorum(*latest.TableOf(*tablet), *tablet) <= replicas / 2 + 1;
+}
+
 Task<Result<catalog::Part>> Transaction::Stage(const RequestContext& request, catalog::PartId id,
                                                tablet::NewPart part) {
   if (part.kind == catalog::PartKind::kBatch) co_await request.data.compactor.Throttle(part.tablet);
+  const catalog::CatalogPtr latest = request.consensus.catalog();
+  if (MayInline(*latest, part) && request.data.compactor.AdmitInline(part.bytes.size())) {
+    inline_bytes_ += part.bytes.size();
+    co_return catalog::Part{.id = id,
+                            .rows = part.rows,
+                            .bytes = part.bytes.size(),
+                            .checksum = part.checksum,
+                            .holders = latest->tablets.at(part.tablet)->replicas,
+                            .content = part.content,
+                            .inline_bytes = std::move(part.bytes)};
+  }
   const catalog::Tablet* committed = snapshot_->FindTablet(part.tablet);
   if (committed != nullptr && part.kind == catalog::PartKind::kSegment) NoteLoad(committed->table);
   const catalog::CatalogPtr known = Share();

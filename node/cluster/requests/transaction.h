@@ -90,11 +90,12 @@ class Transaction {
   // Says that the client meant to write, so that its label is remembered even if nothing changed.
   void NoteWrite() { meant_to_write_ = true; }
   // Says that the snapshot may lack acknowledged changes of definitions or privileges. The commit
-  // is then a conflict if it does, which is found out while the rows are being stored.
+  // is then a conflict if it does.
   void DoubtSnapshot() { is_doubted_ = true; }
   // `response` has the counts to remember under the label. A conflict is kSerializationFailure.
   Task<Result<Response>> Commit(RequestContext& request, Response response, uint64_t fingerprint);
-  // For a commit that small writes share: one try, which waits for nobody.
+  // For a commit that small writes share: one try, which waits for nobody. With a doubted snapshot
+  // it is rejected if any definition or privilege has changed since.
   Task<Result<catalog::Outcome>> ProposeShared(
       RequestContext& request, std::span<const catalog::pb::Commit::SharedLabel> labels);
 
@@ -102,6 +103,8 @@ class Transaction {
   catalog::Catalog& NextOverlay();
   Task<Result<uint64_t>> ReserveIds(const RequestContext& request, uint32_t count);
   Task<Status> Store(RequestContext& request, std::map<ObjectId, HeldRows> rows);
+
+  bool MayInline(const catalog::Catalog& latest, const tablet::NewPart& part) const;
 
   // In transaction_commit.cc.
   bool IsSmallWrite() const;
@@ -122,6 +125,7 @@ class Transaction {
   catalog::pb::Commit record_;
   std::optional<Committer::Ticket> ticket_;
   uint32_t next_ordinal_ = 0;
+  size_t inline_bytes_ = 0;
   std::atomic<int64_t> next_change_ = 0;
   bool meant_to_write_ = false;
   bool is_doubted_ = false;

@@ -86,6 +86,13 @@ Task<Status> Transaction::FollowMoves(const RequestContext& request) {
     const catalog::Part part = catalog::FromProto(change.add_part().part());
     if (catalog::HasQuorum(*latest->TableOf(*tablet), *tablet, part.holders)) continue;
 
+    if (part.is_inline()) {
+      catalog::Part moved = part;
+      moved.holders = tablet->replicas;
+      *change.mutable_add_part()->mutable_part() = catalog::ToProto(moved);
+      continue;
+    }
+
     std::vector<Buffer> bytes;
     CO_TRY(co_await data.downloader.Download(*tablet, std::array{&part}, bytes, request.patience));
     const catalog::Part again = CO_TRY(co_await data.pipeline.Replicate(
@@ -204,6 +211,7 @@ Task<Result<Response>> Transaction::Commit(RequestContext& request, Response res
 Task<Result<catalog::Outcome>> Transaction::ProposeShared(
     RequestContext& request, std::span<const catalog::pb::Commit::SharedLabel> labels) {
   CO_TRY(co_await PrepareRecord(request));
+  if (is_doubted_) record_.set_bound_at(snapshot_->version);
   record_.mutable_shared_labels()->Add(labels.begin(), labels.end());
   co_return co_await request.data.committer.Commit(*ticket_, std::move(record_), request.patience);
 }

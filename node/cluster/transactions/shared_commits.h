@@ -35,7 +35,7 @@ struct SmallWrite {
 bool BindsAlike(const catalog::Catalog& then, const catalog::Catalog& now, ObjectId table);
 
 // Lets this node's small writes to a table share their parts, their lookups of keys and a commit
-// record. A write goes at once if no group is being stored, and otherwise with all that gather
+// record. A write goes at once unless groups are under way, and then with all that gather
 // meanwhile. So a lone client never waits, and groups grow with the load.
 class SharedCommits {
  public:
