@@ -5,7 +5,7 @@
 #include "catalog/access.h"
 #include "catalog/access.pb.h"
 
-// Access to and from its messages. Private to catalog/.
+// Access to and from its messages.
 namespace colonnade::catalog {
 
 std::vector<pb::AccessRecord> ToRecords(const Access& access);

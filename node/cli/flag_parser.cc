@@ -54,10 +54,6 @@ void FlagParser::Add(const std::string& name, std::vector<std::string>& values,
   if (commas == Commas::kSplit) option->delimiter(',');
 }
 
-void FlagParser::AddUnsupported(const std::string& name, const std::string& feature) {
-  unsupported_.emplace_back(WithVariable(app_->add_option(name))->take_all()->group(""), feature);
-}
-
 void FlagParser::SetFooter(const std::string& text) { app_->footer(text); }
 
 std::optional<int> FlagParser::Parse(Arguments arguments) {
@@ -68,13 +64,6 @@ std::optional<int> FlagParser::Parse(Arguments arguments) {
   } catch (const CLI::ParseError& error) {
     return ExitWith(kExitUsage,
                     Error(sqlstate::kSyntaxError, "{}", error.what()).WithHint("Try --help."));
-  }
-  for (const auto& [option, feature] : unsupported_) {
-    if (option->count() == 0) continue;
-    return ExitWith(kExitUsage,
-                    Error(sqlstate::kFeatureNotSupported,
-                          "{} ({}) is set, but this release does not support {}",
-                          "--" + option->get_lnames().front(), option->get_envname(), feature));
   }
   return std::nullopt;
 }

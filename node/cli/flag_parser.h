@@ -11,7 +11,6 @@
 
 namespace CLI {
 class App;
-class Option;
 }  // namespace CLI
 
 namespace colonnade::node {
@@ -41,8 +40,6 @@ class FlagParser {
            const std::string& help);
   void Add(const std::string& name, std::vector<std::string>& values, const std::string& kind,
            const std::string& help, Commas commas = Commas::kSplit);
-  // A flag that is left out of the help, and is an error to set.
-  void AddUnsupported(const std::string& name, const std::string& feature);
   void SetFooter(const std::string& text);
 
   // The exit code if the program should end now: after --help, --version or a usage error.
@@ -50,7 +47,6 @@ class FlagParser {
 
  private:
   std::unique_ptr<CLI::App> app_;
-  std::vector<std::pair<const CLI::Option*, std::string>> unsupported_;
 };
 
 }  // namespace colonnade::node

@@ -8,6 +8,7 @@
 #include "base/runtime/posix_disk.h"
 #include "catalog/image.h"
 #include "node/cli/inspect_log.h"
+#include "node/cluster/backup/folder.h"
 #include "node/cluster/control/identity.h"
 #include "node/cluster/control/image_file.h"
 #include "raft/codec.h"
@@ -31,11 +32,28 @@ class Inspector {
     const Result<std::vector<std::string>> names = disk_.List(path);
     if (!names.ok()) return Report(path, DescribeFile(path));
     if (IsLog(*names)) return Report(path, DescribeLog(disk_, path, *names, options_.contents));
+    if (backup::Folder::IsOne(*names)) return VisitBackup(path);
     if (depth == kMaxDepth) return Report(path, "not entered: too deep");
     for (const std::string& name : *names) Visit(path == "." ? name : path + "/" + name, depth + 1);
   }
 
  private:
+  void VisitBackup(const std::string& path) {
+    const backup::Folder folder(disk_, path);
+    const Result<backup::Manifest> manifest = folder.ReadManifest();
+    if (!manifest.ok()) return Report(path, manifest.error());
+    const size_t faults_before = faults_;
+    for (const backup::ListedPart listed : backup::ListParts(manifest->catalog)) {
+      if (const Status checked = folder.Check(listed); !checked.ok()) Report(path, checked.error());
+    }
+    if (faults_ > faults_before) return;
+    const backup::Totals totals = backup::TotalsOf(manifest->catalog);
+    Report(path,
+           fmt::format("ok: backup of {} at version {}, {} tables, {} rows in {} bytes",
+                       manifest->is_of_cluster ? "the cluster" : "database " + manifest->database(),
+                       manifest->catalog.version, totals.tables, totals.rows, totals.bytes));
+  }
+
   void Report(const std::string& path, const Result<std::string>& description) {
     if (description.ok()) return options_.print(fmt::format("{}: {}", path, *description));
     ++faults_;
@@ -111,7 +129,8 @@ int RunInspect(Arguments arguments) {
       "node inspect",
       "Verifies every checksum in a stopped node's files and describes them. It changes "
       "nothing, and exits with 1 if it finds damage.");
-  flags.Add("PATH", path, "", "A data directory, a log's directory, an image or a segment");
+  flags.Add("PATH", path, "",
+            "A data directory, a backup, a log's directory, an image or a segment");
   flags.Add("--contents", options.contents,
             "Also print log records, catalogs and column encodings");
   if (const std::optional<int> exit_code = flags.Parse(arguments)) return *exit_code;

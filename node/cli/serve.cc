@@ -21,8 +21,8 @@
 #include "node/api/api.h"
 #include "node/api/webhook.h"
 #include "node/cli/first_password.h"
-#include "node/cli/journal_mounts.h"
 #include "node/cli/machine.h"
+#include "node/cli/mounts.h"
 #include "node/cli/serve_flags.h"
 #include "node/cli/stderr_log.h"
 #include "node/cluster/access/authenticator.h"
@@ -103,6 +103,7 @@ Status Server::Start() {
   TRY(Secure());
   disk_ = TRY(Claim([this] { return OpenPosixDisk(config_.data); }));
   disk_ = TRY(MountJournals(std::move(disk_), config_.journal_dirs, random_.Next()));
+  disk_ = TRY(MountBackups(std::move(disk_), config_.backup_dir));
   port_ = TRY(Claim([this] { return net::Port::Open(loop_, config_.listen); }));
   if (certificates_ != nullptr) port_->OfferTls(*certificates_, config_.security.plaintext);
   if (config_.advertised.port == 0) config_.advertised.port = port_->number();

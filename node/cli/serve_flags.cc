@@ -131,12 +131,13 @@ void ServeFlags::Declare(FlagParser& parser) {
              "Such as 2GiB. Default: 3/4 of the usable memory");
   parser.Add("--journal-dir", journal_dirs, "DIR",
              "Keep small writes here, as on a faster disk; repeatable");
+  parser.Add("--backup-dir", backup_dir, "DIR",
+             "Where BACKUP writes and RESTORE reads. Default: DATA/backups");
   security.Declare(parser);
   parser.Add("--insecure", insecure, "Listen off loopback, open to anyone who can reach the port");
   parser.Add("--allow-host", allow_host, "NAME", "A further host name that HTTP clients may use");
   parser.Add("--log-level", log_level, "LEVEL", "debug, info, warning or error");
   parser.Add("--log-format", log_format, "NAME", "text or json");
-  parser.AddUnsupported("--backup-dir", "backups");
 }
 
 Result<ServeConfig> Interpret(const ServeFlags& flags) {
@@ -147,6 +148,7 @@ Result<ServeConfig> Interpret(const ServeFlags& flags) {
                               .memory_limit = TRY(ParseMemoryLimit(flags.memory_limit))},
                      .data = flags.data,
                      .journal_dirs = flags.journal_dirs,
+                     .backup_dir = flags.backup_dir,
                      .threads = TRY(ParseThreads(flags.threads)),
                      .log_level = TRY(ParseLogLevel(flags.log_level)),
                      .log_format = TRY(ParseLogFormat(flags.log_format)),

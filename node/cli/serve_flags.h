@@ -25,6 +25,7 @@ struct ServeFlags {
   std::string advertise;
   std::string data = "data";
   std::vector<std::string> journal_dirs;
+  std::string backup_dir;
   bool observer = false;
   std::string zone;
   std::vector<std::string> tags;
@@ -45,6 +46,7 @@ struct ServeConfig {
   std::vector<std::string> own_names;
   std::string data;
   std::vector<std::string> journal_dirs;
+  std::string backup_dir;
   size_t threads = 0;
   LogLevel log_level = LogLevel::kInfo;
   LogFormat log_format = LogFormat::kText;

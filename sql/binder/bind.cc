@@ -90,7 +90,9 @@ Result<Statement> BindCommand(const ast::NodeCommand& written, const BindContext
                   .name = std::string(written.name),
                   .isolation = written.isolation,
                   .read_only = written.read_only,
-                  .chain = written.chain};
+                  .chain = written.chain,
+                  .database = std::string(written.database),
+                  .saved_database = std::string(written.saved_database)};
   if (written.table) command.table = TRY(GetTable(*written.table, context))->id;
   if (written.value) command.value = *written.value;
   if (written.computed_name != nullptr) {

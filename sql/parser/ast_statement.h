@@ -67,6 +67,8 @@ struct NodeCommand {
   bool chain = false;
   const Expr* computed_name = nullptr;
   std::string_view limit;  // Of ALTER DATABASE, if it sets one and not the tag.
+  std::string_view database;
+  std::string_view saved_database;
 };
 
 struct LockTables {

@@ -20,6 +20,7 @@ ast::Statement StatementParser::Statement() {
   if (const ast::AccessBody* access = OptionalAccess()) return {access};
   if (const std::optional<ast::Statement> control = OptionalTransactionControl()) return *control;
   if (const std::optional<ast::Statement> command = OptionalSessionCommand()) return *command;
+  if (const std::optional<ast::NodeCommand> command = OptionalBackupCommand()) return {*command};
   if (Accept("explain")) return {Explain()};
   if (Accept("set")) return Set();
   if (Accept("reset")) return {Reset()};
@@ -46,8 +47,8 @@ ast::Statement StatementParser::Statement() {
   if (At("alter", "database") && !Peek(2).is("rename") && Accept("alter", "database"))
     return {AlterDatabase()};
   if (const ast::Definition* definition = OptionalDefinition()) return {definition};
-  RefuseAny({"BACKUP", "CALL", "CLUSTER", "DO", "IMPORT", "LISTEN", "LOAD", "MERGE", "NOTIFY",
-             "REFRESH", "REINDEX", "RESTORE", "SECURITY LABEL", "UNLISTEN"});
+  RefuseAny({"CALL", "CLUSTER", "DO", "IMPORT", "LISTEN", "LOAD", "MERGE", "NOTIFY", "REFRESH",
+             "REINDEX", "SECURITY LABEL", "UNLISTEN"});
   FailSyntax();
   return {};
 }
@@ -202,6 +203,27 @@ ast::NodeCommand StatementParser::AlterSystem() {
     Expect("node");
   }
   command.name = Expect(Token::Kind::kString);
+  return command;
+}
+
+std::optional<ast::NodeCommand> StatementParser::OptionalBackupCommand() {
+  if (Accept("show", "backups")) return ast::NodeCommand{CommandKind::kShowBackups, "SHOW"};
+  ast::NodeCommand command{CommandKind::kVerifyBackup, "VERIFY BACKUP"};
+  if (AtAny({"backup", "restore"})) {
+    const bool restores = Take().is("restore");
+    command.kind = restores ? CommandKind::kRestore : CommandKind::kBackup;
+    command.tag = restores ? "RESTORE" : "BACKUP";
+    if (!Accept("cluster")) {
+      Expect("database");
+      command.database = ExpectName().text;
+      if (restores && Accept("as"))
+        command.saved_database = std::exchange(command.database, ExpectName().text);
+    }
+    Expect(restores ? "from" : "to");
+  } else if (!Accept("verify", "backup")) {
+    return std::nullopt;
+  }
+  command.computed_name = Expression();
   return command;
 }
 

@@ -27,6 +27,7 @@ class StatementParser : public AccessParser {
   ast::LockTables LockTables();
   ast::NodeCommand AlterDatabase();
   ast::NodeCommand AlterSystem();
+  std::optional<ast::NodeCommand> OptionalBackupCommand();
 
   // parse_settings.cc
   std::optional<ast::Statement> OptionalTransactionControl();

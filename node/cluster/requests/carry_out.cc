@@ -61,6 +61,7 @@ Task<Result<uint64_t>> CopyIn(const StatementRun& run) {
 Task<Result<uint64_t>> AnswerCommand(const StatementRun& run) {
   const CommandAnswer answer =
       CO_TRY(co_await RunCommand(run.request, run.transaction, *run.statement.command));
+  run.warnings.insert(run.warnings.end(), answer.warnings.begin(), answer.warnings.end());
   if (answer.columns.empty() || run.outbox == nullptr) co_return 0;
   CO_TRY(co_await run.outbox->Begin(answer.columns, run.session, Outbox::Hold::kAllRows));
   if (answer.rows.rows > 0) CO_TRY(run.outbox->Consume(answer.rows, 0));
@@ -192,7 +193,8 @@ Task<Result<uint64_t>> WorkOnRows(const StatementRun& run, ObjectId created) {
 
 bool Writes(const sql::Statement& statement) {
   return statement.write || !statement.changes.empty() || statement.table_work ||
-         !statement.steps.empty() || IsCopyIn(statement);
+         !statement.steps.empty() || IsCopyIn(statement) ||
+         (statement.command && statement.command->kind == sql::Command::Kind::kRestore);
 }
 
 Task<Result<uint64_t>> CarryOut(StatementRun run) {

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "catalog/convert.h"
+#include "node/cluster/backup/backup_commands.h"
 #include "node/cluster/requests/rows.h"
 #include "node/cluster/workload/roll_call.h"
 #include "sql/command_columns.h"
@@ -208,6 +209,7 @@ Task<Result<CommandAnswer>> RunCommand(RequestContext& request, Transaction& tra
     case Kind::kRestore:
     case Kind::kVerifyBackup:
     case Kind::kShowBackups:
+      co_return co_await backup::RunBackupCommand(request, transaction, command);
     case Kind::kBegin:
     case Kind::kCommit:
     case Kind::kRollback:

@@ -18,4 +18,9 @@ Result<std::unique_ptr<Disk>> MountJournals(std::unique_ptr<Disk> data,
                                             const std::vector<std::string>& directories,
                                             uint64_t new_token);
 
+// The same disk, with --backup-dir in the place of its own directory for backups, unless that is
+// empty. It is found by its path at each use and not locked: it may be mounted late, or be shared.
+Result<std::unique_ptr<Disk>> MountBackups(std::unique_ptr<Disk> data,
+                                           const std::string& directory);
+
 }  // namespace colonnade::node

@@ -1,4 +1,4 @@
-#include "node/cli/journal_mounts.h"
+#include "node/cli/mounts.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -8,6 +8,7 @@
 #include "base/checksum.h"
 #include "base/log.h"
 #include "base/runtime/posix_disk.h"
+#include "node/cluster/backup/folder.h"
 
 namespace colonnade::node {
 namespace {
@@ -50,6 +51,11 @@ class MountedDisk final : public Disk {
     mounts_[std::move(name)] = std::move(disk);
   }
 
+  // A POSIX disk takes an absolute path as it is.
+  void Redirect(std::string name, std::string absolute_path) {
+    redirections_[std::move(name)] = std::move(absolute_path);
+  }
+
   Result<std::unique_ptr<File>> Open(const std::string& path) override {
     return On(path, &Disk::Open);
   }
@@ -85,6 +91,8 @@ class MountedDisk final : public Disk {
  private:
   std::pair<Disk*, std::string> Locate(const std::string& path) const {
     const size_t slash = path.find('/');
+    if (const auto to = redirections_.find(path.substr(0, slash)); to != redirections_.end())
+      return {data_.get(), to->second + path.substr(to->first.size())};
     const auto mount = mounts_.find(path.substr(0, slash));
     if (mount == mounts_.end()) return {data_.get(), path};
     return {mount->second.get(), slash == std::string::npos ? "." : path.substr(slash + 1)};
@@ -99,6 +107,7 @@ class MountedDisk final : public Disk {
 
   std::unique_ptr<Disk> data_;
   std::map<std::string, std::unique_ptr<Disk>> mounts_;
+  std::map<std::string, std::string> redirections_;
 };
 
 }  // namespace
@@ -140,6 +149,21 @@ Result<std::unique_ptr<Disk>> MountJournals(std::unique_ptr<Disk> data,
     mounted->Mount(fmt::format("journal.{}{}", i < in_use ? "" : "old.", i),
                    TRY(OpenPosixDisk(folder_in(record.directories[i]))));
   }
+  return mounted;
+}
+
+Result<std::unique_ptr<Disk>> MountBackups(std::unique_ptr<Disk> data,
+                                           const std::string& directory) {
+  if (directory.empty()) return data;
+  std::error_code failure;
+  const std::string path = std::filesystem::absolute(directory, failure);
+  if (failure)
+    return Error(sqlstate::kInvalidParameterValue, "--backup-dir: {}", failure.message());
+  // The node can serve without it.
+  std::filesystem::create_directories(path, failure);
+  if (failure) LogWarning("--backup-dir {} cannot be used: {}", path, failure.message());
+  auto mounted = std::make_unique<MountedDisk>(std::move(data));
+  mounted->Redirect(backup::kBackupDirectory, path);
   return mounted;
 }
 
