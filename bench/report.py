@@ -21,7 +21,9 @@ class Measure:
         return median(self.samples[engine])
 
     def ratios(self) -> dict[str, float]:
-        """The product's median over each peer's."""
+        """The product's median over each peer's. A workload that failed may have none."""
+        if PRODUCT not in self.samples:
+            return {}
         peers = [engine for engine in self.samples if not engine.startswith(PRODUCT)]
         return {peer: self.median(self.rivals.get(peer, PRODUCT)) / self.median(peer)
                 for peer in peers}
@@ -69,6 +71,7 @@ class Headline:
 @dataclass
 class Report:
     title: str
+    subject: str  # What the summary and the chart call it.
     measures: list[Measure] = field(default_factory=list)
     headlines: list[Headline] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -92,18 +95,18 @@ class Report:
             rows.append([each.name, each.unit, *map(each.cell, engines),
                          *(ratios.get(peer, "") for peer in peers)])
         failures = [f"FAILED: {text}" for text in self.failures]
-        return "\n".join([*aligned(rows), *self.notes, *failures])
+        return "\n".join([*aligned(rows if engines else []), *self.notes, *failures])
 
     def to_json(self) -> dict[str, object]:
         measures = [{"name": each.name, "unit": each.unit, "samples": each.samples,
                      "medians": {engine: each.median(engine) for engine in each.samples},
                      "ratios": each.ratios()} for each in self.measures]
         headlines = [{**asdict(each), "met": each.is_met()} for each in self.headlines]
-        return {"workload": self.title, "measures": measures, "headlines": headlines,
-                "notes": self.notes, "failures": self.failures}
+        return {"workload": self.title, "subject": self.subject, "measures": measures,
+                "headlines": headlines, "notes": self.notes, "failures": self.failures}
 
 
 def summary(reports: list[Report]) -> str:
-    rows = [[report.title, *each.cells()] for report in reports for each in report.headlines]
+    rows = [[report.subject, *each.cells()] for report in reports for each in report.headlines]
     failed = [f"{report.title} FAILED" for report in reports if report.failures]
     return "\n".join(["== targets", *aligned(rows), *failed] if rows or failed else [])

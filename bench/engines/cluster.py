@@ -66,6 +66,14 @@ def retry(attempt: Callable[[], object], patience: float = 120) -> None:
             time.sleep(0.002)
 
 
+def evict(folder: Path) -> None:
+    """Takes files that nobody has open out of the page cache, which drops only clean pages."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with open(path, "rb") as file:
+            os.fdatasync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 class Cluster(ABC):
     name: str
 
@@ -126,9 +134,15 @@ class Cluster(ABC):
         retry(find)
         return leaders[0]
 
-    def peak_memory(self, port: int) -> int:
+    def _memory(self, port: int, key: str) -> int:
         status = Path(f"/proc/{self._processes[port].pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024
+        return int(status.split(f"{key}:")[1].split()[0]) * 1024
+
+    def peak_memory(self, port: int) -> int:
+        return self._memory(port, "VmHWM")
+
+    def resident_memory(self, port: int) -> int:
+        return self._memory(port, "VmRSS")
 
     def cpu_seconds(self, port: int) -> float:
         fields = Path(f"/proc/{self._processes[port].pid}/stat").read_text().rsplit(")")[-1].split()

@@ -1,13 +1,12 @@
-"""Colonnade, through its public HTTP endpoint."""
+"""Colonnade nodes of our own on loopback ports."""
 
 import http.client
-import json
 import time
-from contextlib import closing
 from pathlib import Path
 
 from bench.engines.cluster import PAYLOAD, Cluster, read_body, request, unused_ports
-from bench.engines.engine import Answer, SqlEngine
+from bench.engines.engine import Keys
+from bench.engines.http_sql import HttpSql
 from bench.engines.postgres import Endpoint
 
 EXCHANGED = "colonnade_exchange_sent_bytes_total"
@@ -15,12 +14,12 @@ WRITES = "CREATE TABLE writes (key int, value text)"
 INSERT = f"INSERT INTO writes VALUES (1, '{PAYLOAD}')"
 
 
-class Colonnade(Cluster, SqlEngine):
-    name = "Colonnade"
-
+class Colonnade(Cluster, HttpSql):
     def __init__(self, binary: Path, folder: Path, size: int, threads: int,
                  memory_limit: int | None = None) -> None:
         super().__init__(folder, size)
+        # A folder that was kept has a directory for each node, named after its port.
+        self.ports = [int(each.name) for each in folder.iterdir() if each.is_dir()] or self.ports
         self._founders = list(self.ports)
         self._binary = binary
         self._threads = threads
@@ -60,28 +59,16 @@ class Colonnade(Cluster, SqlEngine):
             total += sum(float(line.split()[-1]) for line in lines if line.startswith(EXCHANGED))
         return total
 
-    def _connect(self, node: int) -> "closing[http.client.HTTPConnection]":
-        connection = http.client.HTTPConnection("127.0.0.1", self.ports[node], timeout=600)
-        connection.connect()
-        return closing(connection)
+    def _connection(self, node: int) -> http.client.HTTPConnection:
+        return http.client.HTTPConnection("127.0.0.1", self.ports[node], timeout=600)
 
-    def query(self, sql: str, node: int = 0) -> Answer:
-        with self._connect(node) as connection:
-            start = time.perf_counter()
-            connection.request("POST", "/v1/sql", sql.encode())
-            body, end = read_body(connection)
-        return Answer(end - start, json.loads(body)["rows"])
-
-    def load(self, table: str, csv: Path, copies: int = 1, node: int = 0) -> float:
-        """With `copies`, the rows are sent that many times over, as one file."""
-        with self._connect(node) as connection, open(csv, "rb") as file:
-            header = file.readline()
-            size = len(header) + copies * (csv.stat().st_size - len(header))
-            start = time.perf_counter()
-            connection.request("POST", f"/v1/load/{table}", header, {"Content-Length": str(size)})
-            for _ in range(copies):
-                connection.sock.sendfile(file, len(header))
-            return read_body(connection)[1] - start
+    def settle(self, keys: Keys) -> None:
+        """Waits until the nodes take under a tenth of a core, for two minutes at most."""
+        for _ in range(240):
+            before = sum(map(self.cpu_seconds, self.ports))
+            time.sleep(0.5)
+            if sum(map(self.cpu_seconds, self.ports)) - before < 0.05:
+                return
 
     def bytes_on_disk(self, pattern: str = "*") -> int:
         """The blocks of the first node's files, logs included."""

@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,12 @@ from bench.engines.engine import Failure
 
 PROGRAMS = Path("/usr/lib/postgresql/15/bin")
 OWNER = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+
+
+def reachable(folder: Path) -> Path:
+    """The folder if the server's user may enter it, and otherwise another on a disk."""
+    may_enter = subprocess.run(["test", "-x", folder], user=OWNER, cwd="/").returncode == 0
+    return folder if may_enter else Path("/var/tmp")
 
 
 @dataclass(frozen=True)
@@ -43,42 +48,41 @@ class Postgres:
 
     name = "PostgreSQL"
 
-    def __init__(self, parent: Path, standbys: int) -> None:
-        is_open = subprocess.run(["test", "-x", parent], user=OWNER, cwd="/").returncode == 0
-        self._folder = Path(tempfile.mkdtemp(prefix="scratch-",
-                                             dir=parent if is_open else "/var/tmp"))
+    def __init__(self, folder: Path, standbys: int) -> None:
+        self._folder = folder
         self._ports = unused_ports(1 + standbys)
         self._servers: list[subprocess.Popen[bytes]] = []
         self.endpoint = Endpoint(self.name, self._ports[0], "postgres", "postgres")
 
-    def _control(self, program: str, port: int, *arguments: str) -> None:
-        subprocess.run([str(PROGRAMS / program), "-D", str(port), *arguments], user=OWNER,
+    def _control(self, program: str, data: str, *arguments: str) -> None:
+        subprocess.run([str(PROGRAMS / program), "-D", data, *arguments], user=OWNER,
                        cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
 
-    def _serve(self, port: int) -> None:
+    def _serve(self, data: str, port: int) -> None:
         settings = {"port": port, "listen_addresses": "127.0.0.1", "unix_socket_directories": "",
                     "shared_buffers": "1GB", "max_wal_size": "8GB"}
         flags = [f"--{name}={value}" for name, value in settings.items()]
         self._servers.append(subprocess.Popen(
-            [str(PROGRAMS / "postgres"), "-D", str(port), *flags], user=OWNER, cwd=self._folder,
+            [str(PROGRAMS / "postgres"), "-D", data, *flags], user=OWNER, cwd=self._folder,
             stderr=subprocess.DEVNULL))
 
     def start(self) -> None:
         if OWNER:
             shutil.chown(self._folder, OWNER)
         primary, *standbys = self._ports
-        self._control("initdb", primary, "-A", "trust", "-U", "postgres", "--locale=C", "-EUTF8")
-        self._serve(primary)
+        if not (self._folder / "primary").exists():
+            self._control("initdb", "primary", "-Atrust", "-Upostgres", "--locale=C", "-EUTF8")
+        self._serve("primary", primary)
         retry(lambda: self.endpoint.psql("SELECT 1"))
         for port in standbys:
-            self._control("pg_basebackup", port, "-R", "-cfast", "-d", self.endpoint.address())
-            self._serve(port)
+            self._control("pg_basebackup", str(port), "-R", "-cfast", "-d", self.endpoint.address())
+            self._serve(str(port), port)
         if standbys:
             self.endpoint.psql("ALTER SYSTEM SET synchronous_standby_names = 'ANY 1 (*)';"
                                "SELECT pg_reload_conf()")
-            retry(self.check_quorum)
+            retry(self._check_quorum)
 
-    def check_quorum(self) -> None:
+    def _check_quorum(self) -> None:
         voters = int(self.endpoint.psql("SELECT count(*) FROM pg_stat_replication "
                                         "WHERE sync_state = 'quorum' AND state = 'streaming'"))
         if voters != len(self._ports) - 1:
@@ -88,4 +92,3 @@ class Postgres:
         for server in self._servers:
             server.send_signal(signal.SIGQUIT)
             server.wait()
-        shutil.rmtree(self._folder)

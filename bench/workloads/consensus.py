@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 
 from bench.engines.cluster import Cluster, retry
@@ -25,14 +26,14 @@ def time_writes(session: Session, report: Report, senders: dict[str, Callable[[i
     name = "1 client" if clients == 1 else f"{clients} clients"
     rate = report.measure(f"{name}, rate", "1/s")
     p50, p99 = report.measure(f"{name}, p50", "ms"), report.measure(f"{name}, p99", "ms")
+    for measure in (rate, p50, p99):
+        measure.rivals["PostgreSQL"] = BY_PGBENCH
     for run, engine in itertools.product(range(session.runs + 1), senders):
         burst = senders[engine](clients, each)
         if run > 0:
             rate.add(engine, burst.per_second())
             p50.add(engine, burst.milliseconds(50))
             p99.add(engine, burst.milliseconds(99))
-    for measure in (rate, p50, p99):
-        measure.rivals["PostgreSQL"] = BY_PGBENCH
     for peer in rate.ratios():
         if clients == 1:
             report.compare(p50, peer, at_most=1 if peer == "etcd" else None)
@@ -43,18 +44,20 @@ def time_writes(session: Session, report: Report, senders: dict[str, Callable[[i
 
 def writes(session: Session, report: Report) -> None:
     """Durable 100-byte writes on three nodes, beside etcd and PostgreSQL with quorum standbys."""
-    with session.colonnade(3) as product, session.etcd() as etcd, session.postgres(2) as postgres:
+    with session.colonnade(3) as product, ExitStack() as peers:
         product.prepare_for_writes()
-        etcd.prepare_for_writes()
-        postgres.endpoint.psql(WRITES)
-        senders: dict[str, Callable[[int, int], Burst]] = {
-            product.name: partial(http_burst, product),
-            etcd.name: partial(http_burst, etcd),
-            BY_PGBENCH: partial(postgres_burst, product.endpoint()),
-            postgres.name: partial(postgres_burst, postgres.endpoint)}
+        senders: dict[str, Callable[[int, int], Burst]] = {PRODUCT: partial(http_burst, product)}
+        if session.wants("etcd", is_usual=True):
+            etcd = peers.enter_context(session.etcd())
+            etcd.prepare_for_writes()
+            senders[etcd.name] = partial(http_burst, etcd)
+        senders[BY_PGBENCH] = partial(postgres_burst, product.endpoint())
+        if session.wants("PostgreSQL", is_usual=True):
+            postgres = peers.enter_context(session.postgres(standbys=2))
+            postgres.endpoint.psql(WRITES)
+            senders[postgres.name] = partial(postgres_burst, postgres.endpoint)
         time_writes(session, report, senders, 1, session.sized(1000))
         time_writes(session, report, senders, CLIENTS, session.sized(400))
-        postgres.check_quorum()
 
 
 def time_failover(cluster: Cluster) -> float:
@@ -77,6 +80,7 @@ def failover(session: Session, report: Report) -> None:
         for _, cluster in itertools.product(range(session.runs), clusters):
             measure.add(cluster.name, time_failover(cluster) * 1000)
             cluster.start()
+    report.compare(measure, etcd.name)
 
 
 def repeat_until(deadline: float, work: Callable[[], object]) -> int:

@@ -7,7 +7,7 @@ from bench.engines.cluster import download
 from bench.engines.engine import Failure
 from bench.report import Report
 from bench.session import Session
-from bench.workloads.analytics import DataSet, compare
+from bench.workloads.analytics import Contest, DataSet, chosen, compare
 
 REAL = Path("../shared/data/flights-3m.csv.xz")
 
@@ -44,11 +44,15 @@ def csv_file(session: Session) -> Path:
     return path
 
 
+def data_set(session: Session) -> DataSet:
+    return DataSet(SCHEMA, {"flights": csv_file(session)}, chosen(session, QUERIES))
+
+
 def flights(session: Session, report: Report) -> None:
     """Load, size and group-by queries beside DuckDB."""
     csv = csv_file(session)
     report.notes.append(f"{csv.name}, {csv.stat().st_size / 1e6:.0f} MB.")
-    compare(session, DataSet(SCHEMA, {"flights": csv}, QUERIES), report, loads=session.runs)
+    compare(session, data_set(session), report, Contest(loads=session.runs))
 
 
 def parquet(session: Session, report: Report) -> None:
