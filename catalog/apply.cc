@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "catalog/changes.h"
+#include "catalog/convert.h"
 #include "catalog/labels.h"
 #include "catalog/replication.h"
 
@@ -124,7 +125,15 @@ void ApplyMembers(Catalog& catalog, Version index, const std::vector<Member>& me
   for (const auto& [node, member] : earlier) {
     if (catalog.members.contains(node)) continue;
     catalog.writers.Erase(WriterOf(catalog, node));
+    if (!catalog.draining.contains(node)) continue;
     catalog.draining.Erase(node);
+    // Here, as the leader that removes a node may be that node, and can commit nothing afterwards.
+    pb::AddEvent removed;
+    *removed.mutable_event() =
+        ToProto(Event{.kind = "node_removed",
+                      .subject = member.address,
+                      .message = "the node has left the cluster and may be switched off"});
+    CHECK(Make(catalog, removed).ok());
   }
 }
 

@@ -42,8 +42,17 @@ Notation NotationOf(SettingKind kind) {
 bool IsUrl(std::string_view text) {
   constexpr std::string_view kScheme = "http://";
   constexpr size_t kLongest = 2048;
-  return text.starts_with(kScheme) && text.size() > kScheme.size() && text.size() <= kLongest &&
-         std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~' && c != '@'; });
+  if (!text.starts_with(kScheme) || text.size() > kLongest ||
+      !std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~' && c != '@'; })) {
+    return false;
+  }
+  text.remove_prefix(kScheme.size());
+  const std::string_view server = text.substr(0, text.find('/'));
+  const size_t colon = server.ends_with(']') ? std::string_view::npos : server.rfind(':');
+  if (colon == std::string_view::npos) return !server.empty();
+  uint16_t port = 0;
+  const char* const end = std::from_chars(server.begin() + colon + 1, server.end(), port).ptr;
+  return colon > 0 && port != 0 && end == server.end();
 }
 
 std::optional<uint64_t> ParseQuantity(SettingKind kind, std::string_view text) {

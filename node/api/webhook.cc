@@ -60,8 +60,8 @@ Webhook::~Webhook() {
 
 Task<> Webhook::Run() {
   // What a restarted node finds in its log is history.
-  const int64_t started_micros = clock_.WallMicros();
   uint64_t next = 0;
+  for (const auto& [number, event] : node_.catalog()->events) next = number + 1;
   for (int tries = 0;; co_await Sleep(clock_, kRound * (1 << tries))) {
     const catalog::CatalogPtr catalog = node_.catalog();
     const std::string url(SettingText(*catalog, catalog::setting::kAlertWebhook));
@@ -75,7 +75,7 @@ Task<> Webhook::Run() {
       }
       if (node_.status().role != Role::kLeader) {
         if (is_fresh) break;
-      } else if (event.time_micros >= started_micros) {
+      } else {
         const Status posted = co_await Post(url, Describe(number, event));
         if (!posted.ok() && ++tries < kMostTries) break;
         if (!posted.ok())

@@ -9,6 +9,7 @@
 #include "node/cluster/requests/sql_request.h"
 #include "node/cluster/services.h"
 #include "node/cluster/workload/budget.h"
+#include "tablet/store/segment_files.h"
 
 namespace colonnade::node {
 namespace {
@@ -73,6 +74,17 @@ Result<std::unique_ptr<Node>> Node::Start(Runtime runtime, NodeOptions options) 
   if (!identity.ok() && identity.error().code() == sqlstate::kFeatureNotSupported)
     return identity.error();
   std::unique_ptr<tablet::PartStore> store = TRY(tablet::PartStore::Recover(runtime, cache_bytes));
+  const bool is_new = !identity.ok() && identity.error().code() == sqlstate::kUndefinedFile;
+  if (is_new &&
+      (store->memstore_bytes() > 0 || !TRY(tablet::RecoverSegmentFiles(runtime.disk)).empty())) {
+    // A new cluster would delete these rows, or take them for parts of its own that have their
+    // names.
+    return Error(sqlstate::kDataCorrupted, "the data directory has table data but no file \"{}\"",
+                 control::kIdentityPath)
+        .WithHint(
+            "empty the directory to start as a new node; if it has a catalog and no other node is "
+            "left, run `node recover`");
+  }
   // Last, as it sets the pools to work, and so could not be dropped after a later failure.
   std::unique_ptr<Consensus> consensus = TRY(Consensus::Start(runtime, std::move(options)));
   return std::make_unique<ClusterNode>(runtime, memory_limit, std::move(consensus),

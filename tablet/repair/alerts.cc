@@ -51,7 +51,7 @@ std::vector<catalog::pb::Change> PlanAlerts(const catalog::Catalog& catalog,
       note(kLowSpace, member->address, "");
     } else if (state.report->free_bytes < SettingNumber(catalog, catalog::setting::kLowSpace)) {
       note(kLowSpace, member->address,
-           fmt::format("the node has {} MiB free", state.report->free_bytes >> 20));
+           fmt::format("the node can store {} MiB more", state.report->free_bytes >> 20));
     }
   }
   if (!degradation.is_settled) {

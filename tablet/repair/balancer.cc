@@ -73,7 +73,7 @@ class Balancer {
     for (auto source = holders_.rbegin(); source != holders_.rend(); ++source) {
       if (source->weight - target.weight <= kTolerance * mean_) return false;
       const Tablet* tablet = Choose(*source, target);
-      if (tablet == nullptr) continue;
+      if (tablet == nullptr || !placer_.LeavesRoom(*source->node, *target.node, *tablet)) continue;
       if (!placer_.HasRoom(*target.node, *tablet, Placer::Urgency::kInTurn)) {
         waiting_ = true;
         return false;

@@ -58,6 +58,10 @@ Finding Diagnose(const Table& table, const Tablet& tablet, const Options& option
   if (!has_spare) return {};
   if (barred != nullptr && barred->gone) return {&tablet, MoveReason::kRepair, barred->id};
   if (tablet.replicas.size() < wanted) return {&tablet, MoveReason::kRepair};
+  for (const NodeId replica : tablet.replicas) {
+    if (placer.IsFull(*placer.Find(replica), tablet))
+      return {&tablet, MoveReason::kRepair, replica};
+  }
 
   // The rest can wait, so that a tablet never has more than one copy beyond its number.
   if (tablet.move != MoveReason::kNone) return {};

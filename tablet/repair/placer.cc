@@ -154,6 +154,20 @@ bool Placer::HasRoom(const Node& node, const Tablet& tablet, Urgency urgency) co
          load <= kQueuedLoad;
 }
 
+bool Placer::IsFull(const Node& node, const Tablet& tablet) const {
+  if (!node.alive || node.report == nullptr) return false;
+  if (node.report->free_bytes < kSpareBytes) return true;
+  const Gap* gap = GapOf(node.report, tablet.id);
+  return gap != nullptr && gap->stuck && !HasRoom(node, tablet, Urgency::kAtOnce);
+}
+
+bool Placer::LeavesRoom(const Node& source, const Node& target, const Tablet& tablet) const {
+  if (source.report == nullptr || target.report == nullptr) return true;
+  const uint64_t margin =
+      std::min(SettingNumber(catalog_, catalog::setting::kLowSpace), source.report->free_bytes / 2);
+  return target.report->free_bytes >= target.arriving_load + LoadOf(tablet) + margin;
+}
+
 const Placer::Node* Placer::PickTarget(const Tablet& tablet, std::span<const NodeId> others,
                                        Urgency urgency) {
   const Table& table = *catalog_.TableOf(tablet);

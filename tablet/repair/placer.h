@@ -58,6 +58,10 @@ class Placer {
   size_t CountCopies(const catalog::Table& table);  // That each of its tablets should have.
   size_t CountInZone(std::span<const NodeId> replicas, size_t zone) const;
   bool HasRoom(const Node& node, const catalog::Tablet& tablet, Urgency urgency) const;
+  // Whether the node's disk can take no more of a replica that it has.
+  bool IsFull(const Node& node, const catalog::Tablet& tablet) const;
+  // For a move that is not needed: it must not fill the target, or the tablet would only go back.
+  bool LeavesRoom(const Node& source, const Node& target, const catalog::Tablet& tablet) const;
 
   // The best living node to join `others` as a replica: in the least used zone, and then one that
   // has the data already, or the emptiest.

@@ -58,10 +58,12 @@ std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& findi
     // A node that has left the cluster will never answer, and must not count toward the quorum.
     const bool drops_stranger = finding.leaving != NodeId{} && leaving == nullptr && staying > 0;
     if (!drops_stranger) return std::nullopt;
-  } else if (leaving != nullptr && placer.MayHold(table, *leaving)) {
+  } else if (finding.reason == MoveReason::kPlacement && leaving != nullptr &&
+             placer.MayHold(table, *leaving)) {
     // It moves only for the sake of the zones, so the target must be in a new one.
     const std::span others(move.replicas.data(), staying);
-    if (placer.CountInZone(others, placer.Find(move.replicas.back())->zone) > 0)
+    const Placer::Node& target = *placer.Find(move.replicas.back());
+    if (placer.CountInZone(others, target.zone) > 0 || !placer.LeavesRoom(*leaving, target, tablet))
       return std::nullopt;
   }
   placer.NoteMove(tablet, move.replicas);

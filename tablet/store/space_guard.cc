@@ -53,7 +53,8 @@ uint64_t SpaceGuard::usable_bytes() const {
 Status SpaceGuard::Take(uint64_t bytes) {
   if (free_bytes_ < reserve_ + bytes) {
     return Error(sqlstate::kDiskFull,
-                 "the disk is full: {} KiB are free, and {} KiB are kept for the catalog",
+                 "the disk is full: {} KiB are free, and {} KiB are kept for the catalog; DROP ... "
+                 "FORCE gives space back",
                  free_bytes_ >> 10, reserve_ >> 10);
   }
   free_bytes_ -= bytes;

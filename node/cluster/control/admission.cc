@@ -79,8 +79,9 @@ bool Admission::is_founder() const {
 }
 
 Task<> Admission::Enter() {
-  const Status entered =
-      co_await (identity_.cluster == ClusterId{} ? FindCluster() : SettleAddress());
+  const bool is_new = identity_.cluster == ClusterId{};
+  Status entered = co_await (is_new ? FindCluster() : SettleAddress());
+  if (entered.ok() && !is_new) entered = co_await CheckSeeds();
   if (!entered.ok()) co_return driver_.Retire(entered.error());
   router_.Open(identity_);
   driver_.Start();
@@ -199,6 +200,7 @@ Task<Status> Admission::FindCluster() {
       co_await Remember(std::move(member));
       co_return Ok();
     }
+    driver_.NoteObstacle(invitation.error().message());
     Explain(invitation.error());
     co_await Sleep(runtime_.clock, pause);
   }
@@ -221,6 +223,26 @@ Task<Status> Admission::SettleAddress() {
   next.address = options_.address;
   ++next.moves;
   co_await Remember(std::move(next));
+  co_return Ok();
+}
+
+// A node that once ran by itself is its own majority. Pointed at another cluster, it would serve
+// clients who take it for a member of that one.
+Task<Status> Admission::CheckSeeds() {
+  const Roster& roster = driver_.roster();
+  const bool names_others = !options_.join.empty() || options_.peers.size() > 1;
+  if (!roster.is_first || roster.seats.size() != 1 || !names_others) co_return Ok();
+  const Greetings greetings = co_await GreetSeeds();
+  for (const auto& [address, greeting] : greetings) {
+    if (!greeting.ok() || greeting->cluster == ClusterId{} ||
+        greeting->cluster == identity_.cluster)
+      continue;
+    co_return Error(kShutOut,
+                    "{} belongs to cluster {}, and this data directory holds a cluster of its own",
+                    address, Hex(greeting->cluster))
+        .WithHint(
+            "give the node an empty directory to join, or start it without --join and --peers");
+  }
   co_return Ok();
 }
 

@@ -55,6 +55,7 @@ class Admission {
   Result<Invitation> Decide(const Greetings& greetings);
   Task<Status> FindCluster();
   Task<Status> SettleAddress();
+  Task<Status> CheckSeeds();
   Task<> Remember(Identity identity);
   Task<> Announce(std::string address);
   void Explain(const Error& obstacle);

@@ -91,7 +91,8 @@ Error Driver::Unavailable() const {
         .WithHint(last_resort);
   }
   if (!started_ || roster_.seats.empty()) {
-    return because("this node has not yet founded or joined a cluster");
+    return because("this node has not yet founded or joined a cluster")
+        .WithHint(started_ ? "" : obstacle_);
   }
   if (roster_.Find(self_) == nullptr) {
     return because("this node is not a member, and has found no leader to admit it")

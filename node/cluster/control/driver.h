@@ -42,6 +42,8 @@ class Driver {
   void Start();
   // For good. Reads are refused with this reason.
   void Retire(Error reason);
+  // Why this node has found no cluster yet, for Unavailable.
+  void NoteObstacle(std::string obstacle) { obstacle_ = std::move(obstacle); }
 
   bool Propose(std::string_view edit);
   Task<Result<catalog::CatalogPtr>> ReadStrict(Instant deadline);
@@ -100,6 +102,7 @@ class Driver {
   bool started_ = false;
   bool reopening_ = false;
   std::optional<Error> retired_;
+  std::string obstacle_;
   Status disk_trouble_;
 
   std::deque<raft::Write> writes_;

@@ -30,6 +30,21 @@ Buffer Join(std::span<const Buffer> pieces) {
   return joined;
 }
 
+// The last copy may lie where the catalog does not expect one, as on a node that came back under a
+// new id. So before a listed part is called lost, every other living member is asked.
+std::vector<NodeId> Strangers(Consensus& consensus, TabletId tablet, Downloader::Parts parts,
+                              const std::vector<NodeId>& asked) {
+  const catalog::Catalog& latest = *consensus.catalog();
+  const auto is_listed = [&](const Part* part) { return catalog::IsListed(latest, tablet, *part); };
+  std::vector<NodeId> strangers;
+  if (!std::ranges::all_of(parts, is_listed)) return strangers;
+  for (const auto& [id, member] : latest.members) {
+    if (consensus.peers().IsAlive(id) && std::ranges::count(asked, id) == 0)
+      strangers.push_back(id);
+  }
+  return strangers;
+}
+
 }  // namespace
 
 // Shared with the requests, as a loser outlives the download.
@@ -63,11 +78,15 @@ Task<Status> Downloader::Download(const catalog::Tablet& tablet, Parts parts,
     race->parts.push_back(*part);
     race->found.push_back(part->inline_bytes);
   }
+  bool is_first = true;
 
   for (const Instant deadline = patience.For();; co_await Sleep(runtime_.clock, 100ms)) {
     race->all_answered = true;
     const catalog::CatalogPtr asked_at = consensus_.catalog();
-    if (!race->is_won()) co_await AskInTurn(race, Sources(tablet, parts), patience);
+    const std::vector<NodeId> sources = Sources(tablet, parts);
+    if (!race->is_won()) co_await AskInTurn(race, sources, patience);
+    if (!race->is_won() && (std::exchange(is_first, false) || race->all_answered))
+      co_await AskInTurn(race, Strangers(consensus_, tablet.id, parts, sources), patience);
     found = race->found;
     if (race->is_won()) co_return Ok();
     const Part& absent = *parts[std::ranges::find_if(found, &Buffer::empty) - found.begin()];

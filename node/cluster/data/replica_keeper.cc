@@ -18,6 +18,13 @@ constexpr Duration kRound = 200ms;
 // times retired_part_grace.
 constexpr int kBorrowedGraceFactor = 6;
 
+// While it is, a copy on a node that is no replica may be the last.
+bool IsInNeed(const catalog::Tablet& tablet, const Consensus& consensus) {
+  return tablet.move == catalog::MoveReason::kRepair ||
+         !std::ranges::all_of(tablet.replicas,
+                              [&](NodeId replica) { return consensus.IsWorking(replica); });
+}
+
 }  // namespace
 
 ReplicaKeeper::ReplicaKeeper(Runtime runtime, Consensus& consensus, tablet::PartStore& store,
@@ -123,8 +130,10 @@ bool ReplicaKeeper::DropUnwanted(const catalog::Catalog& catalog, TabletId id, U
     unwanted_since.emplace_hint(unwanted_since.end(), part, since);
     // The inputs of a flush or merge stay until their output is here.
     const bool awaits_output = !state.missing.empty() && store_.Holds(id, part);
-    const bool in_use = is_listed ? now < store_.LastOpened(id, part) + kBorrowedGraceFactor * grace
-                                  : holds_.Keeps(id, part);
+    const bool in_use = is_listed
+                            ? now < store_.LastOpened(id, part) + kBorrowedGraceFactor * grace ||
+                                  IsInNeed(*tablet, consensus_)
+                            : holds_.Keeps(id, part);
     if (now - since >= grace && !awaits_output && !in_use) expired.push_back(part);
   }
   state.unwanted_since = std::move(unwanted_since);

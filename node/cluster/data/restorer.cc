@@ -69,7 +69,8 @@ Task<Status> Restorer::Fill(TabletId id) {
     const Status restored = co_await fetcher_.Restore(*tablet, some);
     missing.erase(missing.begin(), missing.begin() + std::ssize(some));
     if (restored.ok() || restored.error().code() == sqlstate::kSerializationFailure) continue;
-    if (restored.error().code() == sqlstate::kDiskFull) co_return restored;
+    const SqlState code = restored.error().code();
+    if (code == sqlstate::kDiskFull || code == sqlstate::kIoError) co_return restored;
     result = restored;
   }
 }

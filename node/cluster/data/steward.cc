@@ -166,12 +166,8 @@ Task<> Steward::RemoveDrained(const catalog::Catalog& catalog, NodeId node) {
     if (catalog::MustKeep(*tablet, node)) co_return;
   }
   const std::string address = catalog.members.at(node).address;
-  if (!(co_await consensus_.DropMember(node, patience.For())).ok()) co_return;
-  LogInfo("node {} is drained and has left the cluster", address);
-  catalog::pb::Commit record;
-  *record.add_changes() =
-      tablet::EventChange("node_removed", address, "the node is drained and may be switched off");
-  (void)co_await committer_.CommitAlone(std::move(record), patience);
+  if ((co_await consensus_.DropMember(node, patience.For())).ok())
+    LogInfo("node {} is drained and has left the cluster", address);
 }
 
 }  // namespace colonnade::node
