@@ -58,11 +58,15 @@ Task<Status> Session::Converse() {
 
     if (std::exchange(synchronized_, false)) on_state_("active");
     const Status handled = co_await Handle(*message);
-    const bool ends_exchange = message->type == 'Q' || message->type == 'S' || message->type == 'F';
+    // A session that must end first answers for what it may have committed, as an error would tell
+    // the client that nothing was written.
+    const bool is_last_step = fatal_ && message->type == 'E' && channel_.Peek() == 'S';
+    const bool ends_exchange =
+        is_last_step || message->type == 'Q' || message->type == 'S' || message->type == 'F';
     if (!handled.ok()) co_await Report(handled.error());
     skips_to_sync_ = !handled.ok() && !ends_exchange;
     text_.reset();
-    if (ends_exchange && !fatal_) co_await Synchronize();
+    if (ends_exchange && (handled.ok() || !fatal_)) co_await Synchronize();
     CO_TRY(co_await channel_.WaitForRoom());
   }
   co_return *fatal_;
@@ -103,6 +107,7 @@ Task<> Session::Report(const Error& error) {
   if (error.code() == sqlstate::kInvalidAuthorization && !fatal_) fatal_ = error;
   if (connection_->state() == Connection::State::kIdle) co_await portals_.RollBack();
   connection_->Fail();
+  if (fatal_ && error.code() == sqlstate::kOutcomeUnknown) fatal_ = error;
   if (fatal_) co_return;
   wire::AppendReport(wire::Severity::kError, error, text_ == nullptr ? std::string_view() : *text_,
                      channel_.out());
@@ -114,8 +119,9 @@ Task<> Session::Synchronize() {
     const Status committed = co_await connection_->Sync();
     if (!committed.ok()) co_await Report(committed.error());
     portals_.AfterCommit();
+    if (!committed.ok() && fatal_) co_return;
   }
-  if (!fatal_) AnnounceReady();
+  AnnounceReady();
 }
 
 void Session::AnnounceReady() {

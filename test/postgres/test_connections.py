@@ -151,6 +151,24 @@ class Connections(unittest.TestCase):
         for client in clients:
             self.assertEqual(client.read_until(), [fatal("57P01")])
 
+    def test_a_write_that_commits_during_a_shutdown_gets_its_answer(self):
+        nodes = servers.start_cluster(3)
+        place = servers.administrator_of(nodes)
+        place.sql("CREATE TABLE t (n int)")
+        insert = "INSERT INTO t SELECT {} FROM pg_sleep(1)"
+        clients = [self.connect(place), self.connect(place)]
+        watcher = self.connect(place)
+        clients[0].send(query(insert.format(0)))
+        clients[1].send(extended(insert.format(1)) + SYNC)
+        watcher.rows("SELECT count(*) FROM t")
+        nodes.send_signal(place.port, signal.SIGTERM)
+        answers = [client.read_until("EZ")[-1] for client in clients]
+        place.port = nodes.ports[0]
+        for n, answer in enumerate(answers):
+            if answer != fatal("40003"):
+                self.assertEqual(place.sql(f"SELECT count(*) FROM t WHERE n = {n}"),
+                                 "1" if answer[0] == "Z" else "0", answer)
+
     def test_a_list_of_nodes_fails_over(self):
         nodes = servers.start_cluster(3)
         place = servers.administrator_of(nodes)
