@@ -2,8 +2,9 @@
 # make test-clients     drivers for Python, Java, Node.js, ODBC and R, which it installs, and pgbench
 # FILTER=word picks the tests with that word in their names.
 .PHONY: test-postgres test-clients
-UNITTEST = COLONNADE_TEST_BINARY=$(BUILD)/node PYTHONPATH=.:test/oracle:test/postgres:test/security \
-  /usr/bin/python3 -B -m unittest discover $(if $(FILTER),-k '$(FILTER)') -s
+SCRIPT_PYTHON = COLONNADE_TEST_BINARY=$(BUILD)/node PYTHONPATH=.:test/oracle:test/postgres:test/security \
+  /usr/bin/python3 -B
+UNITTEST = $(SCRIPT_PYTHON) -m unittest discover $(if $(FILTER),-k '$(FILTER)') -s
 
 SCRIPT_SUITES += postgres
 test-postgres: $(BUILD)/node
