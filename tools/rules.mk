@@ -28,6 +28,7 @@ lint-cpp: build/lint/product.pch build/lint/tests.pch $(PROTO_HEADERS)
 	@$(call TIDY,tests,$(filter %_test.cc,$(CPP_FILES)))
 
 lint-scripts: build/lint-packages.ok
+	@tools/check_failures_page.py
 	@$(call unless_empty,shellcheck,$(SHELL_FILES))
 	@$(call unless_empty,/usr/bin/python3 -m flake8 --max-line-length 100,$(PYTHON_FILES))
 	@$(call unless_empty,/usr/bin/python3 -m mypy --strict --cache-dir build/mypy,\

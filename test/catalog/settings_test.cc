@@ -32,6 +32,14 @@ TEST(Settings, RefusesWhatIsMalformedOrOutOfRange) {
   }
 }
 
+TEST(Settings, AUrlNeedsAHostAndAPossiblePort) {
+  for (const char* text : {"", "http://h", "http://h:80/a:b", "http://[::1]/", "http://[::1]:80"})
+    EXPECT_EQ(CodeOf(ParseSetting(setting::kAlertWebhook, text)), "ok") << text;
+  for (const char* text :
+       {"h", "http:///", "http://:80", "http://h:", "http://h:99999/", "http://h:8x"})
+    EXPECT_EQ(CodeOf(ParseSetting(setting::kAlertWebhook, text)), "22023") << text;
+}
+
 TEST(Settings, TheCatalogOverridesTheDefault) {
   Catalog catalog;
   EXPECT_EQ(SettingDuration(catalog, setting::kReplaceDeadAfter), std::chrono::minutes(5));

@@ -37,6 +37,12 @@ inline std::map<std::string, std::string> SegmentFiles(sim::Cluster& cluster, si
   return files;
 }
 
+inline void RemoveFiles(sim::SimDisk& disk, std::string_view prefix) {
+  for (const auto& [path, bytes] : disk.Files()) {
+    if (path.starts_with(prefix)) Must(disk.Remove(path));
+  }
+}
+
 // Asks again, in simulated time, until the answer is the expected one or a minute has passed.
 inline testing::AssertionResult Becomes(sim::Cluster& cluster, size_t node, const std::string& sql,
                                         const std::string& expected) {

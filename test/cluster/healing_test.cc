@@ -1,4 +1,6 @@
 #include "catalog/replication.h"
+#include "node/cluster/control/consensus.h"
+#include "node/cluster/services.h"
 #include "test/cluster/cluster_fixture.h"
 
 namespace colonnade::node {
@@ -175,6 +177,7 @@ TEST_F(Healing, ALeaderDrainsItself) {
   Run(fmt::format("ALTER SYSTEM DECOMMISSION NODE 'n{}:7400'", leader), other);
   ASSERT_TRUE(Becomes(cluster(), other, "SELECT count(*) FROM system.nodes", "3"));
   ExpectEveryRow(other);
+  EXPECT_THAT(Events(other), HasSubstr(fmt::format("node_removed|n{}:7400", leader)));
 }
 
 TEST_F(Healing, AppendsGoOnAtOnceWhenATabletLosesItsQuorum) {
@@ -325,6 +328,96 @@ TEST_F(Healing, WithAQuorumOfOneASingleReplicaAcknowledges) {
   Run("INSERT INTO t VALUES (-1)");
   ++rows_;
   ExpectEveryRow(1);
+}
+
+TEST_F(Healing, ANodeThatAnswersButWhoseDiskHasDiedIsReplaced) {
+  for (const bool hangs : {false, true}) {
+    rows_ = 0;
+    Found(4);
+    size_t sick = 1;
+    const auto role = [&] {
+      return cluster().node(0)->services().consensus.RoleOf(cluster().node(sick)->status().id);
+    };
+    while (role() != Role::kFollower) ++sick;
+    if (hangs) {
+      cluster().host(sick).StallDisk(1h);
+    } else {
+      cluster().host(sick).disk().SetOpenFailureRate(1);
+      cluster().host(sick).disk().FailNextSync("catalog");
+    }
+    Write(120);
+    ASSERT_TRUE(Becomes(cluster(), 0, ReplicasOn(sick), "0")) << hangs;
+    EXPECT_TRUE(cluster().world().RunUntil([&] { return role() == Role::kObserver; }));
+    EXPECT_THAT(Events(), HasSubstr(fmt::format("node_dead|n{}:7400", sick)));
+    ASSERT_TRUE(BecomesHealthy(cluster(), 0));
+    ExpectEveryRow();
+  }
+}
+
+TEST_F(Healing, TheNextReplicaFlushesForAFirstOneThatCannotReachTheLeader) {
+  Found(3);
+  Run("ALTER SYSTEM SET flush_after = '1s'");
+  const size_t leader = *cluster().Leader();
+  cluster().world().network().Block(cluster().host(leader), cluster().host((leader + 1) % 3));
+  Write(120, leader);
+  EXPECT_TRUE(Becomes(cluster(), leader, "SELECT sum(batches) FROM system.tablets", "0"));
+}
+
+TEST_F(Healing, ReplicasLeaveAFullDiskAndDoNotReturnUntilItHasRoom) {
+  Found(4);
+  cluster().host(3).disk().SetFreeBytes(20 << 20);
+  Write(120);
+  ASSERT_TRUE(Becomes(cluster(), 0, ReplicasOn(3), "0"));
+  ASSERT_TRUE(BecomesHealthy(cluster(), 0));
+  cluster().host(3).disk().SetFreeBytes(100 << 20);
+  cluster().world().RunFor(10s);
+  EXPECT_EQ(Query(ReplicasOn(3)), "0");
+  cluster().host(3).disk().Heal();
+  EXPECT_TRUE(Becomes(cluster(), 0, ReplicasOn(3), "9"));
+  ExpectEveryRow();
+}
+
+TEST_F(Healing, ReplicasLeaveADiskThatTakesNoNewFile) {
+  Found(4);
+  cluster().host(3).disk().SetOpenFailureRate(1);
+  Run("OPTIMIZE TABLE t");
+  ASSERT_TRUE(Becomes(cluster(), 0, ReplicasOn(3), "0"));
+  EXPECT_TRUE(BecomesHealthy(cluster(), 0));
+}
+
+TEST_F(Healing, ARaisedBandwidthAppliesToClonesThatWait) {
+  Found(3);
+  Write(24'000);
+  Run("ALTER SYSTEM SET clone_bandwidth = '1kB'");
+  Must(cluster().Start(cluster().AddMachine()));
+  cluster().world().RunFor(5s);
+  const std::string tasks = "SELECT count(*) FROM system.tasks";
+  EXPECT_NE(Query(tasks), "0");
+  Run("ALTER SYSTEM RESET clone_bandwidth");
+  cluster().world().RunFor(3s);
+  EXPECT_EQ(Query(tasks), "0");
+}
+
+TEST_F(Healing, ANodeThatLostItsCatalogKeepsItsOnlyCopiesUntilOthersHaveThem) {
+  for (const bool moves : {false, true}) {
+    rows_ = 0;
+    tags_ = {"a", "a", "a"};
+    Found(3, "replicas = 1");
+    Run("ALTER DATABASE main SET tag = 'a'");
+    cluster().host(2).End(Crash::kKill);
+    RemoveFiles(cluster().host(2).disk(), "catalog/");
+    // Without the tag it becomes no replica again, so the catalog never says that it has the rows.
+    cluster().options(2).tags.clear();
+    if (moves) {
+      cluster().host(2).SetAddress("m2:7400");
+      cluster().options(2).address = "m2:7400";
+    }
+    Must(cluster().Start(2));
+    cluster().world().RunFor(90s);
+    ASSERT_TRUE(BecomesHealthy(cluster(), 0)) << moves;
+    ExpectEveryRow();
+    EXPECT_THAT(SegmentFiles(cluster(), 2), testing::IsEmpty());
+  }
 }
 
 TEST_F(Healing, LowSpaceRaisesAnAlertUntilItPasses) {

@@ -80,6 +80,26 @@ TEST(Identity, ADirectoryOfAnotherClusterIsKeptApart) {
   EXPECT_GT(rig.CountLogged("belongs to cluster"), 0U);
 }
 
+TEST(Identity, ANodeThatOnceRanAloneServesNothingWhenToldToJoinAnotherCluster) {
+  Rig rig(1);
+  const size_t stranger = rig.Add();
+  const std::vector<std::string> seeds = std::exchange(rig.options(stranger).join, {});
+  Must(rig.Start(stranger));
+  ASSERT_TRUE(rig.Write(stranger, "its own"));
+  rig.options(stranger).join = seeds;
+  rig.Restart(stranger);
+  EXPECT_NE(rig.Read(stranger).error().message().find("a cluster of its own"), std::string::npos);
+  rig.options(stranger).join.clear();
+  rig.Restart(stranger);
+  EXPECT_TRUE(rig.Shows(stranger, "its own"));
+}
+
+TEST(Identity, ANodeThatWaitsForAPeerNamesIt) {
+  Rig rig(2, 1, Rig::Begin::kStopped);
+  Must(rig.Start(0));
+  EXPECT_NE(rig.Read(0).error().hint().find("n1:7400"), std::string::npos);
+}
+
 TEST(Identity, ACopyOfARunningNodeStaysOutForGood) {
   Rig rig(3);
   const size_t copy = rig.Add();
