@@ -5,9 +5,9 @@
 #include <string>
 
 #include "node/api/changes.h"
-#include "test/model/feed_client.h"
 #include "test/support/results.h"
 #include "test/support/sim/cluster.h"
+#include "test/support/sim/feed_client.h"
 
 namespace colonnade::model {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 using test::CodeOf;
 using test::Must;
 
-std::string JsonOf(const FeedCall& call) {
+std::string JsonOf(const sim::FeedCall& call) {
   std::string lines;
   for (const node::FeedBatch& batch : call.batches) node::EncodeChanges(batch, {}, lines);
   return lines;
@@ -38,14 +38,14 @@ class Feed : public testing::Test {
     EXPECT_TRUE(lines.empty() || lines.ends_with(commit)) << lines;
     return lines.substr(0, lines.rfind("\n" + commit));
   }
-  void CatchUp(FeedCall& call) {
-    for (const node::FeedBatch& batch : call.batches) replica.Apply(batch, [](Version) {});
+  void CatchUp(sim::FeedCall& call) {
+    for (const node::FeedBatch& batch : call.batches) Must(replica.Apply(batch, [](Version) {}));
     call.batches.clear();
   }
 
   sim::Cluster cluster{3};
   const Version created = Run("CREATE TABLE t (id int PRIMARY KEY, note text)");
-  Replica replica;
+  sim::FeedCopy replica;
 };
 
 TEST_F(Feed, TellsEachKindOfChange) {

@@ -17,10 +17,10 @@
 #include <vector>
 
 #include "base/random.h"
-#include "test/model/feed_client.h"
 #include "test/model/operations.h"
 #include "test/support/results.h"
 #include "test/support/sim/cluster.h"
+#include "test/support/sim/feed_client.h"
 
 namespace colonnade::model {
 namespace {
@@ -52,7 +52,7 @@ class Trial {
     }
     if (!table_.exists) Perform(RandomOperation(random_, table_));
     EXPECT_GT(history_.size(), kSteps / 3) << "most requests failed, as they had to";
-    Replica fresh;
+    sim::FeedCopy fresh;
     if (!testing::Test::HasFailure()) CheckFeed(fresh);
     if (testing::Test::HasFailure()) fmt::print("The requests were:\n{}", log_);
   }
@@ -201,7 +201,7 @@ class Trial {
   }
 
   // Sometimes in two ranges, or breaking off in the middle of a version.
-  void CheckFeed(Replica& replica) {
+  void CheckFeed(sim::FeedCopy& replica) {
     const auto compare = [&](Version version) {
       EXPECT_EQ(replica.rows(), TableAt(version).contents().rows) << "the feed, at " << version;
     };
@@ -213,7 +213,9 @@ class Trial {
       if (!is_last && random_.Chance(0.5))
         call->batches.resize(random_.Below(call->batches.size()));
       for (const node::FeedBatch& batch : call->batches) {
-        if (!testing::Test::HasFailure()) replica.Apply(batch, compare);
+        if (testing::Test::HasFailure()) break;
+        const Status applied = replica.Apply(batch, compare);
+        ASSERT_TRUE(applied.ok()) << applied.error().message();
       }
       replica.Disconnect();
       EXPECT_LE(replica.version(), request.until.value_or(UINT64_MAX));
@@ -225,7 +227,7 @@ class Trial {
   sim::Cluster cluster_;
   Table table_;
   std::map<Version, Table> history_;
-  Replica resumed_;
+  sim::FeedCopy resumed_;
   std::optional<Reader> reader_;
   std::string moment_;
   Table table_at_moment_;

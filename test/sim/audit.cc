@@ -77,7 +77,9 @@ std::string Audit::FindFlaw() {
   }
   if (agreed->members.size() != machines.size()) return "a node that is gone is still a member";
   if (!agreed->draining.empty()) return "a node is still being drained";
-  std::string flaw = FindFlawInPlacement(*agreed);
+  std::string flaw = FindFlawInVoters();
+  if (flaw.empty()) flaw = FindFlawInReplicas(*agreed);
+  if (flaw.empty()) flaw = FindFlawInTables(*agreed);
   for (const size_t index : machines) {
     if (flaw.empty()) flaw = FindFlawInFiles(index, *agreed);
   }
@@ -91,30 +93,80 @@ std::string Audit::FindFlaw() {
   return "";
 }
 
-std::string Audit::FindFlawInPlacement(const catalog::Catalog& catalog) {
-  std::set<NodeId> live;
+std::string Audit::FindFlawInVoters() {
   size_t voters = 0;
   size_t eligible = 0;
   for (const size_t index : stage_.Machines()) {
-    const node::NodeStatus status = stage_.cluster.node(index)->status();
-    live.insert(status.id);
-    voters += status.role != node::Role::kObserver;
+    voters += stage_.cluster.node(index)->status().role != node::Role::kObserver;
     eligible += !stage_.cluster.options(index).observer;
   }
   const size_t wanted_voters = std::min<size_t>(5, eligible - (eligible + 1) % 2);
-  if (voters < wanted_voters) return fmt::format("{} of {} live nodes vote", voters, eligible);
+  return voters < wanted_voters ? fmt::format("{} of {} live nodes vote", voters, eligible) : "";
+}
+
+std::string Audit::FindFlawInReplicas(const catalog::Catalog& catalog) {
+  const std::string& tag = catalog.Find(catalog::kRoot, catalog::kFirstDatabase)->tag;
+  std::map<NodeId, std::string> zone_of_allowed;
+  std::set<std::string> all_zones;
+  for (const size_t index : stage_.Machines()) {
+    const node::NodeOptions& options = stage_.cluster.options(index);
+    if (!tag.empty() && std::ranges::count(options.tags, tag) == 0) continue;
+    zone_of_allowed[stage_.cluster.node(index)->status().id] = options.zone;
+    all_zones.insert(options.zone);
+  }
+  const size_t allowed = zone_of_allowed.size();
+  if (allowed < catalog.members.size())
+    stage_.findings.counters["seeds with a confined database"] = 1;
+  if (all_zones.size() > 1) stage_.findings.counters["seeds with several zones"] = 1;
 
   for (const auto& [id, tablet] : catalog.tablets) {
-    const size_t wanted = std::min<size_t>(catalog.TableOf(*tablet)->replicas, eligible);
-    const size_t placed =
-        std::ranges::count_if(tablet->replicas, [&](NodeId node) { return live.contains(node); });
-    if (placed < wanted || placed < tablet->replicas.size()) {
-      return fmt::format("tablet {} has {} of {} replicas on live nodes, and wants {}", Raw(id),
-                         placed, tablet->replicas.size(), wanted);
+    const catalog::Table& table = *catalog.TableOf(*tablet);
+    std::set<std::string> zones;
+    size_t placed = 0;
+    for (const NodeId replica : tablet->replicas) {
+      if (!catalog.members.contains(replica))
+        return fmt::format("tablet {} has a replica on a node that is gone", Raw(id));
+      if (!zone_of_allowed.contains(replica)) continue;
+      zones.insert(zone_of_allowed.at(replica));
+      ++placed;
     }
+    // No copy is given up for want of a node with the tag.
+    const size_t most = table.everywhere ? allowed : table.replicas;
+    if (placed != std::min(most, allowed) || tablet->replicas.size() > most) {
+      return fmt::format(
+          "tablet {} has {} of its {} replicas on the {} allowed nodes, and wants {}", Raw(id),
+          placed, tablet->replicas.size(), allowed, most);
+    }
+    if (zones.size() < std::min(placed, all_zones.size()))
+      return fmt::format("tablet {} lies in {} of {} zones", Raw(id), zones.size(),
+                         all_zones.size());
     if (tablet->move != catalog::MoveReason::kNone)
       return fmt::format("tablet {} is moving", Raw(id));
     if (tablet->batches != 0) return fmt::format("tablet {} is not flushed", Raw(id));
+  }
+  return "";
+}
+
+std::string Audit::FindFlawInTables(const catalog::Catalog& catalog) {
+  std::map<std::pair<ObjectId, uint32_t>, std::set<NodeId>> colocated;
+  for (const auto& [id, table] : catalog.tables) {
+    std::set<NodeId> used;
+    for (const catalog::Partition& partition : table->partitions) {
+      for (const catalog::TabletRange& range : partition.tablets) {
+        const std::vector<NodeId>& replicas = catalog.tablets.at(range.tablet)->replicas;
+        const std::set<NodeId> nodes(replicas.begin(), replicas.end());
+        used.insert(replicas.begin(), replicas.end());
+        if (table->colocation == ObjectId{}) continue;
+        if (colocated.try_emplace({table->colocation, range.first_slot}, nodes).first->second !=
+            nodes)
+          return fmt::format("tablet {} is apart from those that it belongs with",
+                             Raw(range.tablet));
+      }
+    }
+    if (table->ensemble == 0 || table->ensemble >= catalog.members.size()) continue;
+    stage_.findings.counters["seeds with an ensemble that leaves nodes out"] = 1;
+    if (used.size() > table->ensemble)
+      return fmt::format("{} is on {} nodes, not {}", table->name, used.size(), table->ensemble);
   }
   return "";
 }
@@ -135,10 +187,12 @@ std::string Audit::FindFlawInFiles(size_t node, const catalog::Catalog& catalog)
     }
   }
   size_t images = 0;
-  size_t journal_files = 0;
+  std::map<std::string, size_t> files_of_journals;
   for (const auto& [path, bytes] : files) {
+    if (path.starts_with("backups/")) continue;
     images += path.find("image.") != std::string::npos;
-    journal_files += path.starts_with("journal/");
+    const size_t journal_files =
+        path.starts_with("journal") ? ++files_of_journals[path.substr(0, path.find('/'))] : 0;
     if (path.ends_with(".seg") || path.ends_with(kTemporarySuffix) || images > kMostImages ||
         journal_files > kMostJournalFiles) {
       return fmt::format("n{} has a file too many: {}", node, path);

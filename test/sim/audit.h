@@ -22,7 +22,8 @@ class Audit {
   void Watch();
 
   // What keeps the cluster from being whole, or nothing: all nodes have one catalog, every replica
-  // is on a live node and has its segments byte for byte, and no node has a file to spare.
+  // is on a node where it belongs and has its segments byte for byte, and no node has a file to
+  // spare.
   std::string FindFlaw();
 
  private:
@@ -33,7 +34,9 @@ class Audit {
   };
 
   void WatchCatalog(size_t node, const catalog::Catalog& catalog);
-  std::string FindFlawInPlacement(const catalog::Catalog& catalog);
+  std::string FindFlawInVoters();
+  std::string FindFlawInReplicas(const catalog::Catalog& catalog);
+  std::string FindFlawInTables(const catalog::Catalog& catalog);
   std::string FindFlawInFiles(size_t node, const catalog::Catalog& catalog);
 
   Stage& stage_;

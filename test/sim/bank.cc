@@ -4,7 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "base/checksum.h"
 #include "catalog/guards.h"
 
 namespace colonnade::sim {
@@ -13,9 +12,6 @@ namespace {
 constexpr int64_t kBusyAccounts = 5;
 constexpr int64_t kLargeWrite = catalog::kMaxGuardHashes + 100;
 constexpr int64_t kOpeningBalance = 100;
-constexpr Duration kLongestOutage = 30s;
-
-int64_t Number(const std::string& text) { return std::strtoll(text.c_str(), nullptr, 10); }
 
 std::string RecordMove(int64_t id, int64_t from, int64_t to, int64_t amount) {
   return fmt::format("INSERT INTO moves VALUES ({}, {}, {}, {})", id, from, to, amount);
@@ -24,50 +20,25 @@ std::string RecordMove(int64_t id, int64_t from, int64_t to, int64_t amount) {
 }  // namespace
 
 Bank::Bank(Stage& stage)
-    : stage_(stage), accounts_(random_.Chance(0.1) ? kLargeWrite : kBusyAccounts) {}
+    : Clients(stage, "bank", stage.random.Between(3, 6)),
+      accounts_(random_.Chance(0.1) ? kLargeWrite : kBusyAccounts) {}
 
 Task<> Bank::Prepare() {
   const std::string with = fmt::format("WITH (tablets = {})", stage_.Pick({1, 2, 3}));
-  const std::string statements[] = {
-      "ALTER SYSTEM SET idle_transaction_timeout = '3s'",
-      fmt::format("CREATE TABLE accounts (id bigint {}, balance bigint NOT NULL) {};"
-                  "INSERT INTO accounts SELECT i, {} FROM generate_series(0, {}) i;"
-                  "CREATE TABLE moves (id bigint, source bigint, target bigint, amount bigint);"
-                  "CREATE TABLE claims (key bigint PRIMARY KEY, owner bigint) {};"
-                  "CREATE TABLE tallies (key int PRIMARY KEY, n bigint) {};"
-                  "CREATE TABLE duty (id int PRIMARY KEY, is_on boolean);"
+  co_await Insist(
+      "opening",
+      fmt::format("CREATE TABLE accounts (id bigint {1}, balance bigint NOT NULL) {0};"
+                  "INSERT INTO accounts SELECT i, {2} FROM generate_series(0, {3}) i;"
+                  "CREATE TABLE moves (id bigint, source bigint, target bigint, amount bigint) {0};"
+                  "CREATE TABLE claims (key bigint PRIMARY KEY, owner bigint) {0};"
+                  "CREATE TABLE tallies (key int PRIMARY KEY, n bigint) {0};"
+                  "CREATE TABLE duty (id int PRIMARY KEY, is_on boolean) {0};"
                   "INSERT INTO duty VALUES (0, true), (1, true)",
-                  stage_.Pick({"PRIMARY KEY", "PRIMARY KEY", ""}), with, kOpeningBalance,
-                  accounts_ - 1, with, with)};
-  const Instant deadline = stage_.clients.Now() + kLongestOutage;
-  for (const std::string& sql : statements) {
-    const node::SqlRequest request{sql, {}, {.label = fmt::format("bank-{}", NewId())}};
-    while (!(co_await Send(stage_.Pick(stage_.Machines()), request)).ok()) {
-      if (stage_.clients.Now() > deadline) stage_.findings.Violate("the bank cannot be opened");
-      co_await stage_.Nap(100ms, 500ms);
-    }
-  }
+                  with, stage_.Pick({"PRIMARY KEY", "PRIMARY KEY", ""}), kOpeningBalance,
+                  accounts_ - 1));
 }
 
-void Bank::StartClients() {
-  stopping_ = false;
-  for (int64_t clients = random_.Between(2, 5); clients > 0; --clients)
-    stage_.clients.Spawn(RunClient());
-}
-
-Task<> Bank::RunClient() {
-  ++running_clients_;
-  while (!stopping_) {
-    co_await Act();
-    if (random_.Chance(0.5)) continue;
-    // Joining in when another client sends makes transactions overlap.
-    co_await stage_.Nap(0ms, 800ms);
-    co_await stage_.request_sent.Wait(stage_.clients.Now() + 500ms);
-  }
-  --running_clients_;
-}
-
-Task<> Bank::Act() {
+Task<> Bank::Act(size_t /*client*/) {
   const uint64_t choice = random_.Below(100);
   if (choice < 15) {
     co_await TransferInOneRequest();
@@ -107,9 +78,9 @@ Task<bool> Bank::TransferInOneRequest() {
                 "INSERT INTO accounts SELECT id, balance + {} FROM gone",
                 to, amount);
   moves_[id] = Fate::kUnknown;
-  const Result<Answer> answer =
-      co_await Ask(fmt::format("UPDATE accounts SET balance = balance - {} WHERE id = {}; {}; {}",
-                               amount, from, credit, RecordMove(id, from, to, amount)));
+  const Result<Answer> answer = co_await Transact(
+      fmt::format("UPDATE accounts SET balance = balance - {} WHERE id = {}; {}; {}", amount, from,
+                  credit, RecordMove(id, from, to, amount)));
   moves_[id] = FateOf(answer);
   co_return answer.ok();
 }
@@ -126,7 +97,7 @@ Task<> Bank::TransferInSteps() {
         dialogue, fmt::format("SELECT balance FROM accounts WHERE id = {}", change.first));
     if (!read) break;
     if (read->rows.size() != 1) {
-      co_return stage_.findings.Violate("account {} has {} rows", change.first, read->rows.size());
+      co_return findings_.Violate("account {} has {} rows", change.first, read->rows.size());
     }
     if (random_.Chance(0.2)) {
       co_await Say(dialogue, fmt::format("SAVEPOINT s; DELETE FROM accounts WHERE id = {}; "
@@ -144,7 +115,7 @@ Task<> Bank::TransferInSteps() {
   moves_[id] = dialogue.fate;
 }
 
-Task<> Bank::RewriteAccounts() { (void)co_await Ask("UPDATE accounts SET balance = balance"); }
+Task<> Bank::RewriteAccounts() { (void)co_await Transact("UPDATE accounts SET balance = balance"); }
 
 Task<> Bank::AddUpInSteps() {
   Dialogue dialogue = Begin();
@@ -157,7 +128,7 @@ Task<> Bank::AddUpInSteps() {
     co_await stage_.Nap(0ms, stage_.Pick({1ms, 400ms}));
   }
   if (total != kBusyAccounts * kOpeningBalance)
-    stage_.findings.Violate("read skew: one transaction saw balances that add up to {}", total);
+    findings_.Violate("read skew: one transaction saw balances that add up to {}", total);
   co_await Say(dialogue, "COMMIT");
 }
 
@@ -166,12 +137,12 @@ Task<> Bank::Claim() {
   const bool was_taken = owner_of_key_.contains(key);
   const bool yields = random_.Chance(0.3);
   claimants_[owner] = Fate::kUnknown;
-  const Result<Answer> answer = co_await Ask(fmt::format(
+  const Result<Answer> answer = co_await Transact(fmt::format(
       "INSERT INTO claims VALUES ({}, {}){}", key, owner, yields ? " ON CONFLICT DO NOTHING" : ""));
   const bool has_won = answer.ok() && answer->response.row_count == 1;
   claimants_[owner] = answer.ok() && !has_won ? Fate::kRefused : FateOf(answer);
   if (has_won && (was_taken || owner_of_key_.emplace(key, owner).first->second != owner))
-    stage_.findings.Violate("key {} was given to {} and to {}", key, owner_of_key_[key], owner);
+    findings_.Violate("key {} was given to {} and to {}", key, owner_of_key_[key], owner);
   if (key == next_key_ && random_.Chance(0.7)) ++next_key_;
 }
 
@@ -184,15 +155,15 @@ Task<> Bank::ClaimByLoad() {
     upload.file += fmt::format("{},{}\n", -(owner * kLargeWrite + row), owner);
   upload.file += fmt::format("{},{}\n", key, owner);
   claimants_[owner] = Fate::kUnknown;
-  const Result<Answer> answer = co_await Send(stage_.Pick(stage_.Machines()), std::move(upload));
+  const Result<Answer> answer = co_await Transact(stage_.SomeMachine(), std::move(upload));
   claimants_[owner] = FateOf(answer);
   if (answer.ok() && owner_of_key_.emplace(key, owner).first->second != owner)
-    stage_.findings.Violate("key {} was given to {} and to {}", key, owner_of_key_[key], owner);
+    findings_.Violate("key {} was given to {} and to {}", key, owner_of_key_[key], owner);
 }
 
 Task<> Bank::Tally() {
   ++tallies_possible_;
-  const Fate fate = FateOf(co_await Ask(fmt::format(
+  const Fate fate = FateOf(co_await Transact(fmt::format(
       "INSERT INTO tallies VALUES ({}, 1) ON CONFLICT (key) DO UPDATE SET n = tallies.n + 1",
       random_.Below(2))));
   tallies_committed_ += fate == Fate::kCommitted;
@@ -218,12 +189,11 @@ Task<> Bank::SwitchDuty() {
 
 Task<bool> Bank::CheckAccounts() {
   const std::map<int64_t, Fate> before = moves_;
-  const Result<Answer> answer = co_await Ask(
+  const Result<Answer> answer = co_await Transact(
       fmt::format("SELECT 0, id, balance, 0, 0 FROM accounts WHERE id < {} UNION ALL "
                   "SELECT 1, * FROM moves UNION ALL SELECT 2, count(*), 0, 0, 0 FROM accounts",
                   kBusyAccounts));
   if (!answer.ok()) co_return false;
-  Findings& findings = stage_.findings;
   std::map<int64_t, int64_t> unexplained;
   std::set<int64_t> moves;
   for (const std::vector<std::string>& row : answer->rows) {
@@ -233,69 +203,67 @@ Task<bool> Bank::CheckAccounts() {
     } else if (row[0] == "1") {
       unexplained[Number(row[2])] += Number(row[4]);
       unexplained[Number(row[3])] -= Number(row[4]);
-      if (!moves.insert(id).second) findings.Violate("move {} was made twice", id);
-      if (moves_.at(id) == Fate::kRefused) findings.Violate("move {} was refused, yet made", id);
+      if (!moves.insert(id).second) findings_.Violate("move {} was made twice", id);
+      if (moves_.at(id) == Fate::kRefused) findings_.Violate("move {} was refused, yet made", id);
     } else if (id != accounts_) {
-      findings.Violate("there are {} accounts instead of {}", id, accounts_);
+      findings_.Violate("there are {} accounts instead of {}", id, accounts_);
     }
   }
   for (const auto& [id, amount] : unexplained) {
-    if (amount != 0) findings.Violate("account {} is {} off its moves", id, amount);
+    if (amount != 0) findings_.Violate("account {} is {} off its moves", id, amount);
   }
   for (const auto& [id, fate] : before) {
-    if (fate == Fate::kCommitted && !moves.contains(id)) findings.Violate("move {} is lost", id);
+    if (fate == Fate::kCommitted && !moves.contains(id)) findings_.Violate("move {} is lost", id);
   }
   co_return true;
 }
 
 Task<bool> Bank::CheckClaims() {
   std::map<int64_t, int64_t> missing = owner_of_key_;
-  const Result<Answer> answer = co_await Ask("SELECT key, owner FROM claims WHERE key >= 0");
+  const Result<Answer> answer = co_await Transact("SELECT key, owner FROM claims WHERE key >= 0");
   if (!answer.ok()) co_return false;
   for (const std::vector<std::string>& row : answer->rows) {
     const int64_t key = Number(row[0]), owner = Number(row[1]);
     if (owner_of_key_.emplace(key, owner).first->second != owner)
-      stage_.findings.Violate("key {} belongs to {} and to {}", key, owner_of_key_[key], owner);
+      findings_.Violate("key {} belongs to {} and to {}", key, owner_of_key_[key], owner);
     if (claimants_.at(owner) == Fate::kRefused)
-      stage_.findings.Violate("claim {} was refused, yet has key {}", owner, key);
+      findings_.Violate("claim {} was refused, yet has key {}", owner, key);
     missing.erase(key);
   }
-  if (!missing.empty()) stage_.findings.Violate("key {} is lost", missing.begin()->first);
+  if (!missing.empty()) findings_.Violate("key {} is lost", missing.begin()->first);
   co_return true;
 }
 
 Task<bool> Bank::CheckTallies() {
   const int64_t least = tallies_committed_;
   const Result<Answer> answer =
-      co_await Ask("SELECT coalesce(sum(n), 0), count(*) - count(DISTINCT key) FROM tallies");
+      co_await Transact("SELECT coalesce(sum(n), 0), count(*) - count(DISTINCT key) FROM tallies");
   if (!answer.ok()) co_return false;
   const int64_t sum = Number(answer->rows[0][0]);
   if (sum < least || sum > tallies_possible_ || answer->rows[0][1] != "0") {
-    stage_.findings.Violate("the tallies and their repeated keys are {}, and not {} to {} and 0",
-                            answer->Text(), least, tallies_possible_);
+    findings_.Violate("the tallies and their repeated keys are {}, and not {} to {} and 0",
+                      answer->Text(), least, tallies_possible_);
   }
   co_return true;
 }
 
 Task<bool> Bank::CheckDuty() {
-  const Result<Answer> answer = co_await Ask("SELECT bool_or(is_on), count(*) FROM duty");
+  const Result<Answer> answer = co_await Transact("SELECT bool_or(is_on), count(*) FROM duty");
   if (answer.ok() && answer->Text() != "t|2")
-    stage_.findings.Violate("write skew: nobody is on duty ({})", answer->Text());
+    findings_.Violate("write skew: nobody is on duty ({})", answer->Text());
   co_return answer.ok();
 }
 
 Task<> Bank::Prove() {
-  const Instant deadline = stage_.clients.Now() + kLongestOutage;
+  const Duration deadline = stage_.world.now() + kLongestOutage;
   while (!(co_await TransferInOneRequest() && co_await CheckAccounts() && co_await CheckClaims() &&
            co_await CheckTallies() && co_await CheckDuty())) {
-    if (stage_.clients.Now() > deadline)
-      stage_.findings.Violate("the bank does not work after the faults have stopped");
-    co_await stage_.Nap(100ms, 500ms);
+    co_await WaitToRetry(deadline, "the bank");
   }
 }
 
 Bank::Dialogue Bank::Begin() {
-  return {stage_.Pick(stage_.Machines()), fmt::format("transaction-{}", NewId())};
+  return {stage_.SomeMachine(), fmt::format("transaction-{}", NewId())};
 }
 
 Task<std::optional<Answer>> Bank::Say(Dialogue& dialogue, std::string sql) {
@@ -304,39 +272,27 @@ Task<std::optional<Answer>> Bank::Say(Dialogue& dialogue, std::string sql) {
   node::SqlRequest request{std::move(sql)};
   request.options.transaction = dialogue.name;
   request.options.begins_transaction = !std::exchange(dialogue.has_begun, true);
-  Result<Answer> answer = co_await Send(dialogue.node, std::move(request));
+  Result<Answer> answer = co_await Transact(dialogue.node, std::move(request));
   if (answer.ok()) co_return std::move(*answer);
   dialogue.fate = commits ? FateOf(answer) : Fate::kRefused;
   co_return std::nullopt;
 }
 
-Task<Result<Answer>> Bank::Ask(std::string sql) {
-  return Send(stage_.Pick(stage_.Machines()), node::SqlRequest{std::move(sql)});
+Task<Result<Answer>> Bank::Transact(std::string sql) {
+  return Transact(stage_.SomeMachine(), node::SqlRequest{std::move(sql)});
 }
 
-Task<Result<Answer>> Bank::Send(size_t node, Request request) {
+Task<Result<Answer>> Bank::Transact(size_t node, Request request) {
   const auto* sql = std::get_if<node::SqlRequest>(&request);
-  const std::string description = sql != nullptr ? sql->sql : "a load of claims";
-  const bool is_in_dialogue = sql != nullptr && !sql->options.transaction.empty();
-  LogDebug("to n{}: {} {}", node, is_in_dialogue ? sql->options.transaction : "", description);
-  stage_.request_sent.NotifyAll();
-  Result<Answer> answer = co_await stage_.cluster.Send(node, std::move(request));
-  const std::string outcome =
-      answer.ok()
-          ? fmt::format("version {}: {:?}", answer->response.version, answer->Text().substr(0, 40))
-          : answer.error().ToString();
-  LogDebug("from n{}: {} <- {:.60}", node, outcome, description);
-  stage_.world.Trace(Crc32c(outcome));
-  stage_.findings.Count(
-      fmt::format("bank: {}", answer.ok() ? "answered" : answer.error().code().code()));
+  const bool claims = sql == nullptr || sql->sql.starts_with("INSERT INTO claims");
+  const bool is_in_dialogue = !OptionsOf(request).transaction.empty();
+  Result<Answer> answer =
+      co_await Send(is_in_dialogue ? "step" : "request", node, std::move(request));
   if (answer.ok()) co_return answer;
-
   const SqlState code = answer.error().code();
-  const bool is_expected =
-      stage_.Excuses(code) || (code == sqlstate::kNoActiveTransaction && is_in_dialogue) ||
-      (code == sqlstate::kUniqueViolation && description.find("claims") != std::string::npos);
-  if (!is_expected) stage_.findings.Violate("no fault explains the error {}", outcome);
-  co_await stage_.Nap(0ms, 50ms);
+  const bool is_expected = (code == sqlstate::kNoActiveTransaction && is_in_dialogue) ||
+                           (code == sqlstate::kUniqueViolation && claims);
+  if (!is_expected) Explain(answer.error());
   co_return answer;
 }
 

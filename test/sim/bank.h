@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/async/task.h"
-#include "test/sim/stage.h"
+#include "test/sim/clients.h"
 
 namespace colonnade::sim {
 
@@ -18,17 +18,12 @@ namespace colonnade::sim {
 //   claims    A key has one row, and belongs for good to the one insert that was acknowledged.
 //   tallies   Upserts count every acknowledged increment, and no more than were attempted.
 //   duty      Someone is always on duty, which only write skew could change.
-class Bank {
+class Bank final : public Clients {
  public:
   explicit Bank(Stage& stage);
 
-  Task<> Prepare();
-  void StartClients();
-  void StopClients() { stopping_ = true; }
-  bool idle() const { return running_clients_ == 0; }
-
-  // For a cluster that is whole again: every rule must hold, and transfers must succeed.
-  Task<> Prove();
+  Task<> Prepare() override;
+  Task<> Prove() override;
 
  private:
   enum class Fate : uint8_t { kUnknown, kCommitted, kRefused };
@@ -41,8 +36,7 @@ class Bank {
     Fate fate = Fate::kUnknown;
   };
 
-  Task<> RunClient();
-  Task<> Act();
+  Task<> Act(size_t client) override;
 
   Task<bool> TransferInOneRequest();
   Task<> TransferInSteps();
@@ -60,13 +54,12 @@ class Bank {
 
   Dialogue Begin();
   Task<std::optional<Answer>> Say(Dialogue& dialogue, std::string sql);
-  Task<Result<Answer>> Send(size_t node, Request request);
-  Task<Result<Answer>> Ask(std::string sql);
+  // Checks that an error has a cause.
+  Task<Result<Answer>> Transact(size_t node, Request request);
+  Task<Result<Answer>> Transact(std::string sql);
   static Fate FateOf(const Result<Answer>& answer);
   int64_t NewId() { return ++last_id_; }
 
-  Stage& stage_;
-  Random& random_ = stage_.random;
   // Enough of them, now and then, that a statement on all is a large write.
   const int64_t accounts_;
   int64_t last_id_ = 0;
@@ -76,8 +69,6 @@ class Bank {
   int64_t next_key_ = 0;
   int64_t tallies_committed_ = 0;
   int64_t tallies_possible_ = 0;
-  size_t running_clients_ = 0;
-  bool stopping_ = false;
 };
 
 }  // namespace colonnade::sim

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "base/check.h"
+#include "base/metrics.h"
 #include "test/sim/trial.h"
 
 namespace colonnade::sim {
@@ -23,6 +24,18 @@ struct Child {
   int output;
 };
 
+// The product's own counters, which belong to the process and so to all of a seed's nodes.
+void AddMetrics(Findings& findings) {
+  metrics::Page page;
+  page.AddRegistered();
+  std::istringstream lines(page.ToString());
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with('#') || line.find("_total") == std::string::npos) continue;
+    const size_t space = line.rfind(' ');
+    findings.counters["metric: " + line.substr(0, space)] = std::stod(line.substr(space));
+  }
+}
+
 // It prints a line for each counter, an empty line, and the violation.
 Child Launch(uint64_t seed) {
   int ends[2];
@@ -35,7 +48,8 @@ Child Launch(uint64_t seed) {
   }
   const rlimit limit{kCpuSecondsPerSeed, kCpuSecondsPerSeed + 1};
   setrlimit(RLIMIT_CPU, &limit);
-  const Findings findings = RunTrial(seed);
+  Findings findings = RunTrial(seed);
+  AddMetrics(findings);
   for (const auto& [name, count] : findings.counters) {
     dprintf(ends[1], "%s\n", fmt::format("{} {}", count, name).c_str());
   }

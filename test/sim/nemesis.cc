@@ -7,6 +7,7 @@ namespace colonnade::sim {
 namespace {
 
 constexpr size_t kMostMachines = 7;
+constexpr size_t kLeastTagged = 3;
 
 // SIM_WITHOUT="wipe,bit rot" leaves faults out, to narrow a failure down.
 bool IsLeftOut(std::string_view fault) {
@@ -34,26 +35,30 @@ const Nemesis::Fault Nemesis::kFaults[] = {
     {"failed sync", &Nemesis::FailSync},
     {"failed opens", &Nemesis::FailOpens},
     {"full disk", &Nemesis::FillDisk},
-    {"bit rot", &Nemesis::RotBit, true},
-    {"wipe", &Nemesis::Wipe, true},
-    {"machine replaced", &Nemesis::ReplaceMachine, true},
+    {"bit rot", &Nemesis::RotBit, true, 3},
+    {"wipe", &Nemesis::Wipe, true, 3},
+    {"journal lost", &Nemesis::LoseJournal, true, 3},
+    {"machine replaced", &Nemesis::ReplaceMachine, true, 3},
     {"machine added", &Nemesis::AddMachine},
-    {"decommission", &Nemesis::Decommission},
+    {"decommission", &Nemesis::Decommission, false, 3},
     {"leader transfer", &Nemesis::TransferLeader},
     {"address change", &Nemesis::ChangeAddress},
+    {"database confined", &Nemesis::Confine, false, kLeastTagged + 1},
 };
 
 Nemesis::Nemesis(Stage& stage) : stage_(stage) {
   for (int64_t kinds = random_.Between(2, 8); kinds > 0; --kinds) {
     const Fault& fault = kFaults[random_.Below(std::size(kFaults))];
-    if (fault.loses_data && cluster_.size() < 3) continue;
+    if (cluster_.size() < fault.least_founders) continue;
     enabled_.push_back(&fault);
     stage_.loses_data |= fault.loses_data;
+    confines_ |= fault.inject == &Nemesis::Confine;
+    has_journal_disks_ |= fault.inject == &Nemesis::LoseJournal;
   }
   if (enabled_.empty()) enabled_.push_back(&kFaults[0]);
-  if (random_.Chance(0.3)) {
-    for (const size_t node : stage_.Machines())
-      cluster_.options(node).zone = stage_.Pick({"a", "b", "c"});
+  for (const size_t node : stage_.Machines()) {
+    Equip(node);
+    if (node < kLeastTagged || random_.Chance(0.3)) cluster_.options(node).tags = {"ssd"};
   }
   world_.job_delays() = {.disk = stage_.Pick({200us, 2000us, 20'000us}),
                          .straggler_chance = stage_.Pick({0.0, 0.01, 0.05})};
@@ -70,7 +75,22 @@ Task<> Nemesis::Supervise() {
   }
 }
 
+void Nemesis::Equip(size_t node) {
+  if (has_zones_) cluster_.options(node).zone = stage_.Pick({"a", "b", "c"});
+  if (has_journal_disks_) journal_disks_[node] = random_.Between(1, 3);
+}
+
+size_t Nemesis::NewMachine() {
+  const size_t node = cluster_.AddMachine();
+  Equip(node);
+  return node;
+}
+
 void Nemesis::Start(size_t node) {
+  // This is how each --journal-dir looks to a node. If the disk halts, the start fails too.
+  for (int64_t disk = 0; disk < journal_disks_[node]; ++disk) {
+    (void)cluster_.host(node).disk().MakeDirectory(fmt::format("journal.{}", disk));
+  }
   const Status started = cluster_.Start(node);
   LogDebug("start of n{}: {}", node, started.ok() ? "ok" : started.error().ToString());
   if (started.ok()) {
@@ -81,7 +101,7 @@ void Nemesis::Start(size_t node) {
   }
   const std::string code(started.error().code().code());
   stage_.findings.Count("start: error " + code);
-  if (!storming_ || !stage_.excused_codes.contains(code)) {
+  if (!stage_.storming || !stage_.excused_codes.contains(code)) {
     stage_.findings.Violate("n{} does not start: {}", node, started.error().ToString());
   }
 }
@@ -101,15 +121,17 @@ Task<> Nemesis::HarassFounding() {
 }
 
 Task<> Nemesis::Storm(Duration length) {
-  storming_ = may_lose_data_ = true;
-  const Duration longest_calm = stage_.Pick({500ms, 1500ms, 3000ms});
+  stage_.storming = may_lose_data_ = true;
+  const Duration longest_calm = stage_.Pick({200ms, 1000ms, 2500ms});
   for (const Duration end = world_.now() + length; world_.now() < end;) {
     co_await stage_.Nap(0ms, longest_calm);
     Signal& moment = random_.Chance(0.6) ? stage_.request_sent : stage_.write_acknowledged;
-    co_await moment.Wait(stage_.clients.Now() + 500ms);
+    const Instant latest = stage_.clients.Now() + 1s;
+    for (int64_t times = random_.Between(1, 5); times > 0; --times) co_await moment.Wait(latest);
     co_await stage_.Nap(0ms, random_.Chance(0.3) ? 0ms : 3 * world_.job_delays().disk);
 
     const Fault& fault = *stage_.Pick(enabled_);
+    ++faults_;
     if (IsLeftOut(fault.name)) continue;
     LogDebug("FAULT: {}", fault.name);
     stage_.findings.Count(fmt::format("fault: {}", fault.name));
@@ -119,7 +141,7 @@ Task<> Nemesis::Storm(Duration length) {
 
 void Nemesis::Heal() {
   LogDebug("the faults stop");
-  storming_ = false;
+  stage_.storming = false;
   down_until_.clear();
   world_.network().Heal();
   world_.network().faults() = {.max_delay = world_.network().faults().max_delay};
@@ -128,7 +150,7 @@ void Nemesis::Heal() {
 
 size_t Nemesis::SomeNode() {
   const std::optional<size_t> leader = cluster_.Leader();
-  return leader && random_.Chance(0.4) ? *leader : stage_.Pick(stage_.Machines());
+  return leader && random_.Chance(0.4) ? *leader : stage_.SomeMachine();
 }
 
 Task<> Nemesis::CrashOne() { co_return End(SomeNode(), SomeCrash()); }
@@ -162,7 +184,7 @@ Task<> Nemesis::KillThenCutPower() {
     Start(node);
   }
   co_await stage_.write_acknowledged.Wait(stage_.clients.Now() + 2s);
-  if (storming_) co_await CutAllPower();
+  if (stage_.storming) co_await CutAllPower();
 }
 
 Task<> Nemesis::StopCleanly() {
@@ -237,7 +259,8 @@ Task<> Nemesis::StallDisk() { co_return SomeHost().StallDisk(world_.Between(100m
 
 Task<> Nemesis::FailSync() {
   stage_.excused_codes.insert("58030");
-  co_return SomeHost().disk().FailNextSync(stage_.Pick({"", "", "segments", "journal"}));
+  co_return SomeHost().disk().FailNextSync(
+      stage_.Pick({"", "", "segments", "journal", "journal.0"}));
 }
 
 Task<> Nemesis::FailOpens() {
@@ -264,6 +287,7 @@ std::optional<size_t> Nemesis::TakeVictim() {
   if (rotting_node_ && stage_.retired.contains(*rotting_node_)) rotting_node_.reset();
   const size_t victim = rotting_node_ ? *std::exchange(rotting_node_, std::nullopt) : SomeNode();
   LogDebug("n{} loses data", victim);
+  stage_.has_lost_data = true;
   return victim;
 }
 
@@ -294,12 +318,25 @@ Task<> Nemesis::Wipe() {
   co_return;
 }
 
+// One of its journal disks is swapped for an empty one.
+Task<> Nemesis::LoseJournal() {
+  const std::optional<size_t> victim = TakeVictim();
+  if (!victim) co_return;
+  End(*victim, SomeCrash());
+  SimDisk& disk = cluster_.host(*victim).disk();
+  const std::string journal = fmt::format("journal.{}", random_.Below(journal_disks_[*victim]));
+  for (const auto& [path, bytes] : disk.Files()) {
+    if (path.starts_with(journal)) CHECK(disk.Remove(path).ok());
+  }
+  (void)disk.SyncDirectory(journal);  // A machine that never started has none.
+}
+
 Task<> Nemesis::ReplaceMachine() {
   if (const std::optional<size_t> victim = TakeVictim()) {
     End(*victim, Crash::kPowerCut);
     stage_.retired.insert(*victim);
     lost_ids_.insert(ids_[*victim]);
-    cluster_.AddMachine();
+    cluster_.options(NewMachine()).tags = cluster_.options(*victim).tags;
   }
   co_return;
 }
@@ -325,7 +362,7 @@ Task<> Nemesis::DropLostMembers() {
 
 Task<> Nemesis::AddMachine() {
   if (stage_.Machines().size() < kMostMachines) {
-    cluster_.options(cluster_.AddMachine()).observer = random_.Chance(0.3);
+    cluster_.options(NewMachine()).observer = random_.Chance(0.3);
   }
   co_return;
 }
@@ -333,8 +370,13 @@ Task<> Nemesis::AddMachine() {
 // The machine is switched off once it has left the cluster.
 Task<> Nemesis::Decommission() {
   const size_t node = SomeNode();
-  const auto may_vote = [&](size_t other) { return !cluster_.options(other).observer; };
-  if (decommissioning_ || std::ranges::count_if(stage_.Machines(), may_vote) <= 3 ||
+  size_t voters_left = 0;
+  size_t tagged_left = 0;
+  for (const size_t other : stage_.Machines()) {
+    voters_left += other != node && !cluster_.options(other).observer;
+    tagged_left += other != node && !cluster_.options(other).tags.empty();
+  }
+  if (decommissioning_ || voters_left < 3 || (confines_ && tagged_left < kLeastTagged) ||
       cluster_.node(node) == nullptr) {
     co_return;
   }
@@ -342,10 +384,11 @@ Task<> Nemesis::Decommission() {
   const catalog::CatalogPtr before = cluster_.node(node)->catalog();
   if (!before->members.contains(id)) co_return;
   decommissioning_ = true;
-  Operate(fmt::format("ALTER SYSTEM DECOMMISSION NODE '{:016x}'", Raw(id)));
-  if (random_.Chance(0.2)) {
-    co_await stage_.Nap(0ms, 1s);
-    Operate(fmt::format("ALTER SYSTEM CANCEL DECOMMISSION NODE '{:016x}'", Raw(id)));
+  const std::string command = fmt::format("DECOMMISSION NODE '{:016x}'", Raw(id));
+  bool is_cancelled = false;
+  if (co_await Send("ALTER SYSTEM " + command) && random_.Chance(0.4)) {
+    co_await stage_.Nap(0ms, stage_.Pick({100ms, 1000ms}));
+    is_cancelled = co_await Send("ALTER SYSTEM CANCEL " + command);
   }
   const auto knows_it_left = [&](size_t other) {
     if (cluster_.node(other) == nullptr) return false;
@@ -354,7 +397,8 @@ Task<> Nemesis::Decommission() {
   };
   while (std::ranges::none_of(stage_.Machines(), knows_it_left)) co_await stage_.Nap(100ms, 1s);
   decommissioning_ = false;
-  if (ids_[node] != id) co_return;
+  if (ids_[node] != id || lost_ids_.contains(id)) co_return;
+  if (is_cancelled) stage_.findings.Violate("n{} has left, though that was cancelled", node);
   End(node, Crash::kKill);
   stage_.retired.insert(node);
   stage_.findings.Count("decommission: completed");
@@ -384,15 +428,23 @@ Task<> Nemesis::ChangeAddress() {
   }
 }
 
-void Nemesis::Operate(std::string sql) {
-  stage_.clients.Spawn(Send(stage_.Pick(stage_.Machines()), std::move(sql)));
+Task<> Nemesis::Confine() {
+  is_confined_ = !is_confined_;
+  co_return Operate(is_confined_ ? "ALTER DATABASE main SET tag = 'ssd'"
+                                 : "ALTER DATABASE main RESET tag");
 }
 
-Task<> Nemesis::Send(size_t node, std::string sql) {
+void Nemesis::Operate(std::string sql) { stage_.clients.Spawn(SendAndForget(std::move(sql))); }
+
+Task<> Nemesis::SendAndForget(std::string sql) { co_await Send(std::move(sql)); }
+
+Task<bool> Nemesis::Send(std::string sql) {
+  const size_t node = stage_.SomeMachine();
   const Result<Answer> answer = co_await cluster_.Send(node, node::SqlRequest{sql});
   LogDebug("{} on n{}: {}", sql, node, answer.ok() ? "done" : answer.error().ToString());
   stage_.findings.Count(fmt::format("{}: {}", sql.substr(0, sql.find(" '")),
                                     answer.ok() ? "done" : answer.error().code().code()));
+  co_return answer.ok();
 }
 
 }  // namespace colonnade::sim

@@ -26,12 +26,14 @@ class Nemesis {
   // Faults for this long. At most one node loses data in a storm.
   Task<> Storm(Duration length);
   void Heal();
+  uint64_t faults() const { return faults_; }
 
  private:
   struct Fault {
     std::string_view name;
     Task<> (Nemesis::*inject)();
     bool loses_data = false;
+    size_t least_founders = 1;
   };
   static const Fault kFaults[];
 
@@ -54,11 +56,13 @@ class Nemesis {
   Task<> FillDisk();
   Task<> RotBit();
   Task<> Wipe();
+  Task<> LoseJournal();
   Task<> ReplaceMachine();
   Task<> AddMachine();
   Task<> Decommission();
   Task<> TransferLeader();
   Task<> ChangeAddress();
+  Task<> Confine();
 
   // The leader, about half of the time.
   size_t SomeNode();
@@ -67,13 +71,18 @@ class Nemesis {
   Task<> Linger() { return stage_.Nap(1ms, stage_.Pick({200ms, 2000ms, 5000ms})); }
   Task<> HealNetworkLater();
   void End(size_t node, Crash crash);
+  // Gives a new machine its zone and its journal disks.
+  void Equip(size_t node);
+  size_t NewMachine();
   void Start(size_t node);
   // The node that may lose data now, if any.
   std::optional<size_t> TakeVictim();
   // As an operator would, for machines that are gone.
   Task<> DropLostMembers();
   void Operate(std::string sql);
-  Task<> Send(size_t node, std::string sql);
+  Task<> SendAndForget(std::string sql);
+
+  Task<bool> Send(std::string sql);
 
   Stage& stage_;
   Cluster& cluster_ = stage_.cluster;
@@ -83,7 +92,12 @@ class Nemesis {
   std::map<size_t, Duration> down_until_;
   std::map<size_t, NodeId> ids_;
   std::set<NodeId> lost_ids_;
-  bool storming_ = false;
+  std::map<size_t, int64_t> journal_disks_;
+  const bool has_zones_ = random_.Chance(0.35);
+  bool has_journal_disks_ = random_.Chance(0.2);
+  bool confines_ = false;
+  bool is_confined_ = false;
+  uint64_t faults_ = 0;
   bool decommissioning_ = false;
   bool may_lose_data_ = false;
   std::optional<size_t> rotting_node_;

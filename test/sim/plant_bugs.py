@@ -2,7 +2,10 @@
 """Shows that the simulation can fail: plants each bug of a suite's bugs.txt, to see it caught.
 
 A bug is a replacement in a scratch copy of one source file, whose unit is linked in place of the
-real one. Usage: plant_bugs.py sim|raft BUILD_DIRECTORY MOST_SEEDS [NAME...]
+real one.
+
+Usage: plant_bugs.py sim|raft BUILD_DIRECTORY MOST_SEEDS [NAME...]
+       plant_bugs.py --check     only sees that every bug's text is still in its source
 """
 
 import os
@@ -50,11 +53,10 @@ def unit_with(bug):
     return Path(unit).read_text().replace(f'#include "{bug.source}"\n', with_bug(bug))
 
 
-def hunt(bug, suite, build, seeds):
+def hunt(bug, text, suite, build, seeds):
     """The first failure that the simulation reports, or None."""
     copy = build / "bugs" / f"{bug.name}.cc"
     copy.parent.mkdir(exist_ok=True)
-    text = unit_with(bug)
     if not copy.exists() or copy.read_text() != text:
         copy.write_text(text)
     program = copy.with_suffix(f".{suite}")
@@ -68,11 +70,17 @@ def hunt(bug, suite, build, seeds):
 
 
 def main():
+    if sys.argv[1:] == ["--check"]:
+        for suite in CAMPAIGNS:
+            for bug in read_bugs(suite):
+                with_bug(bug)
+        return 0
     suite, build, seeds, *names = sys.argv[1:]
     bugs = [bug for bug in read_bugs(suite) if not names or bug.name in names]
+    units = [unit_with(bug) for bug in bugs]
     missed = 0
-    for bug in bugs:
-        failure = hunt(bug, suite, Path(build), seeds)
+    for bug, unit in zip(bugs, units):
+        failure = hunt(bug, unit, suite, Path(build), seeds)
         print(f"{bug.name:<40} {failure or 'NOT CAUGHT'}", flush=True)
         missed += not failure
     print(f"{len(bugs) - missed} of {len(bugs)} bugs were caught")

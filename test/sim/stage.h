@@ -14,6 +14,11 @@
 
 namespace colonnade::sim {
 
+inline node::RequestOptions& OptionsOf(Request& request) {
+  if (auto* upload = std::get_if<Upload>(&request)) return upload->request.options;
+  return std::get<node::SqlRequest>(request).options;
+}
+
 // What the clients, the faults and the audit of one seed share.
 struct Stage {
   Stage(size_t founders, uint64_t seed) : cluster(founders, seed, Cluster::Begin::kStopped) {}
@@ -34,6 +39,7 @@ struct Stage {
     }
     return machines;
   }
+  size_t SomeMachine() { return Pick(Machines()); }
   Task<> Nap(Duration low, Duration high) { return Sleep(clients, world.Between(low, high)); }
 
   // Whether a fault or another client may have caused the error.
@@ -54,11 +60,19 @@ struct Stage {
   Signal request_sent{clients, clients};
   Signal write_acknowledged{clients, clients};
 
+  // Requests are what a seed costs, so they are handed out in bursts that last through a storm.
+  uint64_t requests = 0;
+  uint64_t requests_allowed = 0;
+  Signal requests_granted{clients, clients};
+
+  bool storming = false;
   // Whether a node's data may be destroyed, which tables must then have the copies to survive.
   bool loses_data = false;
+  bool has_lost_data = false;
   // The errors that the faults so far excuse.
   std::set<std::string> excused_codes;
   std::set<size_t> retired;
+  const bool keeps_history = random.Chance(0.5);  // For longer than the seed lasts.
   // Unless the nodes scrub, damage may lie unnoticed until something reads the damaged byte.
   const bool scrubs = random.Chance(0.5);
   std::set<std::pair<size_t, std::string>> rotten_files;

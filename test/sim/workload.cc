@@ -3,19 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/checksum.h"
-
 namespace colonnade::sim {
 namespace {
 
 constexpr size_t kMostTables = 4;
-// A whole cluster may still refuse a request, as when leadership moves, but not for this long.
-constexpr Duration kPatience = 30s;
-
-node::RequestOptions& OptionsOf(Request& request) {
-  if (auto* upload = std::get_if<Upload>(&request)) return upload->request.options;
-  return std::get<node::SqlRequest>(request).options;
-}
 
 std::string InsertSql(TableNumber table, WriteId write, uint64_t rows) {
   std::string sql = fmt::format("INSERT INTO t{} VALUES ", table);
@@ -25,60 +16,35 @@ std::string InsertSql(TableNumber table, WriteId write, uint64_t rows) {
   return sql;
 }
 
-std::string Describe(const Request& request) {
-  if (const auto* upload = std::get_if<Upload>(&request)) {
-    return fmt::format("load into {}: {:?}", upload->request.table, upload->file.substr(0, 20));
-  }
-  return std::get<node::SqlRequest>(request).sql.substr(0, 130);
-}
-
 }  // namespace
-
-Workload::Workload(Stage& stage)
-    : stage_(stage),
-      clients_(random_.Between(2, 8)),
-      longest_rest_(clients_ * stage.Pick({100ms, 200ms, 300ms})) {}
 
 Task<> Workload::Prepare() {
   const std::pair<const char*, const char*> settings[] = {
-      {"flush_batches", stage_.Pick({"1", "3", "8", "256"})},
-      {"flush_after", stage_.Pick({"200ms", "2s", "6s"})},
-      {"image_entries", stage_.Pick({"5", "30", "100", "50000"})},
+      {"flush_batches", stage_.Pick({"1", "3", "8", "8", "256"})},
+      {"flush_after", stage_.Pick({"200ms", "1s", "2s", "4s"})},
+      {"image_entries", stage_.Pick({"8", "30", "100", "50000"})},
       {"retired_part_grace", stage_.Pick({"0ms", "300ms", "1s"})},
-      {"history_retention", stage_.Pick({"0ms", "3s", "24h"})},
+      {"history_retention", stage_.keeps_history ? "30d" : stage_.Pick({"0ms", "3s"})},
+      {"inline_write_bytes", stage_.Pick({"0B", "0B", "300B", "32KiB", "32KiB"})},
+      {"force_spill", spills_ ? "16kB" : "0B"},
+      {"idle_transaction_timeout", "3s"},
       {"scrub_interval", stage_.scrubs ? "4s" : "7d"},
       {"replace_dead_after", stage_.Pick({"1s", "3s", "10s"})},
   };
   for (const auto& [name, value] : settings) {
-    co_await Insist(fmt::format("ALTER SYSTEM SET {} = '{}'", name, value));
+    findings_.Count(fmt::format("setting: {} = {}", name, value));
+    co_await Insist("setting", fmt::format("ALTER SYSTEM SET {} = '{}'", name, value));
   }
 }
 
-void Workload::StartClients() {
-  stopping_ = false;
-  for (size_t client = 0; client < clients_; ++client) stage_.clients.Spawn(RunClient());
-}
-
-Task<> Workload::RunClient() {
-  ++running_clients_;
-  while (!stopping_) {
-    co_await Act();
-    // Bursts, and joining in when another client sends, make requests overlap.
-    if (random_.Chance(0.6)) continue;
-    co_await stage_.request_sent.Wait(stage_.clients.Now() + (random_.Chance(0.3) ? 1s : 0s));
-    co_await stage_.Nap(0ms, random_.Chance(0.3) ? 1ms : longest_rest_);
-  }
-  --running_clients_;
-}
-
-Task<> Workload::Act() {
+Task<> Workload::Act(size_t /*client*/) {
   const std::vector<TableNumber> tables = history_.LiveTables();
   if (tables.empty()) {
     co_await Submit(PlanCreate());
     co_return co_await stage_.Nap(0ms, 100ms);
   }
   const TableNumber table = stage_.Pick(tables);
-  const size_t node = stage_.Pick(stage_.Machines());
+  const size_t node = stage_.SomeMachine();
   const uint64_t choice = random_.Below(100);
   if (choice < 35) {
     co_await Submit(PlanInsert({table}));
@@ -91,12 +57,19 @@ Task<> Workload::Act() {
   } else if (choice < 60) {
     if (!labelled_.empty()) co_await Attempt(node, stage_.Pick(labelled_));
   } else if (choice < 62) {
-    co_await Command(node, fmt::format("OPTIMIZE TABLE t{}", table), table);
+    co_await Command("OPTIMIZE", fmt::format("OPTIMIZE TABLE t{}", table), {table});
   } else if (choice < 63) {
-    co_await Command(node, "CHECKPOINT");
+    co_await Command("CHECKPOINT", "CHECKPOINT");
   } else if (choice < 64) {
-    co_await Command(node, fmt::format("CHECK TABLE t{}", table), table);
-  } else if (choice < 68) {
+    co_await Command("CHECK", fmt::format("CHECK TABLE t{}", table), {table});
+  } else if (choice < 66) {
+    co_await Command("change of copies",
+                     fmt::format("ALTER TABLE t{} SET ({})", table, SomeCopies()), {table});
+  } else if (choice < 67) {
+    co_await Command(
+        "change of tablets",
+        fmt::format("ALTER TABLE t{} SET (tablets = {})", table, random_.Between(1, 3)), {table});
+  } else if (choice < 71) {
     const Version least = random_.Chance(0.5) ? history_.now().version : 0;
     co_await Read(node, table, false, {.stale = true, .min_version = least});
   } else {
@@ -133,22 +106,22 @@ Workload::Write Workload::PlanLoad(TableNumber table) {
   return {id, std::move(upload), {table}, rows, doomed};
 }
 
-std::string Workload::TableClauses() {
+std::string Workload::SomeCopies() {
   const auto [replicas, ack_quorum] =
       stage_.loses_data
           ? stage_.Pick<std::pair<int, int>>({{3, 2}, {3, 2}, {3, 3}, {5, 3}})
           : stage_.Pick<std::pair<int, int>>({{3, 2}, {3, 2}, {3, 1}, {2, 2}, {1, 1}});
-  return fmt::format("{}{} WITH (tablets = {}, replicas = {}, ack_quorum = {})",
-                     stage_.Pick({"", " DISTRIBUTED BY (n)", " DISTRIBUTED BY (w, n)"}),
-                     stage_.Pick({"", " ORDER BY (n)"}), stage_.Pick({1, 2, 3}), replicas,
-                     ack_quorum);
+  return fmt::format("replicas = {}, ack_quorum = {}, ensemble = {}", replicas, ack_quorum,
+                     replicas + stage_.Pick({0, 1, 9, 9}));
 }
 
 Workload::Write Workload::PlanCreate() {
   const TableNumber table = next_table_++;
   History::Effect effect{.creates = table};
-  std::string sql = fmt::format("CREATE TABLE t{} (w bigint, n bigint NOT NULL, pad text){};",
-                                table, TableClauses());
+  std::string sql = fmt::format(
+      "CREATE TABLE t{} (w bigint, n bigint NOT NULL, pad text){}{} WITH (tablets = {}, {});",
+      table, stage_.Pick({"", " DISTRIBUTED BY (n)", " DISTRIBUTED BY (w, n)"}),
+      stage_.Pick({"", " ORDER BY (n)"}), stage_.Pick({1, 2, 3}), SomeCopies());
   if (random_.Chance(0.3)) {
     sql += InsertSql(table, history_.next_write(), effect.rows[table] = SomeRowCount());
   }
@@ -165,12 +138,12 @@ Task<> Workload::Submit(Write write) {
   node::RequestOptions& options = OptionsOf(write.request);
   if (random_.Chance(0.1)) options.timeout = stage_.world.Between(100us, 5ms);
   if (random_.Chance(0.6)) options.label = fmt::format("write-{}", write.id);
-  Fate fate = co_await Attempt(stage_.Pick(stage_.Machines()), write);
+  Fate fate = co_await Attempt(stage_.SomeMachine(), write);
   if (options.label.empty()) co_return;
   options.timeout.reset();
-  for (int retry = 0; retry < 4 && fate == Fate::kWorthRetrying && !stopping_; ++retry) {
+  for (int retry = 0; retry < 4 && fate == Fate::kWorthRetrying && !stopping(); ++retry) {
     co_await stage_.Nap(0ms, stage_.Pick({1ms, 300ms}));
-    fate = co_await Attempt(stage_.Pick(stage_.Machines()), write);
+    fate = co_await Attempt(stage_.SomeMachine(), write);
   }
   if (fate == Fate::kAcknowledged) labelled_.push_back(std::move(write));
 }
@@ -178,23 +151,35 @@ Task<> Workload::Submit(Write write) {
 Task<Workload::Fate> Workload::Attempt(size_t node, const Write& write) {
   const History::Moment sent = history_.now();
   history_.Attempt(write.id);
-  const Result<Answer> answer = co_await Send(node, write.request);
+  const Result<Answer> answer = co_await Send("write", node, write.request);
   if (answer.ok()) {
     const node::Response& response = answer->response;
     if (write.doomed || response.row_count != write.row_count.value_or(response.row_count)) {
-      stage_.findings.Violate("write {} was wrongly acknowledged with {} rows", write.id,
-                              response.row_count);
+      findings_.Violate("write {} was wrongly acknowledged with {} rows", write.id,
+                        response.row_count);
     }
-    stage_.findings.Count(response.duplicate ? "write: duplicate" : "write: acknowledged");
+
     history_.Acknowledge(write.id, response);
     stage_.write_acknowledged.NotifyAll();
     co_return Fate::kAcknowledged;
   }
   const SqlState code = answer.error().code();
-  stage_.findings.Count(fmt::format("write: error {}", code.code()));
+
   if (code != sqlstate::kOutcomeUnknown || write.doomed) history_.Refuse(write.id);
   if (write.doomed && code == sqlstate::kNotNullViolation) co_return Fate::kRejected;
-  co_return Excuse(answer.error(), sent, write.needs) ? Fate::kWorthRetrying : Fate::kRejected;
+  co_return Explain(answer.error(), sent, write.needs) ? Fate::kWorthRetrying : Fate::kRejected;
+}
+
+// For each write: its rows, the sum of their n squared, and their bytes of padding.
+std::string Workload::SomeTotalsQuery(TableNumber table) {
+  if (random_.Chance(0.85))
+    return fmt::format("SELECT w, count(*), sum(n * n), sum(length(pad)) FROM t{} GROUP BY w",
+                       table);
+  findings_.Count("workload read: with a join");
+  return fmt::format(
+      "SELECT w, count(*), sum(a.n * b.n), sum(length(b.pad)) "
+      "FROM t{0} a JOIN t{0} b USING (w, n) GROUP BY w",
+      table);
 }
 
 Task<bool> Workload::Read(size_t node, TableNumber table, bool whole_rows,
@@ -202,114 +187,80 @@ Task<bool> Workload::Read(size_t node, TableNumber table, bool whole_rows,
   const History::Moment sent =
       options.stale ? History::Moment{options.min_version} : history_.now();
   std::string sql =
-      whole_rows
-          ? fmt::format("SELECT w, n, pad FROM t{}", table)
-          : fmt::format("SELECT w, count(*), sum(n * n), sum(length(pad)) FROM t{} GROUP BY w",
-                        table);
-  if (!options.stale && random_.Chance(0.2)) sql = "SET distribution = always; " + sql;
-  const Result<Answer> answer = co_await Send(node, node::SqlRequest{std::move(sql), {}, options});
-  stage_.findings.Count(fmt::format("{}: {}", options.stale ? "stale read" : "read",
-                                    answer.ok() ? "answered" : answer.error().code().code()));
+      whole_rows ? fmt::format("SELECT w, n, pad FROM t{}", table) : SomeTotalsQuery(table);
+  const bool spreads = !options.stale && random_.Chance(0.2);
+  if (spreads) sql = "SET distribution = always; " + sql;
+  const std::string_view kind = options.stale ? "stale read"
+                                : spreads     ? "distributed read"
+                                              : "read";
+  const Result<Answer> answer =
+      co_await Send(kind, node, node::SqlRequest{std::move(sql), {}, options});
   if (!answer.ok()) {
-    Excuse(answer.error(), sent, {table});
+    Explain(answer.error(), sent, {table});
     co_return false;
   }
   std::map<WriteId, RowTotals> found;
   for (const std::vector<std::string>& row : answer->rows) {
-    const auto number = [&](size_t column) {
-      return std::strtoull(row[column].c_str(), nullptr, 10);
-    };
+    const auto number = [&](size_t column) -> uint64_t { return Number(row[column]); };
     if (!whole_rows) {
       found[number(0)] = {number(1), number(2), number(3)};
     } else if (row[2] == Padding(number(0), number(1))) {
       found[number(0)].Add(number(1), row[2].size());
     } else {
-      stage_.findings.Violate("t{} has a garbled row: {}|{}|{}", table, row[0], row[1], row[2]);
+      findings_.Violate("t{} has a garbled row: {}|{}|{}", table, row[0], row[1], row[2]);
     }
   }
   history_.Read(sent, table, answer->response.version, found);
   co_return true;
 }
 
-Task<bool> Workload::Command(size_t node, std::string sql, std::optional<TableNumber> table) {
+Task<bool> Workload::Command(std::string_view kind, std::string sql,
+                             std::vector<TableNumber> needs) {
   const History::Moment sent = history_.now();
-  const Result<Answer> answer = co_await Send(node, node::SqlRequest{sql});
-  stage_.findings.Count(fmt::format("{}: {}", sql.substr(0, sql.find(' ')),
-                                    answer.ok() ? "done" : answer.error().code().code()));
-  if (!answer.ok())
-    Excuse(answer.error(), sent, table ? std::vector{*table} : std::vector<TableNumber>{});
+  const Result<Answer> answer = co_await Ask(kind, std::move(sql));
+  if (!answer.ok()) Explain(answer.error(), sent, needs);
   co_return answer.ok();
 }
 
-Task<> Workload::Insist(std::string sql) {
-  const Instant deadline = stage_.clients.Now() + kPatience;
-  while (!co_await Command(stage_.Pick(stage_.Machines()), sql)) {
-    if (stage_.clients.Now() > deadline)
-      stage_.findings.Violate("{} keeps failing: {}", sql, last_error_);
-    co_await stage_.Nap(100ms, 500ms);
-  }
-}
-
-Task<Result<Answer>> Workload::Send(size_t node, Request request) {
-  const std::string description = Describe(request);
-  LogDebug("to n{}: {}", node, description);
-  OptionsOf(request).cancelled = node::RequestOptions().cancelled;  // Not an earlier attempt's.
-  stage_.request_sent.NotifyAll();
-  Result<Answer> answer = co_await stage_.cluster.Send(node, std::move(request));
-  const std::string outcome =
-      answer.ok()
-          ? fmt::format("version {}, {} rows{}", answer->response.version,
-                        answer->response.row_count, answer->response.duplicate ? ", duplicate" : "")
-          : answer.error().ToString();
-  LogDebug("from n{}: {} <- {:.40}", node, outcome, description);
-  stage_.world.Trace(Crc32c(outcome));
-  // A client that is turned away at once does not come straight back.
-  if (!answer.ok()) co_await stage_.Nap(0ms, 50ms);
-  co_return answer;
-}
-
-bool Workload::Excuse(const Error& error, History::Moment sent,
-                      const std::vector<TableNumber>& tables) {
-  last_error_ = error.ToString();
-  const SqlState code = error.code();
-  if (code == sqlstate::kUndefinedTable) {
+bool Workload::Explain(const Error& error, History::Moment sent,
+                       const std::vector<TableNumber>& tables) {
+  if (error.code() == sqlstate::kUndefinedTable) {
     for (const TableNumber table : tables) {
       if (error.message().find(fmt::format("\"t{}\"", table)) == std::string::npos) continue;
       history_.MissTable(sent, table);
       return false;
     }
   }
-  const bool excused = stage_.Excuses(code);
-  if (!excused) stage_.findings.Violate("no fault explains the error {}", last_error_);
-  return excused;
+  return Clients::Explain(error);
 }
 
-Task<> Workload::ProveService() {
-  const Instant deadline = stage_.clients.Now() + kPatience;
-  const auto complain_if_late = [&](size_t node, const char* what) {
-    if (stage_.clients.Now() < deadline) return stage_.Nap(100ms, 500ms);
-    stage_.findings.Violate("n{} {} after the faults have stopped: {}", node, what, last_error_);
-    return stage_.Nap(1s, 1s);
-  };
+Task<> Workload::Prove() {
+  const Duration deadline = stage_.world.now() + kLongestOutage;
   for (const size_t node : stage_.Machines()) {
     const std::vector<TableNumber> tables = history_.LiveTables();
     while (!stage_.retired.contains(node)) {
       const Write write = tables.empty() ? PlanCreate() : PlanInsert(tables);
       if (co_await Attempt(node, write) == Fate::kAcknowledged) break;
-      co_await complain_if_late(node, "takes no write");
+      co_await WaitToRetry(deadline, fmt::format("a write on n{}", node));
     }
     for (const TableNumber table : tables) {
       while (!stage_.retired.contains(node) &&
              !co_await Read(node, table, random_.Chance(0.3), {})) {
-        co_await complain_if_late(node, "answers no read");
+        co_await WaitToRetry(deadline, fmt::format("a read on n{}", node));
       }
     }
   }
+  if (!spills_) co_return;
+  const Result<Answer> spilled =
+      co_await Ask("census", "SELECT count(*) FROM system.queries WHERE spilled_bytes > 0");
+  if (spilled.ok()) findings_.counters["queries that spilled"] = Number(spilled->Text());
 }
 
 Task<> Workload::OptimizeAll() {
+  const Duration deadline = stage_.world.now() + kLongestOutage;
   for (const TableNumber table : history_.LiveTables()) {
-    co_await Insist(fmt::format("OPTIMIZE TABLE t{}", table));
+    const std::string sql = fmt::format("OPTIMIZE TABLE t{}", table);
+    while (!co_await Command("OPTIMIZE", sql)) co_await WaitToRetry(deadline, sql);
   }
 }
 

@@ -1,7 +1,6 @@
-#include "test/model/feed_client.h"
+#include "test/support/sim/feed_client.h"
 
 #include <fmt/format.h>
-#include <gtest/gtest.h>
 
 #include <sstream>
 #include <utility>
@@ -9,7 +8,7 @@
 #include "base/async/signal.h"
 #include "base/types/text_output.h"
 
-namespace colonnade::model {
+namespace colonnade::sim {
 namespace {
 
 using tablet::ChangeKind;
@@ -44,34 +43,36 @@ std::string LineAt(const Batch& rows, size_t row) {
 
 }  // namespace
 
-std::shared_ptr<FeedCall> StartFeed(sim::Cluster& cluster, size_t node, node::FeedRequest request) {
+std::shared_ptr<FeedCall> StartFeed(Cluster& cluster, size_t node, node::FeedRequest request) {
   const auto call = std::make_shared<FeedCall>();
   cluster.host(node).Spawn(
       Serve(cluster.host(node), *cluster.node(node), std::move(request), call));
   return call;
 }
 
-std::shared_ptr<FeedCall> ReadFeed(sim::Cluster& cluster, size_t node, node::FeedRequest request) {
+std::shared_ptr<FeedCall> ReadFeed(Cluster& cluster, size_t node, node::FeedRequest request) {
   const std::shared_ptr<FeedCall> call = StartFeed(cluster, node, std::move(request));
   CHECK(cluster.world().RunUntil([&] { return call->outcome.has_value(); }));
   return call;
 }
 
-void Replica::Apply(const node::FeedBatch& batch, const Callback<void(Version)>& on_commit) {
+Status FeedCopy::Apply(const node::FeedBatch& batch, const Callback<void(Version)>& on_commit) {
   size_t next_old = 0;
   size_t next_new = 0;
   for (const tablet::Change& change : batch.changes) {
-    ASSERT_GT(change.version, version_) << "a version came again";
-    if (last_) {
-      ASSERT_EQ(change.version, last_->version) << "a version did not end";
-      ASSERT_GE(change.kind >= ChangeKind::kDelete, last_->kind >= ChangeKind::kDelete);
-    }
+    const auto wrong = [&](std::string_view how) {
+      return Error(sqlstate::kInternalError, "version {} {}", change.version, how);
+    };
+    if (change.version <= version_) return wrong("came again");
+    if (last_ && change.version != last_->version) return wrong("began before the last one ended");
+    if (last_ && last_->kind >= ChangeKind::kDelete && change.kind < ChangeKind::kDelete)
+      return wrong("alters or truncates after its rows");
     last_ = change;
     if (change.kind == ChangeKind::kAlter) Alter(batch);
     if (change.kind == ChangeKind::kTruncate) pending_.clear();
     if (change.kind == ChangeKind::kDelete || change.kind == ChangeKind::kUpdate) {
       const std::string line = LineAt(batch.old_rows, next_old++);
-      ASSERT_TRUE(pending_.extract(line)) << "version " << change.version << " removes " << line;
+      if (!pending_.extract(line)) return wrong("removes the absent row " + line);
     }
     if (change.kind == ChangeKind::kInsert || change.kind == ChangeKind::kUpdate) {
       pending_.insert(LineAt(batch.new_rows, next_new++));
@@ -83,14 +84,15 @@ void Replica::Apply(const node::FeedBatch& batch, const Callback<void(Version)>&
       on_commit(version_);
     }
   }
+  return Ok();
 }
 
-void Replica::Disconnect() {
+void FeedCopy::Disconnect() {
   pending_ = committed_;
   last_.reset();
 }
 
-void Replica::Alter(const node::FeedBatch& batch) {
+void FeedCopy::Alter(const node::FeedBatch& batch) {
   for (const std::string& line : std::exchange(pending_, {})) {
     std::vector<std::string> earlier;
     std::istringstream fields(line);
@@ -106,4 +108,4 @@ void Replica::Alter(const node::FeedBatch& batch) {
   }
 }
 
-}  // namespace colonnade::model
+}  // namespace colonnade::sim

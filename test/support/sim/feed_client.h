@@ -12,7 +12,7 @@
 #include "node/cluster/feed/feed.h"
 #include "test/support/sim/cluster.h"
 
-namespace colonnade::model {
+namespace colonnade::sim {
 
 // One request for a table's changes, on a node of a simulated cluster.
 struct FeedCall {
@@ -22,15 +22,20 @@ struct FeedCall {
   std::optional<Status> outcome;  // Absent while it runs, and if its node went away.
 };
 
-std::shared_ptr<FeedCall> StartFeed(sim::Cluster& cluster, size_t node, node::FeedRequest request);
+std::shared_ptr<FeedCall> StartFeed(Cluster& cluster, size_t node, node::FeedRequest request);
 // Runs the world until the feed ends.
-std::shared_ptr<FeedCall> ReadFeed(sim::Cluster& cluster, size_t node, node::FeedRequest request);
+std::shared_ptr<FeedCall> ReadFeed(Cluster& cluster, size_t node, node::FeedRequest request);
 
 // A copy of a table that is kept by its changes alone.
-class Replica {
+class FeedCopy {
  public:
-  // A version counts only once it has ended, and then it is passed to `on_commit`.
-  void Apply(const node::FeedBatch& batch, const Callback<void(Version)>& on_commit);
+  FeedCopy() = default;
+  FeedCopy(Version version, const std::multiset<std::string>& rows)
+      : version_(version), committed_(rows), pending_(rows) {}
+
+  // A version counts only once it has ended, and then it is passed to `on_commit`. Fails if the
+  // changes cannot follow those so far.
+  Status Apply(const node::FeedBatch& batch, const Callback<void(Version)>& on_commit);
   // Forgets a version that did not end, as a client does before it resumes.
   void Disconnect();
 
@@ -46,4 +51,4 @@ class Replica {
   std::multiset<std::string> pending_;
 };
 
-}  // namespace colonnade::model
+}  // namespace colonnade::sim
