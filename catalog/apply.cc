@@ -44,6 +44,13 @@ void Settle(Writer& writer, const pb::Commit& commit) {
   writer.held = std::move(held);
 }
 
+// Unless a kind of change is known to leave names, definitions and privileges alone.
+bool MayRedefine(const pb::Change& change) {
+  return !change.has_add_part() && !change.has_replace_parts() && !change.has_set_replicas() &&
+         !change.has_finish_move() && !change.has_reserve_ids() && !change.has_move_sequence() &&
+         !change.has_take_intent() && !change.has_add_event();
+}
+
 Outcome Decide(Catalog& catalog, const pb::Commit& commit) {
   catalog.time_micros = std::max(catalog.time_micros, commit.time_micros());
   if (auto retry =
@@ -54,6 +61,8 @@ Outcome Decide(Catalog& catalog, const pb::Commit& commit) {
     if (OutcomeOfRetry(catalog, shared.label(), shared.fingerprint(), catalog.time_micros))
       return {.rejection = sqlstate::kSerializationFailure};
   }
+  if (commit.bound_at() != 0 && commit.bound_at() < catalog.defined_at)
+    return {.rejection = sqlstate::kSerializationFailure};
   if (const auto conflict = CheckConflicts(catalog, commit)) {
     return {.rejection = conflict, .may_retry = true};
   }
@@ -67,6 +76,7 @@ Outcome Decide(Catalog& catalog, const pb::Commit& commit) {
                         .rows_rejected = commit.rows_rejected(),
                         .first_id = catalog.next_id};
   catalog = std::move(changed);
+  if (std::ranges::any_of(commit.changes(), MayRedefine)) catalog.defined_at = catalog.version;
   for (const pb::Guard& guard : commit.guards()) RememberWrites(catalog, guard);
   for (const pb::Commit::SharedLabel& shared : commit.shared_labels()) {
     RememberLabel(catalog, shared.label(),

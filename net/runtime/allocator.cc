@@ -12,6 +12,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "net/runtime/block_cache.h"
+
 #pragma weak mi_collect
 #pragma weak mi_is_in_heap_region
 #pragma weak mi_manage_os_memory
@@ -68,6 +70,7 @@ void TuneAllocator(size_t memory_limit) {
 }
 
 void ReleaseFreedMemory() {
+  EmptyBlockCache();
   if (HasMimalloc()) mi_collect(/*force=*/true);
 }
 

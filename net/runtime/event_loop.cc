@@ -7,6 +7,7 @@
 #include <list>
 
 #include "base/check.h"
+#include "net/runtime/block_cache.h"
 #include "net/runtime/uv_handle.h"
 
 namespace colonnade::net {
@@ -172,7 +173,9 @@ void EventLoop::FinishTurn() {
 
 void EventLoop::Run() {
   running_loop = this;
+  SetBlockCacheEnabled(true);
   uv_run(uv(), UV_RUN_DEFAULT);
+  SetBlockCacheEnabled(false);
   running_loop = nullptr;
 }
 

@@ -29,6 +29,7 @@ class RowGroupReader final : public MorselReader {
   Result<std::optional<Batch>> Next() override {
     const size_t blocks = CountBlocks(info_.rows);
     if (next_block_ == 0 && !TRY(PlanFilters())) next_block_ = blocks;
+    if (next_block_ < blocks && steps_.empty() && outputs_.empty()) return NextOfCount();
     while (next_block_ < blocks) {
       const size_t block = next_block_++;
       const Selection selection = TRY(Filter(block));
@@ -65,6 +66,17 @@ class RowGroupReader final : public MorselReader {
     return Ok();
   }
 
+  // Without columns or filters only the number of rows matters, so every batch is full.
+  std::optional<Batch> NextOfCount() {
+    if (next_block_ == 0) {
+      visible_rows_ = info_.rows;
+      if (part_.skipped != nullptr)
+        visible_rows_ -= part_.skipped->CountAmong(info_.first_row, info_.rows);
+    }
+    if (next_block_ >= CountBlocks(visible_rows_)) return std::nullopt;
+    return Batch{.rows = RowsInBlock(visible_rows_, next_block_++)};
+  }
+
   // False if no row can pass.
   Result<bool> PlanFilters() {
     steps_.clear();
@@ -89,7 +101,7 @@ class RowGroupReader final : public MorselReader {
     const size_t left = part_.skipped == nullptr
                             ? rows
                             : survivors_.Skip(*part_.skipped, info_.first_row + block * kBlockRows);
-    if (left == 0 || (steps_.empty() && outputs_.empty())) return Selection{left};
+    if (left == 0) return Selection();
     for (Step& step : steps_) {
       if (!step.source.position) continue;
       if (!step.encoded) {
@@ -133,6 +145,7 @@ class RowGroupReader final : public MorselReader {
   std::vector<Source> outputs_;
   std::vector<Step> steps_;
   size_t next_block_ = 0;
+  size_t visible_rows_ = 0;
   Survivors survivors_;
 };
 

@@ -11,20 +11,44 @@ namespace {
 
 uint64_t LowBits(size_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 
+size_t CountBits(std::span<const uint64_t> words) {
+  return Vectorized([=] {
+    size_t count = 0;
+    for (const uint64_t word : words) count += std::popcount(word);
+    return count;
+  });
+}
+
 }  // namespace
 
 size_t RowSet::FindAbsent(uint64_t first_row, size_t rows, uint64_t* bits) const {
-  return Vectorized([=, this] {
-    const unsigned shift = first_row % 64;
-    size_t count = 0;
-    uint64_t next = Word(first_row / 64);
-    for (size_t i = 0; i * 64 < rows; ++i) {
-      const uint64_t word = std::exchange(next, Word(first_row / 64 + i + 1));
-      bits[i] = ~(word >> shift | next << 1 << (63 - shift)) & LowBits(rows - i * 64);
-      count += std::popcount(bits[i]);
+  const size_t first = first_row / 64;
+  const size_t count = (rows + 63) / 64;
+  const std::span<const uint64_t> stored = WordsFrom(first);
+  const size_t direct = std::min(count, stored.size());
+  std::copy_n(stored.data(), direct, bits);
+  for (size_t i = direct; i < count; ++i) bits[i] = Word(first + i);
+  if (const unsigned shift = first_row % 64; shift != 0) {
+    for (size_t i = 0; i < count; ++i) {
+      bits[i] = bits[i] >> shift | (i + 1 < count ? bits[i + 1] : Word(first + count))
+                                       << (64 - shift);
     }
-    return count;
-  });
+  }
+  for (size_t i = 0; i < count; ++i) bits[i] = ~bits[i];
+  if (rows % 64 != 0) bits[count - 1] &= LowBits(rows % 64);
+  return CountBits({bits, count});
+}
+
+size_t RowSet::CountAmong(uint64_t first_row, size_t rows) const {
+  const uint64_t end = first_row + rows;
+  size_t count = std::popcount(Word(end / 64) & LowBits(end % 64));
+  for (size_t word = first_row / 64; word < end / 64;) {
+    const size_t next = std::min((word / kPageWords + 1) * kPageWords, end / 64);
+    const std::span<const uint64_t> stored = WordsFrom(word);
+    count += CountBits(stored.first(std::min(stored.size(), next - word)));
+    word = next;
+  }
+  return count - std::popcount(Word(first_row / 64) & LowBits(first_row % 64));
 }
 
 void RowSet::Add(std::span<const uint32_t> rows) {

@@ -7,6 +7,7 @@
 #include "base/checksum.h"
 #include "tablet/encoding/bytes.h"
 #include "tablet/encoding/chunk.h"
+#include "tablet/encoding/prediction.h"
 #include "tablet/encoding/type_codec.h"
 #include "tablet/segment/footer.pb.h"
 
@@ -40,6 +41,7 @@ void ToProto(const ChunkInfo& chunk, pb::Chunk& proto) {
   if (chunk.zone.max) proto.set_max(*chunk.zone.max);
   proto.set_bloom_size(chunk.bloom_filter.size);
   proto.set_bloom_checksum(chunk.bloom_filter.checksum);
+  proto.mutable_predictors()->Add(chunk.predictors.begin(), chunk.predictors.end());
 }
 
 Result<ColumnInfo> FromProto(const pb::Column& proto) {
@@ -57,7 +59,8 @@ Result<ChunkInfo> FromProto(const pb::Chunk& proto, Physical physical, uint32_t 
       .bloom_filter = {.size = proto.bloom_size(), .checksum = proto.bloom_checksum()},
       .codec = static_cast<Codec>(proto.codec()),
       .uncompressed_size = proto.uncompressed_size(),
-      .zone = {.rows = rows, .nulls = proto.nulls()}};
+      .zone = {.rows = rows, .nulls = proto.nulls()},
+      .predictors = {proto.predictors().begin(), proto.predictors().end()}};
   if (proto.has_min()) chunk.zone.min = proto.min();
   if (proto.has_max()) chunk.zone.max = proto.max();
   const auto fits = [&](const std::optional<std::string>& bound) {
@@ -68,6 +71,16 @@ Result<ChunkInfo> FromProto(const pb::Chunk& proto, Physical physical, uint32_t 
     return Malformed();
   }
   return chunk;
+}
+
+bool HasSoundPredictors(const RowGroupInfo& group) {
+  const auto stands_alone = [&](uint32_t column) {
+    return column < group.chunks.size() && group.chunks[column].predictors.empty();
+  };
+  return std::ranges::all_of(group.chunks, [&](const ChunkInfo& chunk) {
+    return chunk.predictors.size() <= kMostPredictors &&
+           std::ranges::all_of(chunk.predictors, stands_alone);
+  });
 }
 
 Result<KeyIndexInfo> FromProto(const pb::KeyIndex& proto) {
@@ -178,6 +191,7 @@ Result<Footer> ParseFooter(std::string_view bytes, uint64_t data_bytes) {
       const Physical physical = footer.columns[i].type.physical();
       group.chunks.push_back(TRY(FromProto(stored.chunks(i), physical, group.rows)));
     }
+    if (!HasSoundPredictors(group)) return Malformed();
     footer.AddRowGroup(std::move(group));
   }
   for (const pb::KeyIndex& index : proto.key_indexes()) footer.AddKeyIndex(TRY(FromProto(index)));

@@ -31,6 +31,8 @@ struct ChunkInfo {
   Codec codec = Codec::kNone;
   uint32_t uncompressed_size = 0;
   Zone zone;
+  // The positions of the columns that it is stored relative to, which have none of their own.
+  std::vector<uint32_t> predictors;
 };
 
 struct RowGroupInfo {

@@ -10,6 +10,7 @@
 #include "base/types/type_name.h"
 #include "catalog/table.h"
 #include "tablet/encoding/chunk.h"
+#include "tablet/encoding/prediction.h"
 #include "tablet/segment/footer.h"
 
 namespace colonnade::tablet {
@@ -90,7 +91,15 @@ Result<std::shared_ptr<const Chunk>> Segment::LoadChunk(size_t row_group, size_t
   const ChunkInfo& info = group.chunks[column];
   Buffer bytes =
       TRY(Decompress({info.codec, TRY(ReadChecked(info.bytes))}, info.uncompressed_size));
-  return Chunk::Parse(footer_->columns[column].type, group.rows, std::move(bytes));
+  const Type type = footer_->columns[column].type;
+  if (!info.predictors.empty()) {
+    std::vector<Vector> predictors;
+    for (const uint32_t other : info.predictors)
+      predictors.push_back(TRY(LoadChunk(row_group, other))->ReadAll());
+    bytes = Buffer::Copy(
+        EncodeChunk(TRY(DecodePredicted(type, bytes, predictors)), Packing::kTight).bytes.view());
+  }
+  return Chunk::Parse(type, group.rows, std::move(bytes));
 }
 
 Result<std::shared_ptr<const Chunk>> Segment::ReadChunk(size_t row_group, size_t column) const {
@@ -145,6 +154,7 @@ Result<std::string> Segment::Describe() const {
       bytes += info.bytes.size + info.bloom_filter.size;
       traits.insert(NameOf(TRY(NoteDamage(LoadChunk(group, i)))->encoding()));
       if (info.codec != Codec::kNone) traits.insert(info.codec == Codec::kLz4 ? "LZ4" : "zstd");
+      if (!info.predictors.empty()) traits.insert("predicted");
       if (info.bloom_filter.size > 0) traits.insert("Bloom filter");
     }
     text += fmt::format("  {}, {}: {} bytes ({}), {} NULLs, about {} distinct\n", NameOf(column.id),

@@ -1,12 +1,14 @@
 #include "tablet/segment/segment_builder.h"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
 
 #include "base/checksum.h"
 #include "tablet/encoding/chunk.h"
+#include "tablet/encoding/prediction.h"
 #include "tablet/segment/bloom_filter.h"
 
 namespace colonnade::tablet {
@@ -14,11 +16,12 @@ namespace {
 
 static_assert(2 * kRowGroupRows <= kMaxChunkRows);
 
+Extent ExtentOf(const Buffer& bytes) {
+  return {.size = static_cast<uint32_t>(bytes.size()), .checksum = Crc32c(bytes.view())};
+}
+
 Extent AddPiece(Buffer bytes, std::vector<Buffer>& pieces) {
-  const Extent extent = {.size = static_cast<uint32_t>(bytes.size()),
-                         .checksum = Crc32c(bytes.view())};
-  pieces.push_back(std::move(bytes));
-  return extent;
+  return ExtentOf(pieces.emplace_back(std::move(bytes)));
 }
 
 // An entropy coder does best with values that fill whole bytes, unless they are nearly random.
@@ -52,6 +55,48 @@ void AddChunk(const Vector& values, bool bloom_filter, bool deep, EncodedRowGrou
   group.info.chunks.push_back(std::move(info));
 }
 
+// Tries the largest chunks, each with the largest of the others as its predictors.
+void PredictColumns(std::span<const Vector> columns, EncodedRowGroup& group) {
+  constexpr size_t kMostTried = 12;
+  constexpr size_t kMostCandidates = 24;
+  constexpr size_t kSmallestTried = 1024;
+  std::vector<ChunkInfo>& chunks = group.info.chunks;
+  std::vector<uint32_t> by_size(columns.size());
+  std::iota(by_size.begin(), by_size.end(), 0);
+  std::ranges::stable_sort(by_size, std::greater(),
+                           [&](uint32_t i) { return chunks[i].bytes.size; });
+  by_size.resize(std::min(by_size.size(), kMostCandidates));
+  if (by_size.size() < 2 || chunks[by_size[0]].bytes.size < kSmallestTried) return;
+
+  const PredictorSearch search(columns);
+  std::vector<bool> predicts(columns.size());
+  for (const uint32_t target : std::span(by_size).first(std::min(by_size.size(), kMostTried))) {
+    ChunkInfo& info = chunks[target];
+    if (predicts[target] || info.bytes.size < kSmallestTried) continue;
+    std::vector<uint32_t> candidates = by_size;
+    std::erase_if(candidates,
+                  [&](uint32_t i) { return i == target || !chunks[i].predictors.empty(); });
+    const std::vector<uint32_t> found = search.Find(target, candidates);
+    if (found.empty()) continue;
+    std::vector<Vector> predictors;
+    for (const uint32_t i : found) predictors.push_back(columns[i]);
+    const std::optional<Buffer> bytes = EncodePredicted(columns[target], predictors);
+    if (!bytes) continue;
+    const Compressed compressed = Compress(Effort::kDeep, *bytes);
+    if (compressed.bytes.size() * 5 > size_t{info.bytes.size} * 4) continue;
+
+    const auto filters =
+        std::ranges::count_if(std::span(chunks).first(target),
+                              [](const ChunkInfo& chunk) { return chunk.bloom_filter.size > 0; });
+    group.pieces[target + filters] = compressed.bytes;
+    info.bytes = ExtentOf(compressed.bytes);
+    info.codec = compressed.codec;
+    info.uncompressed_size = bytes->size();
+    info.predictors = found;
+    for (const uint32_t i : found) predicts[i] = true;
+  }
+}
+
 // Halves the rows until they are few and small enough, which takes at most 64 levels.
 void Encode(const SegmentSchema& schema, const Batch& rows, std::vector<EncodedRowGroup>& groups) {
   const size_t bytes = rows.EstimateBytes() + rows.rows * schema.keys.size() * kIndexEntryBytes;
@@ -63,12 +108,16 @@ void Encode(const SegmentSchema& schema, const Batch& rows, std::vector<EncodedR
   }
   EncodedRowGroup& group = groups.emplace_back();
   group.info.rows = rows.rows;
+  const bool deep = schema.compression == catalog::Compression::kDeep;
+  std::vector<Vector> columns;
   for (size_t i = 0; i < schema.columns.size(); ++i) {
     const SegmentSchema::Column& column = schema.columns[i];
     CHECK(rows.columns[i].size() == rows.rows);
-    AddChunk(rows.columns[i].Flatten().WithType(column.type), column.bloom_filter,
-             schema.compression == catalog::Compression::kDeep, group);
+    const Vector values = rows.columns[i].Flatten().WithType(column.type);
+    AddChunk(values, column.bloom_filter, deep, group);
+    if (deep) columns.push_back(values);
   }
+  if (deep) PredictColumns(columns, group);
   for (const std::vector<size_t>& key : schema.keys) {
     Batch keys = {.rows = rows.rows};
     for (const size_t i : key) {

@@ -1,11 +1,28 @@
 #include <set>
 
+#include "node/cluster/control/consensus.h"
+#include "node/cluster/services.h"
 #include "test/cluster/cluster_fixture.h"
+#include "test/support/node_session.h"
 
 namespace colonnade::node {
 namespace {
 
-using Replication = ClusterTest;
+// As in a larger cluster, even the smallest write goes through the pipeline and the journal.
+class Replication : public ClusterTest {
+ protected:
+  Replication() { Run("ALTER SYSTEM SET inline_write_bytes = '0B'"); }
+};
+
+class InlineWrites : public ClusterTest {
+ protected:
+  uint64_t InlineBytes(size_t node) {
+    uint64_t bytes = 0;
+    for (const auto& [id, tablet] : cluster.node(node)->services().consensus.catalog()->tablets)
+      bytes += tablet->inline_bytes;
+    return bytes;
+  }
+};
 
 TEST_F(Replication, SmallWritesAreFlushedAndMergedIntoTheSameFewFilesEverywhere) {
   Run("ALTER SYSTEM SET flush_batches = 4");
@@ -262,11 +279,72 @@ TEST_F(Replication, AFailedJournalSyncIsNeverCountedAsACopy) {
   EXPECT_EQ(Totals(1), TotalsOf(3));
 }
 
+TEST_F(InlineWrites, LiveInTheLogAndTheImageUntilTheyAreFlushed) {
+  cluster.host(2).End(Crash::kKill);
+  InsertEach(0, 6);
+  Run("UPDATE t SET note = 'changed' WHERE id < 2; DELETE FROM t WHERE id = 5");
+  Must(cluster.Start(2));
+  Must(cluster.WaitUntilReady());
+  Run("CHECKPOINT");
+  InsertEach(5, 5);
+  for (size_t node = 0; node < 3; ++node) Must(cluster.Restart(node, Crash::kPowerCut));
+  for (size_t node = 0; node < 3; ++node) {
+    EXPECT_EQ(Totals(node), TotalsOf(10));
+    EXPECT_GT(InlineBytes(node), 0);
+    EXPECT_TRUE(SegmentFiles(cluster, node).empty());
+  }
+  EXPECT_EQ(cluster.Query(1, "CHECK TABLE t"), "");
+  EXPECT_TRUE(BecomesHealthy(cluster, 0));
+
+  Run("OPTIMIZE TABLE t");
+  EXPECT_EQ(cluster.Query(2, "SELECT count(*), count(note) FROM t"), "10|2");
+  EXPECT_EQ(InlineBytes(2), 0);
+}
+
+TEST_F(InlineWrites, AreOnlyForSmallWritesThatAMajorityOfAllNodesMayAcknowledge) {
+  Run("CREATE TABLE two (a int) WITH (replicas = 2); CREATE TABLE all3 (a int) WITH (ack_quorum = "
+      "3)");
+  Run("INSERT INTO two VALUES (1)");
+  Run("INSERT INTO all3 VALUES (1)");
+  Run("INSERT INTO t VALUES (1, repeat('x', 40000))");
+  EXPECT_EQ(InlineBytes(0), 0);
+  InsertEach(0, 1);
+  EXPECT_GT(InlineBytes(0), 0);
+}
+
+TEST_F(InlineWrites, StopBeforeTheyTakeTheRoomKeptForTheLog) {
+  for (const size_t node : {1, 2}) cluster.host(node).disk().SetFreeBytes(30 << 20);
+  cluster.world().RunFor(2s);
+  std::string code = "ok";
+  int64_t rows = -1;
+  for (; code == "ok" && rows < 1000; ++rows) {
+    code = CodeOf(
+        cluster.Sql(0, fmt::format("INSERT INTO t VALUES ({}, repeat('x', 30000))", rows + 1)));
+  }
+  EXPECT_EQ(code, "53100");
+  EXPECT_EQ(Totals(1), TotalsOf(rows));
+  Run("DROP TABLE t FORCE");
+}
+
+TEST_F(InlineWrites, CommitAfterTheirTabletHasMoved) {
+  test::NodeSession session(cluster, 0);
+  ASSERT_EQ(session.Query("BEGIN; INSERT INTO t VALUES (0); SELECT count(*) FROM t"), "1");
+  for (int added = 0; added < 2; ++added) Must(cluster.Start(cluster.AddMachine()));
+  Must(cluster.WaitUntilReady());
+  Run("ALTER SYSTEM DECOMMISSION NODE 'n1:7400'");
+  Run("ALTER SYSTEM DECOMMISSION NODE 'n2:7400'");
+  ASSERT_TRUE(Becomes(cluster, 0, "SELECT count(*) FROM system.nodes", "3"));
+  Must(session.Run("COMMIT"));
+  cluster.host(0).End(Crash::kPowerCut);
+  EXPECT_EQ(Totals(3), TotalsOf(1));
+}
+
 TEST(LoneNode, KeepsEveryAcknowledgedRowThroughPowerCuts) {
   sim::Cluster cluster(1);
   Must(cluster.Sql(0, "CREATE TABLE t (id int)"));
   Must(cluster.Sql(0, "ALTER SYSTEM SET flush_batches = 3"));
-  for (int id = 1; id <= 100; ++id) {
+  for (int id = 1; id <= 200; ++id) {
+    if (id == 101) Must(cluster.Sql(0, "ALTER SYSTEM SET inline_write_bytes = '0B'"));
     Must(cluster.Sql(0, fmt::format("INSERT INTO t VALUES ({})", id)));
     Must(cluster.Restart(0, Crash::kPowerCut));
     cluster.world().RunFor(id % 7 * 30ms);

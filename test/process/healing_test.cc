@@ -202,6 +202,7 @@ TEST(JournalDirectories, TakeSmallWritesAndAreStillReadWhenTheFlagIsLeftOut) {
   node.flags = {"--journal-dir", disks.path() + "/a", "--journal-dir", disks.path() + "/b"};
   node.Start();
   node.WaitUntilReady();
+  ASSERT_EQ(Outcome(node.Sql("ALTER SYSTEM SET inline_write_bytes = '0B'")), "200");
   ASSERT_EQ(Outcome(node.Sql(
                 "CREATE TABLE t (n int, note text) DISTRIBUTED BY (n); "
                 "INSERT INTO t SELECT n, 'a small write' FROM generate_series(1, 100) AS n")),

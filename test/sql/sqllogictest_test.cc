@@ -10,7 +10,7 @@
 
 #include "base/types/text_output.h"
 #include "test/support/files.h"
-#include "test/support/memory_database.h"
+#include "test/support/node_session.h"
 
 namespace colonnade::test {
 namespace {
@@ -48,7 +48,7 @@ Lines Print(const QueryAnswer& answer, std::string_view kinds, std::string_view 
 }
 
 // What is wrong with the record's outcome, or nothing.
-std::string Check(const Lines& lines, MemoryDatabase& database) {
+std::string Check(const Lines& lines, NodeSession& database) {
   auto line = lines.begin();
   std::string command;
   std::string argument;
@@ -81,7 +81,8 @@ TEST_P(SqlLogicTest, PassesWhatPostgresqlPasses) {
   if (!std::filesystem::exists(path)) GTEST_SKIP() << path << " is absent";
   const auto postgresql_fails =
       GetParam() == "expr" ? std::set<size_t>{46600, 77843, 80572} : std::set<size_t>();
-  MemoryDatabase database;
+  sim::Cluster cluster(1);
+  NodeSession database(cluster, 0);
   int failures = 0;
   for (const auto& [line, lines] : ReadParagraphs(path)) {
     const auto known = postgresql_fails.lower_bound(line);
@@ -93,10 +94,9 @@ TEST_P(SqlLogicTest, PassesWhatPostgresqlPasses) {
   EXPECT_EQ(failures, 0);
 }
 
-// select5 needs primary keys.
 INSTANTIATE_TEST_SUITE_P(, SqlLogicTest,
                          testing::Values("aggregates", "expr", "groupby", "select", "select1",
-                                         "select3", "select4"),
+                                         "select3", "select4", "select5"),
                          [](const auto& info) { return info.param; });
 
 }  // namespace

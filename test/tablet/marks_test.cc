@@ -197,6 +197,29 @@ std::vector<MarkedTablet::State> Evolve(MarkedTablet& tablet, Random& random, in
   return states;
 }
 
+TEST(RowSet, CountsAndListsAnyRangeAsSingleLookupsDo) {
+  Random random(5);
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < 210'000; ++row) {
+    if ((row < 70'000 || row > 196'700) && random.Chance(0.3)) rows.push_back(row);
+  }
+  RowSet set;
+  set.Add(rows);
+  for (int trial = 0; trial < 300; ++trial) {
+    const uint64_t first = trial % 2 == 0 ? random.Below(270'000) : 65'536 - random.Below(2000);
+    const size_t count = random.Between(1, trial % 3 == 0 ? 140'000 : 2048);
+    std::vector<uint64_t> bits((count + 63) / 64);
+    const size_t inside =
+        std::ranges::lower_bound(rows, first + count) - std::ranges::lower_bound(rows, first);
+    ASSERT_EQ(set.CountAmong(first, count), inside);
+    ASSERT_EQ(set.FindAbsent(first, count, bits.data()), count - inside);
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; ++i)
+      wrong += (bits[i / 64] >> i % 64 & 1) == set.Contains(first + i);
+    ASSERT_EQ(wrong, 0);
+  }
+}
+
 TEST(RowSet, CopiesDoNotShareWhatIsAddedAcrossPages) {
   RowSet first;
   first.Add(std::array<uint32_t, 3>{3, 65'535, 200'000});

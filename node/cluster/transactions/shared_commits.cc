@@ -15,6 +15,9 @@ constexpr size_t kGroupBytes = size_t{1} << 20;
 // Larger writes have little to gain.
 constexpr size_t kMemberBytes = size_t{128} << 10;
 
+// One is in the log while the next is on its way there. More would only be smaller.
+constexpr size_t kMostGroups = 2;
+
 constexpr std::optional<Version> kOnItsOwn;
 
 std::vector<uint64_t> ClaimsOf(const SmallWrite& write) {
@@ -29,6 +32,9 @@ std::vector<uint64_t> ClaimsOf(const SmallWrite& write) {
 bool IsClear(const catalog::Catalog& latest, const SmallWrite& write) {
   const ObjectId id = write.table->id;
   if (latest.FindTable(id) != write.table.get()) return false;
+  if (write.is_doubted && latest.defined_at > write.snapshot->version &&
+      !BindsAlike(*write.snapshot, latest, id))
+    return false;
   if (!write.label.empty() && latest.labels.by_name.contains(write.label)) return false;
   const catalog::Intent* intent = catalog::FindIntent(latest, id);
   if (intent != nullptr && (intent->exclusive || write.footprint.writes())) return false;
@@ -58,10 +64,6 @@ Task<Result<std::vector<bool>>> FindDuplicates(RequestContext& request, Transact
     for (const uint32_t row : found.keys) duplicates[writer_of_row[row]] = true;
   }
   co_return duplicates;
-}
-
-Task<> ReadCurrent(Services& services, Promise<Result<catalog::CatalogPtr>> current) {
-  current.Set(co_await services.consensus.ReadStrict(Patience(services.runtime.clock).For()));
 }
 
 }  // namespace
@@ -100,7 +102,7 @@ Task<Result<std::optional<Version>>> SharedCommits::Commit(const RequestContext&
 // A write that has a claim in common with an undecided one waits to see how that ends.
 void SharedCommits::StartGroup(ObjectId table) {
   Lane& lane = lanes_.at(table);
-  if (lane.is_storing) return;
+  if (lane.is_storing || lane.groups == kMostGroups) return;
   Group group;
   size_t bytes = 0;
   size_t hashes = 0;
@@ -151,9 +153,7 @@ Task<SharedCommits::Verdict> SharedCommits::StoreAndCommit(ObjectId table, Group
     is_clear ? writes.push_back(&member->write) : member->verdict.Set(kOnItsOwn);
     return !is_clear;
   });
-  std::optional<Promise<Result<catalog::CatalogPtr>>> current;
-  if (std::ranges::any_of(writes, &SmallWrite::is_doubted))
-    tasks_.Spawn(ReadCurrent(services_, current.emplace(services_.runtime.executor)));
+  if (std::ranges::any_of(writes, &SmallWrite::is_doubted)) transaction.DoubtSnapshot();
   const std::vector<bool> duplicates =
       CO_TRY(co_await FindDuplicates(request, transaction, writes));
 
@@ -177,12 +177,6 @@ Task<SharedCommits::Verdict> SharedCommits::StoreAndCommit(ObjectId table, Group
   // The next group is stored while this one commits.
   lanes_.at(table).is_storing = is_storing = false;
   StartGroup(table);
-  if (current) {
-    const catalog::CatalogPtr now = CO_TRY(co_await current->Wait());
-    for (const SmallWrite* write : writes) {
-      if (write->is_doubted && !BindsAlike(*write->snapshot, *now, table)) co_return kOnItsOwn;
-    }
-  }
   const catalog::Outcome outcome = CO_TRY(co_await transaction.ProposeShared(request, labels));
   co_return outcome.rejection ? kOnItsOwn : outcome.version;
 }
