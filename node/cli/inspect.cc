@@ -129,7 +129,7 @@ int RunInspect(Arguments arguments) {
       "node inspect",
       "Verifies every checksum in a stopped node's files and describes them. It changes "
       "nothing, and exits with 1 if it finds damage.");
-  flags.Add("PATH", path, "",
+  flags.Add("PATH,--data", path, "",
             "A data directory, a backup, a log's directory, an image or a segment");
   flags.Add("--contents", options.contents,
             "Also print log records, catalogs and column encodings");

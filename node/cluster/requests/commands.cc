@@ -43,7 +43,7 @@ Status CheckHoldsNoOnlyCopy(const catalog::Catalog& catalog, const Census::Repor
     if (!whole_elsewhere) {
       return Error(sqlstate::kObjectInUse, "no other node has all of tablet {} of table \"{}\"",
                    Raw(id), catalog.TableOf(*tablet)->name)
-          .WithHint("wait until system.tablets shows it as healthy");
+          .WithHint("use ALTER SYSTEM DECOMMISSION NODE, which moves its rows first");
     }
   }
   return Ok();
