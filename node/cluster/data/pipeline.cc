@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "catalog/convert.h"
 #include "catalog/replication.h"
 #include "node/cluster/data/data.pb.h"
@@ -128,7 +129,8 @@ Task<> Pipeline::ChangeEnsemble(TabletId id) {
   catalog::pb::Commit record;
   *record.add_changes() = std::move(*change);
   // Whether this change or another's wins, the writers go on with the catalog as it then is.
-  (void)co_await committer_.CommitAlone(std::move(record), Patience(runtime_.clock));
+  if ((co_await committer_.CommitAlone(std::move(record), Patience(runtime_.clock))).ok())
+    LogInfo("tablet {} had too few living replicas, and goes on with spare nodes", Raw(id));
   changing_ensemble_.erase(id);
   for (auto& [part, answers] : in_flight_) answers.changed.NotifyAll();
 }
