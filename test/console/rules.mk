@@ -1,4 +1,4 @@
-# make test-console    the console, in headless Chromium; SCREENSHOTS=folder keeps a picture of each view
+# make test-console    the console, in headless Chromium; SCREENSHOTS=folder keeps pictures of each view
 .PHONY: test-console
 SCRIPT_SUITES += console
 test-console: $(BUILD)/node

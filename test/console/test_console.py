@@ -84,13 +84,29 @@ class Console(unittest.TestCase):
     def run_sql(self, sql):
         self.type(sql, Keys.CONTROL, Keys.ENTER)
 
+    def offers(self, name):
+        wait_for(lambda: self.browser.execute_script(
+            "return document.querySelector('.editor').shadowRoot.querySelector("
+            "'[aria-selected] .cm-completionLabel')?.textContent") == name, f"the offer of {name}")
+
+    def drop(self, name, text):
+        self.browser.execute_script("""
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([arguments[1]], arguments[0]));
+            document.body.dispatchEvent(new DragEvent('drop', {dataTransfer, bubbles: true}))
+            """, name, text)
+
     def picture(self, name):
-        if folder := os.environ.get("SCREENSHOTS"):
-            for suffix, width in (("-narrow", 500), ("", 1280)):
-                self.browser.set_window_size(width, 900)
+        if not (folder := os.environ.get("SCREENSHOTS")):
+            return
+        for size, width in (("narrow", 390), ("wide", 1280)):
+            self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+                "width": width, "height": 760, "deviceScaleFactor": 1, "mobile": False})
+            for theme in ("dark", "light"):
                 self.browser.execute_async_script(
-                    "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
-                self.browser.save_screenshot(f"{folder}/{name}{suffix}.png")
+                    "document.documentElement.dataset.theme = arguments[0];"
+                    "requestAnimationFrame(() => requestAnimationFrame(arguments[1]))", theme)
+                self.browser.save_screenshot(f"{folder}/{name}-{size}-{theme}.png")
 
     def test_a_wrong_password_is_refused(self):
         self.press("Sign out")
@@ -113,25 +129,59 @@ class Console(unittest.TestCase):
             return new Uint32Array(data.buffer).filter(pixel => pixel === 0xffdd7d3b).length > 999
             """), "bars in the first series' colour")
         self.picture("chart")
-        self.press("Theme")
         self.press("Profile")
         self.sees(".plan", "5,000 rows")
-        self.picture("profile-dark")
-        self.press("Theme")
         self.press("History")
         self.sees(".history", "AS worst")
+        self.picture("history")
+        self.type("SELECT a.origin, count(*) FROM flights a JOIN flights b USING (id) GROUP BY 1")
+        self.press("Plan")
+        self.sees(".plan", "join")
+        self.picture("plan")
+
+    def test_the_theme_is_switched_and_remembered(self):
+        def background():
+            return self.find("body").value_of_css_property("background-color")
+        before = background()
+        self.press("Theme")
+        switched = background()
+        self.browser.refresh()
+        self.find("input[type=password]").send_keys(ADMIN[1], Keys.ENTER)
+        self.sees("aside", "flights")
+        self.assertEqual((switched != before, background()), (True, switched))
+        self.press("Theme")
+
+    def test_a_new_user_is_told_what_is_empty_or_hidden(self):
+        self.node.rows("CREATE USER ann PASSWORD 'hers'")
+        self.press("Sign out")
+        self.find("input[name=user]").send_keys(
+            Keys.CONTROL, "a", Keys.NULL, "ann", Keys.TAB, "hers", Keys.ENTER)
+        self.sees("aside", "No tables yet")
+        self.picture("empty")
+        self.press("Cluster")
+        self.sees("[aria-label=Events]", "Only an administrator")
+        self.sees(".node", "alive")
 
     def test_the_editor_completes_names_and_points_at_errors(self):
         editor = self.type("SELECT * FROM fli")
-        self.assertTrue(wait_for(lambda: editor.get_attribute("aria-controls"), "completions"))
-        wait_for(lambda: self.browser.execute_script(
-            "return document.querySelector('.editor').shadowRoot.querySelector("
-            "'[aria-selected]')?.textContent") == "flights", "the table's name")
+        self.offers("flights")
+        # The driver blurs the editor before typing into it anew, which would close the list later.
+        webdriver.ActionChains(self.browser).send_keys("ghts WHERE orig").perform()
+        self.offers("origin")
+        self.picture("completion")
         self.run_sql("SELECT dealy FROM flights")
         self.sees("[role=alert]", 'column "dealy" does not exist')
         self.picture("error")
         webdriver.ActionChains(self.browser).send_keys("_").perform()
         self.assertEqual(editor.text, "SELECT _dealy FROM flights")
+
+    def test_a_selection_outlasts_a_visit_to_another_view(self):
+        editor = self.type("SELECT 1", Keys.CONTROL, "a")
+        self.press("Load")
+        self.find(".drop")
+        self.press("Query")
+        self.find(".editor")
+        self.assertEqual(editor.text, "SELECT 1")
 
     def test_a_large_result_is_cut_short_and_keeps_its_digits(self):
         self.run_sql("SELECT n, '[9007199254740993]'::jsonb, repeat('[x', 500) "
@@ -170,11 +220,23 @@ class Console(unittest.TestCase):
         self.find("button.primary").click()
         self.sees("[role=status]", "Loaded 2 rows")
         self.assertEqual(self.node.rows("SELECT sum(area) FROM zip_codes"), [[3.75]])
+        self.find("button.primary").click()
+        self.sees("[role=status]", "Nothing new is written")
+        self.press("Cluster")
+        self.sees("[aria-label=Loads]", "zip_codes")
+
+    def test_a_dropped_file_with_a_bad_row_is_refused(self):
+        self.drop("flights.csv", "id,delay\n1,late\n")
+        self.sees("[role=alert]", 'line 2, column "delay"')
+        self.picture("load-error")
+        self.drop("flights.csv", "id,delay\n1,7\n")
+        self.sees(".output", "these rows will be added")
 
     def test_a_running_query_is_cancelled_from_the_cluster_page(self):
         self.run_sql("SELECT pg_sleep(600)")
         self.press("Cluster")
         self.sees("[aria-label='Running queries']", "pg_sleep")
+        self.picture("running")
         self.browser.execute_script("document.querySelector('button[data-id]').click()")
         self.press("Query")
         self.sees("[role=alert]", "57014")
@@ -185,7 +247,7 @@ class Console(unittest.TestCase):
         self.nodes[2].kill()
         self.addCleanup(lambda: self.nodes[2].start("--join", self.node.address).wait())
         self.sees(".node", "dead")
-        self.sees("[aria-label=Tablets]", "not healthy")
+        self.sees("[aria-label=Tablets]", "degraded")
         self.picture("cluster")
         self.node.rows("ALTER SYSTEM SET replace_dead_after = '1s'")
         wait_for(lambda: self.browser.execute_script(

@@ -15,6 +15,7 @@ export interface Answer {
 export interface Loaded {
   rows_loaded: number;
   rows_rejected: number;
+  duplicate: boolean;
   warnings: string[];
   create_table?: string;
   first_rows?: Record<string, unknown>[];
@@ -39,6 +40,9 @@ export const session = { database: 'main', authorization: '', onRefused: (): voi
 
 // It makes sure that what is only meant to be looked at is not written a second time.
 export const READ_ONLY = 'SET transaction_read_only = on; ';
+
+// It tells a preview from a load in system.loads.
+export const PREVIEW_LABEL = 'console-preview';
 
 const MOST_SHOWN_CHARACTERS = 8_000_000;
 

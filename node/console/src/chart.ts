@@ -8,6 +8,9 @@ import { cellText, isNumeric } from './format';
 const COLOURS = ['#3b7ddd', '#e08a1e', '#2da56a', '#b45ad1', '#d9534f', '#1aa6b7'];
 const MOST_CATEGORIES = 200;
 
+// That of the one chart on the page.
+let themeObserver: MutationObserver | undefined;
+
 function numberOf(value: unknown): number | null {
   const number = value === null ? NaN : Number(cellText(value));
   return Number.isFinite(number) ? number : null;
@@ -33,6 +36,7 @@ function draw(target: HTMLElement, { columns, rows }: Answer, x: number, kind: s
 
   const colour = (name: string) => (): string => getComputedStyle(target).getPropertyValue(name);
   const lines = { stroke: colour('--line'), width: 1 };
+  const longest = isCategory ? Math.max(...points.map(({ at }) => category(at).length)) : 0;
   const axis = { stroke: colour('--faint'), grid: lines, ticks: lines };
   const series = ys.map((y, i): uPlot.Series => {
     const common = { label: columns[y].name, stroke: COLOURS[i], width: 2 };
@@ -60,8 +64,8 @@ function draw(target: HTMLElement, { columns, rows }: Answer, x: number, kind: s
       y: kind === 'Bars' ? { range: (_plot, least, most) => uPlot.rangeNum(Math.min(0, least), Math.max(0, most), 0.1, true) } : {},
     },
     axes: [
-      isCategory ? { ...axis, grid: { show: false }, incrs: [1, 2, 5, 10, 20, 50], values: (_plot, splits) => splits.map(category) } : axis,
-      { ...axis, size: 80 },
+      isCategory ? { ...axis, grid: { show: false }, space: 8 + 7 * longest, incrs: [1, 2, 5, 10, 20, 50], values: (_plot, splits) => splits.map(category) } : axis,
+      { ...axis, size: (_plot, labels) => 20 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length)) },
     ],
     series: [{ label: columns[x].name, ...(isCategory && { value: (_plot: uPlot, at: number) => category(at) }) }, ...series],
   };
@@ -88,6 +92,10 @@ export function chart(answer: Answer): HTMLElement {
   const kind = choice(['Bars', 'Lines', 'Points'], redraw);
   if (rows.length > 60 && /^(date|timestamp)/.test(columns[0].type)) kind.value = 'Lines';
   new ResizeObserver(redraw).observe(target);
+  // A canvas does not follow the theme by itself.
+  themeObserver?.disconnect();
+  themeObserver = new MutationObserver(redraw);
+  themeObserver.observe(document.documentElement, { attributeFilter: ['data-theme'] });
   const limit = rows.length > MOST_CATEGORIES && emptyState(`Along a column of text, the first ${MOST_CATEGORIES} rows are drawn.`);
   return box('chart', box('bar', labelled('Along', along), labelled('As', kind), limit), target);
 }

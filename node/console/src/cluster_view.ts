@@ -1,4 +1,4 @@
-import { query, records } from './api';
+import { Failure, PREVIEW_LABEL, query, records } from './api';
 import { box, button, type Child, element, emptyState, fill, smallTable } from './dom';
 import { bytes, count, duration } from './format';
 import { errorBox } from './notices';
@@ -11,8 +11,8 @@ const MOST_TABLETS = 3000;
 // So that the page still shows the cluster when that has no leader.
 const EVEN_STALE = { consistency: 'stale', max_staleness_ms: 86_400_000 };
 
-function badge(state: string): HTMLElement {
-  return element('span', { className: `badge ${state}` }, state);
+function badge(state: string, text = state): HTMLElement {
+  return element('span', { className: `badge ${state}` }, text);
 }
 
 function progress(done: string, total: string): HTMLElement {
@@ -36,11 +36,12 @@ function tabletMap(tablets: Row[]): Child {
     byTable.get(name)!.push(tablet);
   }
   const rows = [...byTable].map(([name, own]) => {
-    const troubled = own.filter(({ health }) => health !== 'healthy');
+    const troubles = own.map(({ health }) => health).filter((health) => health !== 'healthy');
     const squares = own.map(({ tablet_id, health, replicas, bytes: size }) =>
       element('i', { className: health, title: `Tablet ${tablet_id}: ${health}, ${count(replicas, 'replica')}, ${bytes(size)}` }));
     const sum = (key: string): number => own.reduce((total, tablet) => total + Number(tablet[key]), 0);
-    const state = troubled.length === 0 ? 'all healthy' : `${troubled.length} of ${own.length} not healthy`;
+    const tallies = [...new Set(troubles)].map((health) => badge(health, `${troubles.filter((each) => each === health).length} ${health}`));
+    const state = box('bar', ...tallies, troubles.length === 0 && badge('healthy', 'all healthy'));
     return [name, box('tablets', ...squares), state, sum('rows').toLocaleString('en'), bytes(sum('bytes'))];
   });
   const note = tablets.length === MOST_TABLETS && emptyState(`Only ${MOST_TABLETS} tablets are shown, the unhealthy ones first.`);
@@ -83,7 +84,8 @@ const PANELS: { title: string; none: string; sql: string; show: (rows: Row[]) =>
   {
     title: 'Loads',
     none: 'Nothing has been loaded lately.',
-    sql: "SELECT * FROM system.loads ORDER BY state IN ('queued', 'running') DESC, started DESC LIMIT 10",
+    sql: `SELECT * FROM system.loads WHERE label IS DISTINCT FROM '${PREVIEW_LABEL}'
+          ORDER BY state IN ('queued', 'running') DESC, started DESC LIMIT 10`,
     show: (rows) => smallTable(['Table', 'User', 'State', 'Read', 'Rows', 'Time', ''], rows.map((row) =>
       [row.table_name, row.user_name, badge(row.state), bytes(row.bytes), Number(row.rows).toLocaleString('en'),
         duration(row.elapsed_ms), row.state === 'running' ? cancelButton(row.load_id) : row.error])),
@@ -120,7 +122,8 @@ export class ClusterView {
         if (focused) [...content.querySelectorAll('button')].find(({ dataset }) => dataset.id === focused)?.focus();
       } catch (error) {
         shown = '';
-        fill(content, errorBox(error));
+        const isForbidden = error instanceof Failure && error.problem.code === '42501';
+        fill(content, isForbidden ? emptyState('Only an administrator sees this.') : errorBox(error));
       }
     }
   }

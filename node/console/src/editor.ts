@@ -1,12 +1,19 @@
-import { acceptCompletion, autocompletion, closeBrackets } from '@codemirror/autocomplete';
+import { acceptCompletion, autocompletion, closeBrackets, type CompletionSource, ifNotIn } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
-import { PostgreSQL, sql, type SQLNamespace } from '@codemirror/lang-sql';
+import { PostgreSQL, sql } from '@codemirror/lang-sql';
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from '@codemirror/language';
 import { Compartment } from '@codemirror/state';
 import { EditorView, keymap, lineNumbers, placeholder } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 
 import { box } from './dom';
+import { quoted } from './format';
+
+export interface Relation {
+  schema: string;
+  name: string;
+  columns: { name: string; type: string }[];
+}
 
 const colours = HighlightStyle.define([
   { tag: tags.keyword, color: 'var(--accent)', fontWeight: '600' },
@@ -26,6 +33,20 @@ const theme = EditorView.theme({
   '.cm-placeholder': { color: 'var(--faint)' },
 });
 
+// The SQL package offers a column only after its table's name and a dot.
+function columnsOfNamedTables(relations: Relation[]): CompletionSource {
+  return ifNotIn(['String', 'LineComment', 'BlockComment', 'QuotedIdentifier'], (context) => {
+    const word = context.matchBefore(/[\w.]*/)!;
+    if (word.text.includes('.') || (word.text === '' && !context.explicit)) return null;
+    const words = new Set(context.state.doc.toString().toLowerCase().match(/\w+/g));
+    const options = relations
+      .filter(({ name }) => words.has(name.toLowerCase()))
+      .flatMap(({ columns }) => columns)
+      .map(({ name, type }) => ({ label: name, apply: quoted(name), detail: type, type: 'property', boost: 1 }));
+    return { from: word.from, options, validFor: /^\w*$/ };
+  });
+}
+
 export class Editor {
   readonly element = box('editor');
   private readonly language = new Compartment();
@@ -41,7 +62,7 @@ export class Editor {
       extensions: [
         keymap.of([{ key: 'Mod-Enter', run }, { key: 'Tab', run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
         this.language.of(sql({ dialect: PostgreSQL })),
-        autocompletion(),
+        autocompletion({ icons: false, filterStrict: true }),
         bracketMatching(),
         closeBrackets(),
         history(),
@@ -72,13 +93,21 @@ export class Editor {
     this.view.focus();
   }
 
+  focus(): void {
+    this.view.focus();
+  }
+
   pointAt(offset: number): void {
     this.view.dispatch({ selection: { anchor: Math.min(offset, this.view.state.doc.length) }, scrollIntoView: true });
     this.view.focus();
   }
 
-  complete(schema: SQLNamespace): void {
+  complete(relations: Relation[]): void {
+    const escaped = (name: string): string => name.replaceAll('.', '\\.');
+    const schema = Object.fromEntries(relations.map(({ schema, name, columns }) =>
+      [`${escaped(schema)}.${escaped(name)}`, columns.map((column) => column.name)]));
     const language = sql({ dialect: PostgreSQL, schema, defaultSchema: 'public', upperCaseKeywords: true });
-    this.view.dispatch({ effects: this.language.reconfigure(language) });
+    const columns = PostgreSQL.language.data.of({ autocomplete: columnsOfNamedTables(relations) });
+    this.view.dispatch({ effects: this.language.reconfigure([language, columns]) });
   }
 }

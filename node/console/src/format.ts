@@ -1,3 +1,7 @@
+import { PostgreSQL } from '@codemirror/lang-sql';
+
+const KEYWORDS = new Set(`${PostgreSQL.spec.keywords} ${PostgreSQL.spec.types} true false null`.split(' '));
+
 export function count(value: unknown, noun: string): string {
   return `${Number(value).toLocaleString('en')} ${noun}${Number(value) === 1 ? '' : 's'}`;
 }
@@ -6,7 +10,7 @@ export function bytes(value: unknown): string {
   const units = ['B', 'kB', 'MB', 'GB', 'TB', 'PB'];
   const size = Number(value);
   const power = Math.min(Math.floor(Math.log10(Math.max(size, 1)) / 3), units.length - 1);
-  return `${(size / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${units[power]}`;
+  return `${(size / 1000 ** power).toFixed(power === 0 ? 0 : 1)}\u00a0${units[power]}`;
 }
 
 export function duration(value: unknown): string {
@@ -23,7 +27,6 @@ export function isNumeric(type: string): boolean {
   return /^(smallint|integer|bigint|real|double precision|numeric)[^[]*$/.test(type);
 }
 
-// Quotes are harmless where they are not needed, and a plain name may be a keyword.
 export function quoted(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
+  return /^[a-z_][a-z_0-9]*$/.test(name) && !KEYWORDS.has(name) ? name : `"${name.replaceAll('"', '""')}"`;
 }

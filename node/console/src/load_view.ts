@@ -1,4 +1,4 @@
-import { load, type Loaded } from './api';
+import { load, type Loaded, PREVIEW_LABEL } from './api';
 import { box, button, element, fill, labelled } from './dom';
 import { bytes, count, quoted } from './format';
 import { grid } from './grid';
@@ -34,7 +34,8 @@ export class LoadView {
   private readonly table = element('input', { required: true, onchange: () => void this.preview() });
   private readonly options = element('input', { placeholder: 'date_order=dmy&max_errors=10', onchange: () => void this.preview() });
   private readonly start = button('Load', () => void this.load(), 'primary');
-  private readonly settings = box('bar', labelled('Table', this.table), labelled('Options', this.options), this.start);
+  private readonly chosen = element('strong');
+  private readonly settings = box('bar', this.chosen, labelled('Into table', this.table), labelled('Options', this.options), this.start);
   private readonly output = box('output');
   readonly element = box(
     'load',
@@ -51,6 +52,9 @@ export class LoadView {
   take(files: FileList | null): void {
     if (!files?.length || (this.running && this.start.disabled)) return;
     this.files = [...files];
+    // Or else choosing the same file again, once it is mended, would do nothing.
+    this.picker.value = '';
+    this.chosen.textContent = this.files.length === 1 ? this.files[0].name : count(this.files.length, 'file');
     this.table.value = tableFor(this.files[0].name);
     this.settings.hidden = false;
     void this.preview();
@@ -67,8 +71,10 @@ export class LoadView {
     const size = bytes(files.reduce((sum, file) => sum + file.size, 0));
     fill(this.output, box('bar', `${what} ${size}`, progress, button('Stop', () => running.abort())));
     const options = { create: 'true', ...Object.fromEntries(new URLSearchParams(this.options.value)), ...keys };
+    // The node may work on after the last byte, for a time that nobody knows.
+    const onProgress = (share: number): void => void (share < 1 ? (progress.value = share) : progress.removeAttribute('value'));
     try {
-      return await load(this.sqlName(), files, options, (share) => (progress.value = share), running.signal);
+      return await load(this.sqlName(), files, options, onProgress, running.signal);
     } catch (error) {
       if (this.running === running) fill(this.output, errorBox(error));
     } finally {
@@ -82,7 +88,7 @@ export class LoadView {
     this.label = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(16)}`;
     const sample = await sampleOf(this.files[0]);
     if (this.start.disabled) return;
-    const loaded = await this.send('Reading', [sample], { dry_run: 'true' });
+    const loaded = await this.send('Reading', [sample], { dry_run: 'true', label: PREVIEW_LABEL });
     if (!loaded) return;
     const rows = loaded.first_rows ?? [];
     const columns = Object.keys(rows[0] ?? {}).map((name) => ({ name, type: '' }));
@@ -91,7 +97,7 @@ export class LoadView {
     fill(
       this.output,
       box('bar', element('span', { className: 'summary', role: 'status' }, `${summary} Nothing is written yet.`)),
-      loaded.create_table && element('pre', {}, loaded.create_table),
+      loaded.create_table ? element('pre', {}, loaded.create_table) : element('p', {}, 'The table exists, and these rows will be added to it.'),
       warningsBox(loaded.warnings),
       box('picture', grid(columns, rows.map((row) => Object.values(row)))),
     );
@@ -105,7 +111,8 @@ export class LoadView {
     this.start.disabled = false;
     if (!loaded) return;
     const rejected = loaded.rows_rejected > 0 ? `, and rejected ${count(loaded.rows_rejected, 'row')}` : '';
-    const summary = element('span', { role: 'status' }, `Loaded ${count(loaded.rows_loaded, 'row')} into ${this.table.value}${rejected}.`);
+    const verb = loaded.duplicate ? 'Nothing new is written. An earlier attempt loaded' : 'Loaded';
+    const summary = element('span', { role: 'status' }, `${verb} ${count(loaded.rows_loaded, 'row')} into ${this.table.value}${rejected}.`);
     const show = button('Show rows', () => this.onQuery(`SELECT * FROM ${table} LIMIT 100`), 'link');
     fill(this.output, box('bar', summary, show), warningsBox(loaded.warnings));
   }

@@ -1,6 +1,6 @@
 import { records, session } from './api';
 import { ClusterView } from './cluster_view';
-import { button, element, fill } from './dom';
+import { box, button, element, fill } from './dom';
 import { LoadView } from './load_view';
 import { errorBox } from './notices';
 import { QueryView } from './query_view';
@@ -24,7 +24,7 @@ const theme = button('Theme', () => {
   const isDark = document.documentElement.dataset.theme === 'dark';
   remember('theme', (document.documentElement.dataset.theme = isDark ? 'light' : 'dark'));
 });
-const header = element('header', {}, element('h1', {}, 'Colonnade'), element('nav', {}, ...links), user, databases, theme, signOut);
+const header = element('header', {}, element('h1', {}, 'Colonnade'), element('nav', {}, ...links), box('bar', user, databases, theme, signOut));
 
 function showView(): void {
   const place = Math.max(0, links.findIndex((link) => link.hash === location.hash));

@@ -17,16 +17,16 @@ function timeUnder(step: Step): number {
 
 function branch(step: Step, total: number): HTMLElement {
   const { 'Plan Rows': expected, 'Actual Rows': rows, 'Actual Bytes': size, 'Actual Time': time } = step;
-  const [operator, ...details] = step['Node Type'].split(' ');
+  const [operator] = /^\S*( (join|aggregate)\b)?/.exec(step['Node Type'])!;
   const facts = [
     rows !== undefined && count(rows, 'row'),
-    expected !== undefined && `${Number(expected).toLocaleString('en')} expected`,
+    expected !== undefined && `${rows === undefined ? count(expected, 'row') : Number(expected).toLocaleString('en')} expected`,
     size !== undefined && bytes(size),
     time !== undefined && duration(time),
   ];
   const card = box(
     'step',
-    element('span', {}, element('strong', {}, operator), ` ${details.join(' ')}`),
+    element('span', {}, element('strong', {}, operator), step['Node Type'].slice(operator.length)),
     element('small', {}, facts.filter(Boolean).join(' · ')),
     time !== undefined && element('progress', { value: time, max: total || 1, ariaLabel: 'Share of the time' }),
   );

@@ -11,6 +11,9 @@ import { recall, remember } from './stored';
 
 const KEPT_STATEMENTS = 100;
 
+// By the ending of the file's name.
+const FORMATS: Record<string, string> = { csv: 'csv', json: 'json_array', parquet: 'parquet' };
+
 function summaryOf({ columns, rows, row_count, elapsed_ms, version }: Answer): string {
   if (row_count === undefined) {
     return `The first ${count(rows.length, 'row')}. The statement was then stopped; a download has all.`;
@@ -50,7 +53,7 @@ export class QueryView {
 
   enter(): void {
     void this.schema.refresh();
-    this.editor.insert('');
+    this.editor.focus();
   }
 
   open(sql: string): void {
@@ -107,20 +110,20 @@ export class QueryView {
         fill(picture, make());
       }),
     );
-    const format = choice(['csv', 'json_array', 'parquet'], () => {});
+    const format = choice(Object.keys(FORMATS), () => {});
     format.ariaLabel = 'Format';
     const download = button('Download', () => {
       download.disabled = true;
-      exported(sql, format.value)
+      exported(sql, FORMATS[format.value])
         .then((blob) => {
           const href = URL.createObjectURL(blob);
-          element('a', { href, download: `result.${format.value.replace('_array', '')}` }).click();
+          element('a', { href, download: `result.${format.value}` }).click();
           setTimeout(() => URL.revokeObjectURL(href), 60_000);
         })
         .catch((error) => fill(picture, errorBox(error)))
         .finally(() => (download.disabled = false));
     });
-    fill(this.output, box('bar', ...tabs, summary, format, download), warningsBox(answer.warnings), picture);
+    fill(this.output, box('bar', ...tabs, summary, box('bar', format, download)), warningsBox(answer.warnings), picture);
     tabs[0].click();
   }
 

@@ -1,17 +1,11 @@
 import { records } from './api';
 import { button, element, emptyState, fill } from './dom';
-import type { Editor } from './editor';
+import type { Editor, Relation } from './editor';
 import { quoted } from './format';
 import { errorBox } from './notices';
 
 const COLUMNS = `SELECT table_schema, table_name, column_name, data_type FROM information_schema.columns
   WHERE table_schema NOT IN ('pg_catalog', 'information_schema') ORDER BY 1, 2, ordinal_position`;
-
-interface Relation {
-  schema: string;
-  name: string;
-  columns: { name: string; type: string }[];
-}
 
 // The database's tables and views. It also teaches the editor their names.
 export class SchemaBrowser {
@@ -32,9 +26,7 @@ export class SchemaBrowser {
         if (last?.schema !== schema || last.name !== name) this.relations.push({ schema, name, columns: [] });
         this.relations.at(-1)!.columns.push({ name: column_name, type: data_type });
       }
-      const escaped = (name: string): string => name.replaceAll('.', '\\.');
-      this.editor.complete(Object.fromEntries(this.relations.map(({ schema, name, columns }) =>
-        [`${escaped(schema)}.${escaped(name)}`, columns.map((column) => column.name)])));
+      this.editor.complete(this.relations);
       this.show();
     } catch (error) {
       fill(this.list, errorBox(error));
