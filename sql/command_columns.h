@@ -23,7 +23,7 @@ inline std::vector<ResultColumn> ColumnsOfCommand(Command::Kind kind) {
       {"version", TypeId::kBigint}, {"taken_at", TypeId::kTimestampTz},
       {"tables", TypeId::kBigint},  {"rows", TypeId::kBigint},
       {"bytes", TypeId::kBigint}};
-  if (kind == kBackup) columns.push_back({"bytes_copied", TypeId::kBigint});
+  if (kind == kBackup) columns.push_back({"bytes_written", TypeId::kBigint});
   if (kind == kShowBackups) columns.push_back({"state", TypeId::kText});
   return columns;
 }

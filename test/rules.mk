@@ -29,5 +29,6 @@ test-%: $(BUILD)/test/%_test
 	@COLONNADE_TEST_BINARY=$(BUILD)/node $< --gtest_brief=1 --gtest_filter='$(or $(FILTER),*)'
 
 include test/manual/rules.mk
+include test/formats/rules.mk
 include test/console/rules.mk test/oracle/rules.mk test/postgres/rules.mk test/raft/rules.mk test/security/rules.mk \
   test/sim/rules.mk

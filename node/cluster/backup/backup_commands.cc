@@ -113,16 +113,16 @@ class BackupCommand {
                  is_of_cluster};
     manifest_.catalog =
         co_await request_.Compute(false, [&] { return Excerpt(snapshot, database); });
-    const Result<uint64_t> copied = co_await WriteBackup(request_, folder_, manifest_);
-    if (!copied.ok()) {
-      if (copied.error().code() != sqlstate::kSerializationFailure)
-        co_await Announce("backup_failed", copied.error().message());
-      co_return copied.error();
+    const Result<uint64_t> written = co_await WriteBackup(request_, folder_, manifest_);
+    if (!written.ok()) {
+      if (written.error().code() != sqlstate::kSerializationFailure)
+        co_await Announce("backup_failed", written.error().message());
+      co_return written.error();
     }
     co_await Announce("backup_finished",
-                      fmt::format("version {}, {} bytes copied", snapshot.version, *copied));
+                      fmt::format("version {}, {} bytes written", snapshot.version, *written));
     std::vector<Value> row = Summary(command_.name, manifest_);
-    row.push_back(Count(*copied));
+    row.push_back(Count(*written));
     co_return row;
   }
 

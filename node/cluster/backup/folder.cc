@@ -93,7 +93,7 @@ Result<tablet::OpenPart> Folder::Open(ListedPart listed, tablet::ChunkCache& cac
         {.segment = TRY(tablet::Segment::Open(disk_, PathOf(listed), part.bytes, cache))},
         listed.tablet->id, part);
   }
-  Buffer bytes = TRY(ReadWholeFile(disk_, PathOf(listed)));
+  Buffer bytes = part.is_inline() ? part.inline_bytes : TRY(ReadWholeFile(disk_, PathOf(listed)));
   TRY(tablet::CheckBytes(part, bytes.view()));
   return tablet::OpenInMemory(listed.tablet->id, part, std::move(bytes));
 }
@@ -111,10 +111,12 @@ Status Folder::Write(ListedPart listed, std::string_view bytes) const {
   return ReplaceFile(disk_, PathOf(listed), bytes);
 }
 
-Status Folder::Complete(const Manifest& manifest) const {
+Result<uint64_t> Folder::Complete(const Manifest& manifest) const {
   // An interrupted run may have left parts whose names are not durable yet.
   TRY(disk_.SyncDirectory(PathOf(kPartsFolder)));
-  return ReplaceFile(disk_, PathOf(kManifestFile), EncodeManifest(manifest));
+  const std::string bytes = EncodeManifest(manifest);
+  TRY(ReplaceFile(disk_, PathOf(kManifestFile), bytes));
+  return bytes.size();
 }
 
 Status Folder::Sweep(std::span<const ListedPart> wanted) const {

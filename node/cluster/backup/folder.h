@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -38,8 +39,9 @@ class Folder {
   // Makes the folder if there is none. The calls below are for whoever holds the result.
   Result<std::unique_ptr<File>> Lock() const;
   Status Write(ListedPart listed, std::string_view bytes) const;
-  // Replaces the earlier backup by this one, whose parts have all been written or checked.
-  Status Complete(const Manifest& manifest) const;
+  // Replaces the earlier backup by this one, whose parts have all been written or checked. Tells
+  // the size of the manifest.
+  Result<uint64_t> Complete(const Manifest& manifest) const;
   // Removes the parts that neither the complete backup lists, nor `wanted`.
   Status Sweep(std::span<const ListedPart> wanted = {}) const;
 

@@ -129,7 +129,9 @@ Catalog Excerpt(const Catalog& whole, ObjectId database) {
 std::vector<ListedPart> ListParts(const Catalog& catalog) {
   std::vector<ListedPart> parts;
   for (const auto& [id, tablet] : catalog.tablets) {
-    for (const auto& [place, part] : tablet->parts) parts.push_back({tablet.get(), part.get()});
+    for (const auto& [place, part] : tablet->parts) {
+      if (!part->is_inline()) parts.push_back({tablet.get(), part.get()});
+    }
   }
   return parts;
 }

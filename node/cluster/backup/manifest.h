@@ -31,6 +31,7 @@ struct ListedPart {
   const catalog::Tablet* tablet = nullptr;
   const catalog::Part* part = nullptr;
 };
+// Those that have files. An inline batch lies in the manifest, as it does in the catalog.
 std::vector<ListedPart> ListParts(const catalog::Catalog& catalog);
 
 struct Totals {

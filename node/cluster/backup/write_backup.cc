@@ -70,17 +70,19 @@ Task<Result<uint64_t>> WriteBackup(RequestContext& request, const Folder& folder
 
   ExpectBytes(request, TotalsOf(manifest.catalog).bytes);
   uint64_t copied = 0;
-  Status written = co_await RunSteps(request, parts.size(), kFilesAtOnce, [&](size_t i) {
+  const Status all_copied = co_await RunSteps(request, parts.size(), kFilesAtOnce, [&](size_t i) {
     return CopyPart(request, folder, parts[i], copied);
   });
-  if (written.ok()) written = co_await OnDisk(request, [&] { return folder.Complete(manifest); });
+  const Result<uint64_t> completed = co_await OnDisk(request, [&]() -> Result<uint64_t> {
+    TRY(all_copied);
+    return folder.Complete(manifest);
+  });
   // After other failures the next run goes on from the parts that are there.
-  if (written.ok() || written.error().code() == sqlstate::kDiskFull) {
+  if (completed.ok() || completed.error().code() == sqlstate::kDiskFull) {
     const Status swept = co_await OnDisk(request, [&] { return folder.Sweep(); });
     if (!swept.ok()) LogWarning("a backup's unused parts remain: {}", swept.error().message());
   }
-  CO_TRY(written);
-  co_return copied;
+  co_return copied + CO_TRY(completed);
 }
 
 }  // namespace colonnade::node::backup

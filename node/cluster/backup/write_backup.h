@@ -10,8 +10,8 @@
 
 namespace colonnade::node::backup {
 
-// Makes the folder hold the manifest, whose snapshot the caller holds, and tells how many bytes of
-// parts that had to copy. Whatever happens, the earlier backup stays whole until this one is.
+// Makes the folder hold the manifest, whose snapshot the caller holds, and tells how many bytes
+// that had to write. Whatever happens, the earlier backup stays whole until this one is.
 Task<Result<uint64_t>> WriteBackup(RequestContext& request, const Folder& folder,
                                    const Manifest& manifest);
 
