@@ -71,6 +71,25 @@ TARGET_AVX2 void UnpackWithShuffles(const char* packed, size_t count, unsigned w
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i), _mm256_and_si256(values, mask));
   }
 }
+
+// A wider value is put together from the two 32-bit words that it may span.
+TARGET_AVX2 void UnpackWithPermutes(const char* packed, size_t count, unsigned width,
+                                    uint32_t* out) {
+  const __m256i bits =
+      _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32(width));
+  const __m256i first = _mm256_srli_epi32(bits, 5);
+  const __m256i second = _mm256_add_epi32(first, _mm256_set1_epi32(1));
+  const __m256i down = _mm256_and_si256(bits, _mm256_set1_epi32(31));
+  const __m256i up = _mm256_sub_epi32(_mm256_set1_epi32(32), down);
+  const __m256i mask = _mm256_set1_epi32(UINT32_MAX >> (32 - width));
+  for (size_t i = 0; i < count; i += 8, packed += width) {
+    const __m256i words = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(packed));
+    const __m256i values =
+        _mm256_or_si256(_mm256_srlv_epi32(_mm256_permutevar8x32_epi32(words, first), down),
+                        _mm256_sllv_epi32(_mm256_permutevar8x32_epi32(words, second), up));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + i), _mm256_and_si256(values, mask));
+  }
+}
 #endif
 
 }  // namespace
@@ -90,8 +109,9 @@ void PackBits(const uint64_t* values, size_t count, unsigned width, char* out) {
 
 void UnpackBits(const char* packed, size_t count, unsigned width, uint32_t* out) {
 #if defined(__x86_64__)
-  if (kernel_level >= SimdLevel::kAvx2 && width <= kMaxShuffleWidth) {
-    return UnpackWithShuffles(packed, count, width, out);
+  if (kernel_level >= SimdLevel::kAvx2) {
+    return width <= kMaxShuffleWidth ? UnpackWithShuffles(packed, count, width, out)
+                                     : UnpackWithPermutes(packed, count, width, out);
   }
 #endif
   for (size_t i = 0; i < count; ++i) out[i] = UnpackOne(packed, i, width);
