@@ -37,7 +37,7 @@ SQL
 }
 
 one_node() {
-  ./node --listen 127.0.0.1:7400 &
+  ./node --listen 127.0.0.1:7400 "$@" &
   wait_until_ready 7400
   connect_to 7400
 }

@@ -20,7 +20,10 @@ USUAL_STAGE = "one_node; tables"
 STAGES = {
     "README.md": "make_run",
     "docs/deploying.md": "",
+    "docs/healing.md": "one_node --tag ssd",
+    "docs/membership.md": "three_nodes",
     "docs/operating.md": "three_nodes; tables",
+    "docs/recovery.md": "three_nodes; tables; stop_nodes",
 }
 WRITTEN_PORT = re.compile(r"\b740(\d)\b")
 
