@@ -28,7 +28,4 @@ test-process: $(BUILD)/node
 test-%: $(BUILD)/test/%_test
 	@COLONNADE_TEST_BINARY=$(BUILD)/node $< --gtest_brief=1 --gtest_filter='$(or $(FILTER),*)'
 
-include test/manual/rules.mk
-include test/formats/rules.mk
-include test/console/rules.mk test/oracle/rules.mk test/postgres/rules.mk test/raft/rules.mk test/security/rules.mk \
-  test/sim/rules.mk
+include $(sort $(wildcard test/*/rules.mk))
