@@ -12,7 +12,7 @@ from bench.workloads.analytics import DataSet, check, load
 from bench.workloads.tpc import data_set
 
 LEAST_SPEED_UP = 1.6
-SPILL_PIECES = "1MiB"
+SPILL_PIECES = "4MiB"
 
 # As its users would lay it out: the largest tables together, and the tiny ones everywhere.
 TPCH_LAYOUT = {
@@ -57,12 +57,11 @@ def agreement(session: Session, report: Report) -> None:
         for nodes, laid_out in ((1, data), (3, data), (5, with_one_replica(data, {}))):
             with session.colonnade(nodes) as cluster:
                 load(cluster, laid_out)
-                expected = expected or {name: cluster.query(sql).rows
-                                        for name, sql in data.queries.items()}
-                if nodes == 1:
-                    continue
                 setting = f"for {suite} on {nodes} nodes"
-                count_agreeing(cluster, data, expected, setting, report)
+                if expected:
+                    count_agreeing(cluster, data, expected, setting, report)
+                else:
+                    expected = {name: cluster.query(sql).rows for name, sql in data.queries.items()}
                 cluster.query(f"ALTER SYSTEM SET force_spill = '{SPILL_PIECES}'")
                 count_agreeing(cluster, data, expected, f"{setting}, spilling", report)
 

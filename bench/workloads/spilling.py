@@ -1,4 +1,4 @@
-"""TPC-H and TPC-DS with little memory, or with every operator made to spill."""
+"""Queries that are too large for a node's memory."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -48,18 +48,6 @@ def check_resident(cluster: Colonnade, limit: int, report: Report) -> None:
     report.measure(f"peak resident, of {limit // MIB} MiB", "MiB").add(cluster.name, peak / MIB)
     if peak > MOST_RESIDENT * limit:
         report.failures.append(f"a node took {peak / limit:.2f} times its limit")
-
-
-def spills(session: Session, report: Report) -> None:
-    """TPC-H and TPC-DS with spilling forced, on one node and on three."""
-    for suite in ("tpch", "tpcds"):
-        data = data_set(session, suite)
-        answers = reference_answers(session, data)
-        for nodes in (1, 3):
-            with session.colonnade(nodes) as cluster:
-                load(cluster, data)
-                cluster.query("ALTER SYSTEM SET force_spill = '4MiB'")
-                run_all(cluster, data, answers, f"{suite} on {nodes}", report)
 
 
 def cramped(session: Session, report: Report) -> None:

@@ -21,7 +21,7 @@ namespace colonnade::node {
 class ResultStream final : public ResultSink, public std::enable_shared_from_this<ResultStream> {
  public:
   static constexpr size_t kHeldBackBytes = size_t{512} << 10;
-  static constexpr size_t kFullBytes = size_t{4} << 20;
+  static constexpr size_t kFullBytes = size_t{1} << 20;
 
   ResultStream(Executor& executor, net::HttpExchange& exchange, ResultStyle style)
       : executor_(executor), exchange_(&exchange), style_(style) {}

@@ -57,6 +57,7 @@ std::vector<Batch> Execution::Take(uint64_t most) {
     most -= rows;
     bytes += share;
     bytes_ -= share;
+    if (stores_) stored_.Release(share);
     if (rows == all) {
       taken.push_back(std::move(first.batch));
       queue_.pop_front();
@@ -91,6 +92,12 @@ Status Execution::Consume(Batch batch, uint64_t) {
                  kMaxStoredBytes >> 20)
         .WithHint("Fetch it whole, or through a cursor without HOLD.");
   }
+  // It may be kept for long, so it leaves others the part of the budget that cannot be spilled.
+  if (stores_ && bytes > stored_.Spare()) {
+    return Error(sqlstate::kOutOfMemory, "out of memory for a result that is kept")
+        .WithHint("Fetch it whole, or through a cursor without HOLD.");
+  }
+  if (stores_) stored_.ReserveAnyway(bytes);
   bytes_ += bytes;
   queue_.push_back({std::move(batch), bytes});
   if (!stores_) Wake();

@@ -12,6 +12,7 @@
 
 #include "base/async/promise.h"
 #include "base/async/task.h"
+#include "base/memory_account.h"
 #include "node/cluster/connection.h"
 #include "node/postgres/row_writer.h"
 
@@ -26,8 +27,11 @@ class Execution final : public ResultSink {
 
   // If it `stores`, it never waits for the client. Rows must have the types of `promised`, if
   // given.
-  Execution(Executor& executor, bool stores, const Columns* promised)
-      : executor_(executor), stores_(stores), promised_(promised) {}
+  Execution(Executor& executor, MemoryAccount& memory, bool stores, const Columns* promised)
+      : executor_(executor),
+        stores_(stores),
+        promised_(promised),
+        stored_(MemoryAccount::kUnlimited, &memory) {}
 
   Task<> Run(Connection& connection, Script script);
   // It then fails with this error, unless it is too late for that.
@@ -70,6 +74,7 @@ class Execution final : public ResultSink {
   mutable std::mutex mutex_;  // Guards the rest.
   std::deque<Queued> queue_;
   size_t bytes_ = 0;
+  MemoryAccount stored_;          // Those bytes, if it stores.
   std::optional<Error> failure_;  // What Consume answers.
   std::vector<Job> producers_;
   std::optional<Promise<bool>> waiter_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "net/postgres/backend.h"
+#include "node/cluster/services.h"
 #include "node/postgres/copy_input.h"
 #include "node/postgres/session.h"
 #include "sql/binder/session_settings.h"
@@ -83,7 +84,7 @@ Task<Status> Session::Start(Portal& portal, Request request, sql::ByteSource* in
                          .more_follow = suspendable || !request.last || portals_.any_running(),
                          .suspendable = suspendable,
                          .input = input};
-  portal.execution = std::make_unique<Execution>(executor_, stores,
+  portal.execution = std::make_unique<Execution>(executor_, node_.services().memory, stores,
                                                  statement.columns ? &*statement.columns : nullptr);
   Execution& execution = *portal.execution;
   if (cancellation_) execution.Cancel(*cancellation_);

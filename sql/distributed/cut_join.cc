@@ -3,6 +3,7 @@
 #include <functional>
 #include <limits>
 
+#include "base/vector/hash.h"
 #include "sql/distributed/cutter.h"
 #include "sql/distributed/portability.h"
 #include "sql/plan/walk.h"
@@ -123,17 +124,31 @@ class Cutter::JoinCutter {
     return others;
   }
 
-  const std::vector<uint64_t>* HotValuesOf(size_t side) const {
-    const std::optional<Symbol> column = HashedColumnOf(*keys_[0][side]);
-    const auto found = column ? cutter_.hot_.find(*column) : cutter_.hot_.end();
-    return keys_.size() > 1 || found == cutter_.hot_.end() ? nullptr : &found->second;
+  // The hashes of the keys that have a common value in every column.
+  std::vector<uint64_t> HotValuesOf(size_t side) const {
+    constexpr size_t kMostValues = 64;
+    std::vector<uint64_t> hashes;
+    for (const auto& key : keys_) {
+      const std::optional<Symbol> column = HashedColumnOf(*key[side]);
+      const auto hot = column ? cutter_.hot_.find(*column) : cutter_.hot_.end();
+      if (hot == cutter_.hot_.end()) return {};
+      if (hashes.empty()) {
+        hashes = hot->second;
+        continue;
+      }
+      if (hashes.size() * hot->second.size() > kMostValues) return {};
+      for (const uint64_t earlier : std::exchange(hashes, {})) {
+        for (const uint64_t hash : hot->second) hashes.push_back(CombineHashes(earlier, hash));
+      }
+    }
+    return hashes;
   }
 
   // The side with a key too common for one node, if its matches can be copied to all.
   std::optional<size_t> SkewedSide() const {
     const size_t larger = Bytes(0) < Bytes(1);
     for (const size_t side : {larger, 1 - larger}) {
-      if (HotValuesOf(side) != nullptr && MayBeCopied(join_.kind, 1 - side)) return side;
+      if (!HotValuesOf(side).empty() && MayBeCopied(join_.kind, 1 - side)) return side;
     }
     return std::nullopt;
   }
@@ -170,7 +185,7 @@ class Cutter::JoinCutter {
   Spread MoveBoth(std::optional<size_t> skewed) {
     for (const size_t side : {0, 1}) {
       exec::Routing routing;
-      if (skewed) routing = {.hot = *HotValuesOf(*skewed), .copies_hot = side != *skewed};
+      if (skewed) routing = {.hot = HotValuesOf(*skewed), .copies_hot = side != *skewed};
       std::vector<ExprPtr> keys;
       for (const auto& key : keys_) keys.push_back(key[side]);
       sides_[side] = cutter_.Shuffle(std::move(sides_[side]), needed_, keys, std::move(routing));

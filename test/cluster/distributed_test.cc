@@ -2,12 +2,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <regex>
 #include <set>
 #include <string>
 
 #include "test/cluster/cluster_fixture.h"
+#include "test/support/node_session.h"
 
 namespace colonnade::node {
 namespace {
@@ -135,6 +137,8 @@ const char* const kQueries[] = {
     "'UTC'",
     "SET TIME ZONE 'Asia/Tokyo'; SELECT max(to_timestamp(id)::text) FROM sales",
     "SELECT count(DISTINCT r) FROM (SELECT random() r FROM sales) s",
+    "SELECT count(*), sum(id) FROM sales TABLESAMPLE BERNOULLI (30) REPEATABLE (7) WHERE shop > 2",
+    "SELECT count(*) FROM sales TABLESAMPLE SYSTEM (50) REPEATABLE (7)",
     "SELECT sum(1 / (id - 4321)) FROM sales",
     "SELECT count(*), max(length(s)) FROM (SELECT repeat(note, 100000) s FROM sales WHERE id < 4 "
     "ORDER BY id) big",
@@ -211,17 +215,19 @@ TEST_F(Distributed, SendsAJoinsKeysToRemoteScans) {
 }
 
 TEST_F(Distributed, SpreadsASkewedKey) {
-  Run(R"(CREATE TABLE a (id, k) DISTRIBUTED BY (id) WITH (replicas = 1) AS
-           SELECT n, CASE WHEN n % 5 = 0 THEN n ELSE 7 END FROM generate_series(1, 30000) n;
-         CREATE TABLE b (id, k) DISTRIBUTED BY (id) WITH (replicas = 1) AS
-           SELECT n, n FROM generate_series(1, 25000) n)");
-  const std::string sql = "SELECT count(*), sum(b.id) FROM a LEFT JOIN b USING (k)";
-  EXPECT_EQ(Split(sql), Whole(sql));
-  const std::string plan = Split("EXPLAIN ANALYZE " + sql);
-  EXPECT_THAT(plan, HasSubstr("spreading 1 common value"));
-  const std::vector<uint64_t> joined = NodeCounts(plan, " join on", "actual");
-  ASSERT_EQ(joined.size(), 5) << plan;
-  EXPECT_LT(std::ranges::max(joined), 12'000) << plan;
+  Run(R"(CREATE TABLE a (id, k, name) DISTRIBUTED BY (id) WITH (replicas = 1) AS
+           SELECT n, CASE WHEN n % 5 = 0 THEN n ELSE 7 END, 'x' FROM generate_series(1, 30000) n;
+         CREATE TABLE b (id, k, name) DISTRIBUTED BY (id) WITH (replicas = 1) AS
+           SELECT n, n, chr(120 + n % 7) FROM generate_series(1, 25000) n)");
+  for (const std::string keys : {"k", "k, name"}) {
+    const std::string sql = "SELECT count(*), sum(b.id) FROM a LEFT JOIN b USING (" + keys + ")";
+    EXPECT_EQ(Split(sql), Whole(sql));
+    const std::string plan = Split("EXPLAIN ANALYZE " + sql);
+    EXPECT_THAT(plan, HasSubstr("spreading 1 common value"));
+    const std::vector<uint64_t> joined = NodeCounts(plan, " join on", "actual");
+    ASSERT_EQ(joined.size(), 5) << plan;
+    EXPECT_LT(std::ranges::max(joined), 12'000) << plan;
+  }
 }
 
 TEST_F(Distributed, ExplainsAsJson) {
@@ -308,6 +314,108 @@ TEST_F(Distributed, RetriesWithoutANodeThatDiesOrStalls) {
   EXPECT_EQ(Split("SELECT count(*), count(DISTINCT id) FROM ids"), "24000|6000");
 }
 
+class SlowReplica : public Distributed {
+ protected:
+  static constexpr const char* kSql =
+      "SELECT a.shop, count(*) FROM sales a JOIN sales b USING (item) GROUP BY 1 ORDER BY 1";
+
+  SlowReplica() {
+    MakeTables(3);
+    expected = Split(kSql);
+    while (victim == *cluster.Leader()) ++victim;
+  }
+  // In simulated time.
+  Duration TimeOfQuery() {
+    const Instant start = cluster.host(0).Now();
+    EXPECT_EQ(Split(kSql), expected);
+    return cluster.host(0).Now() - start;
+  }
+
+  std::string expected;
+  size_t victim = 1;
+};
+
+TEST_F(SlowReplica, IsRacedAndThenAvoidedWhileItsLinkIsSlow) {
+  cluster.world().network().Slow(cluster.host(victim), cluster.host(0), 900ms);
+  EXPECT_LT(TimeOfQuery(), 500ms);
+  EXPECT_LT(TimeOfQuery(), 40ms);
+  cluster.world().network().Heal();
+  EXPECT_TRUE(BusyNodesBecome("0"));
+  cluster.world().RunFor(10s);
+  EXPECT_THAT(Split(std::string("EXPLAIN ") + kSql), HasSubstr("on 5 nodes"));
+}
+
+TEST_F(SlowReplica, IsRacedWhereverInTheQueryItFreezes) {
+  for (uint64_t packets = 0; packets <= 60; packets += 15) {
+    std::optional<Result<sim::Answer>> answer;
+    const uint64_t moment = cluster.world().network().packets_sent() + packets;
+    cluster.clients().Spawn(
+        SendInto(cluster, {std::string("SET distribution = always; ") + kSql}, answer));
+    ASSERT_TRUE(cluster.world().RunUntil(
+        [&] { return cluster.world().network().packets_sent() >= moment; }));
+    ASSERT_FALSE(answer);
+    cluster.host(victim).Pause(2s);
+    ASSERT_TRUE(cluster.world().RunUntil([&] { return answer.has_value(); }, 500ms)) << packets;
+    EXPECT_EQ(Must(*answer).Text(), expected);
+    cluster.world().RunFor(10s);
+  }
+  EXPECT_TRUE(BusyNodesBecome("0"));
+}
+
+TEST_F(SlowReplica, IsWaitedForOnceTheBudgetIsSpent) {
+  int raced = 0;
+  for (int round = 0; round < 24; ++round) {
+    cluster.host(victim).Pause(600ms);
+    const Instant start = cluster.host(0).Now();
+    EXPECT_EQ(Split("SELECT count(*) FROM sales"), "6000");
+    raced += cluster.host(0).Now() - start < 500ms;
+    cluster.world().RunFor(6s);
+  }
+  EXPECT_GE(raced, 16);
+  EXPECT_LE(raced, 19);
+}
+
+TEST_F(Distributed, AQueryKeepsItsPlaceWhileOnlyOtherNodesWork) {
+  Run("ALTER SYSTEM SET large_queries = 1");
+  Run("CREATE TABLE t WITH (replicas = 1, tablets = 1) AS SELECT generate_series(1, 150000) n");
+  const size_t asked = cluster.Query(0, "SELECT node FROM system.replicas") == "n0:7400";
+  cluster.world().job_delays().compute = 200ms;
+  const RequestOptions options;
+  std::array<GatedSink, 2> sinks;
+  const auto begin = [&](GatedSink& sink) {
+    cluster.host(asked).Spawn(ExecuteInto(
+        *cluster.node(asked),
+        {"SELECT count(*) FROM (SELECT n, md5(n::text) s FROM t) a JOIN (SELECT n, md5(n::text) s "
+         "FROM t) b ON a.s = b.s, LATERAL generate_series(a.n, b.n + 1000000) g",
+         {},
+         options},
+        sink));
+    cluster.world().RunFor(5s);
+  };
+  std::ranges::for_each(sinks, begin);
+  EXPECT_EQ(cluster.Query(2,
+                          "SELECT string_agg(state, ' ' ORDER BY started), max(progress) > 0 FROM "
+                          "system.queries WHERE query LIKE 'SELECT count%'"),
+            "running queued|t");
+  *options.cancelled = true;
+  ASSERT_TRUE(cluster.world().RunUntil([&] { return sinks[0].outcome && sinks[1].outcome; }));
+}
+
+TEST_F(Distributed, ASplitWaitsForAWriteFromEveryNode) {
+  Run(R"(CREATE TABLE source DISTRIBUTED BY (n) AS SELECT generate_series(1, 20000) n;
+         CREATE TABLE t (note text) WITH (tablets = 1); ALTER TABLE t RESET (tablets))");
+  const std::string insert = "INSERT INTO t SELECT md5(n::text) FROM source";
+  Run(insert);
+  test::NodeSession writer(cluster, (*cluster.Leader() + 1) % 5);
+  Must(writer.Run("BEGIN; SET distribution = always; " + insert));
+  Run("ALTER SYSTEM SET tablet_split_size = '256kB'");
+  cluster.world().RunFor(12s);
+  Must(writer.Run("COMMIT"));
+  EXPECT_TRUE(
+      Becomes(cluster, 0, "SELECT count(*) > 1 FROM system.tablets WHERE table_name = 't'", "t"));
+  EXPECT_EQ(Split("SELECT count(*) FROM t"), "40000");
+}
+
 TEST_F(Distributed, ReadsAnotherReplicaOfADamagedFile) {
   Run("CREATE TABLE t (id bigint NOT NULL, note text) WITH (replicas = 2, tablets = 1)");
   Must(cluster.Load(0, "t", Csv(0, kBulk)));
@@ -350,6 +458,19 @@ TEST_F(Distributed, NeedsOnlyTheTabletsThatItsConditionsAllow) {
   }
   EXPECT_TRUE(answers.contains("1"));
   EXPECT_FALSE(answers.contains("0"));
+}
+
+TEST_F(Distributed, ChargesWhatAClientThatDoesNotReadHolds) {
+  Run("CREATE TABLE t (id bigint, note text) WITH (replicas = 5, tablets = 1)");
+  Must(cluster.Load(0, "t", Csv(0, 60'000)));
+  GatedSink sink;
+  cluster.host(0).Spawn(ExecuteInto(*cluster.node(0), {"SELECT note FROM t"}, sink));
+  // A mebibyte for the client, and the open row group.
+  EXPECT_TRUE(Becomes(cluster, 1, "SELECT max(request_bytes) > 1500000 FROM system.memory", "t"));
+  sink.Open();
+  EXPECT_TRUE(
+      Becomes(cluster, 1, "SELECT request_bytes FROM system.memory WHERE node = 'n0:7400'", "0"));
+  EXPECT_EQ(sink.rows, 60'000);
 }
 
 class SlowReader : public Distributed {

@@ -7,6 +7,7 @@
 #include "base/async/signal.h"
 #include "node/cluster/query/dispatch.h"
 #include "node/cluster/query/query_service.h"
+#include "node/cluster/query/race.h"
 #include "node/cluster/requests/transaction.h"
 #include "sql/distributed/column_groups.h"
 #include "sql/distributed/explain.h"
@@ -59,20 +60,16 @@ Splitting SplittingFor(const Survey& survey, const sql::Session& session) {
   return survey.is_all_here && survey.is_one_machine ? Splitting::kAvoided : Splitting::kWhereLarge;
 }
 
-// A query, planned for the nodes that are there now.
-struct Planned {
-  sql::Query query;
-  Survey survey;
-  sql::distributed::DistributedPlan plan;
-};
-
 // Waits a while for a tablet whose replicas are all down, as one may be restarting.
 Task<Result<Survey>> AwaitReplicas(RequestContext& request, const QueryRun& run,
-                                   const sql::Plan& plan) {
+                                   const sql::Plan& plan, NodeId laggard) {
+  const auto is_slow = [&](NodeId node) {
+    return node == laggard || request.services.queries->slow_nodes().Contains(node);
+  };
   const Instant deadline = request.patience.For();
   for (;;) {
     Survey survey =
-        CO_TRY(SurveyTables(request.consensus, *run.session.catalog, plan, run.suspects));
+        CO_TRY(SurveyTables(request.consensus, *run.session.catalog, plan, run.suspects, is_slow));
     const Status reachable = CheckReachable(survey, plan);
     if (reachable.ok()) co_return survey;
     if (request.runtime.clock.Now() >= deadline) co_return reachable.error();
@@ -82,10 +79,10 @@ Task<Result<Survey>> AwaitReplicas(RequestContext& request, const QueryRun& run,
 }
 
 Task<Result<Planned>> Plan(RequestContext& request, const QueryRun& run,
-                           const sql::Query& rewritten) {
+                           const sql::Query& rewritten, NodeId laggard = {}) {
   const catalog::Catalog& catalog = *run.session.catalog;
   Planned planned;
-  planned.survey = CO_TRY(co_await AwaitReplicas(request, run, rewritten.plan));
+  planned.survey = CO_TRY(co_await AwaitReplicas(request, run, rewritten.plan, laggard));
   const Survey& survey = planned.survey;
   sql::distributed::Summaries summaries(survey.layouts);
   if (NeedsStatistics(rewritten.plan)) {
@@ -120,6 +117,7 @@ Task<Result<std::optional<Dispatch::Append>>> PrepareAppend(RequestContext& requ
   if (writers == 1) co_return std::nullopt;
   Transaction& transaction = run.append->transaction;
   CO_TRY(co_await transaction.PrepareToWrite(request));
+  transaction.NoteLoad(run.append->table);
   const uint64_t ids = uint64_t{kPartsOfOneWriter} * writers;
   if (transaction.NextPartId(0).ordinal + ids > UINT32_MAX / 2) {
     co_return Error(sqlstate::kLimitExceeded, "the transaction has made too many parts")
@@ -168,6 +166,9 @@ Task<Result<uint64_t>> RunAcrossNodes(RequestContext& request, QueryRun& run,
     return query;
   }));
 
+  const PlanWithout plan_without = [&](NodeId laggard) {
+    return Plan(request, run, rewritten, laggard);
+  };
   for (;;) {
     const Planned planned = CO_TRY(co_await Plan(request, run, rewritten));
     if (rewritten.explain == kPlan) co_return co_await Explain(planned, {}, context, sink);
@@ -177,7 +178,7 @@ Task<Result<uint64_t>> RunAcrossNodes(RequestContext& request, QueryRun& run,
     const Dispatch dispatch{planned.plan, planned.survey, *run.session.catalog,
                             context,      append,         measures};
     NotingSink noting(measures ? nullptr : &sink);
-    const Dispatch::Outcome outcome = co_await RunOnNodes(request, dispatch, noting);
+    const Dispatch::Outcome outcome = co_await RunRacing(request, dispatch, plan_without, noting);
     if (!outcome.failure) {
       if (measures) co_return co_await Explain(planned, outcome.measures, context, sink);
       for (const auto& [tablet, part] : outcome.parts) {

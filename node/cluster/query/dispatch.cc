@@ -14,7 +14,6 @@
 #include "sql/plan/walk.h"
 
 namespace colonnade::node {
-namespace {
 
 using sql::distributed::Contains;
 using sql::distributed::kCoordinator;
@@ -30,6 +29,17 @@ struct Crew {
   std::map<Site, StagedParts> written;
   std::vector<sql::exec::Measures> measures;
   bool own_run_has_ended = false;
+  std::map<Site, uint64_t> jobs;
+  bool is_large = false;  // On some worker.
+};
+
+namespace {
+
+Error Abandoned() { return Error(sqlstate::kQueryCanceled, "the attempt was abandoned"); }
+
+struct Probe {
+  size_t unanswered = 0;
+  std::map<NodeId, bool> unwaiting;  // For each, whether it may have tablets left to read.
 };
 
 // For each share that a fragment on the site scans, the tablets to read there.
@@ -109,6 +119,10 @@ Task<> WatchWorker(std::shared_ptr<Crew> crew, Site site, pb::WatchQuery watch) 
   while (!participant.stopped() && crew->unstarted > 0) co_await participant.changed().Wait();
   while (!participant.stopped()) {
     const Result<pb::QueryState> state = co_await AskAfter(*crew, site, watch);
+    if (state.ok()) {
+      crew->jobs[site] = state->jobs();
+      crew->is_large |= state->is_large();
+    }
     if (!state.ok()) {
       participant.Fail(LossOf(crew->services, participant.role().nodes[site]));
     } else if (state->has_failure()) {
@@ -122,6 +136,27 @@ Task<> WatchWorker(std::shared_ptr<Crew> crew, Site site, pb::WatchQuery watch) 
       participant.changed().NotifyAll();
     }
   }
+}
+
+Task<> ProbeWorker(std::shared_ptr<Crew> crew, NodeId node, Instant deadline,
+                   std::shared_ptr<Probe> probe) {
+  pb::WatchQuery watch;
+  watch.set_query(crew->participant->role().query);
+  watch.set_probe(true);
+  const auto state =
+      control::ParseAnswer<pb::QueryState>(co_await crew->services.consensus.peers().Call(
+          node, Service::kWatchQuery, Lane::kData, control::Pack(watch), deadline));
+  if (!state.ok() || !state->is_waiting()) {
+    probe->unwaiting[node] = !state.ok() || !state->has_scanned_all();
+  }
+  if (--probe->unanswered == 0) crew->participant->changed().NotifyAll();
+}
+
+// A statement keeps its place among those admitted for the work that others do for it.
+void PassOnWork(const Crew& crew, Activity& activity) {
+  uint64_t jobs = 0;
+  for (const auto& [site, count] : crew.jobs) jobs += count;
+  activity.NoteWorkElsewhere(jobs, crew.is_large);
 }
 
 // From the worker's start to its dismissal.
@@ -168,6 +203,7 @@ Task<Status> OpenAndRunOwnPart(RequestContext& request, const Dispatch& dispatch
     context.shares[share] =
         CO_TRY(co_await request.data.tables.Open(catalog, std::move(read), request.patience));
   }
+  participant.NoteOpened();
   while (!participant.stopped() && crew.unstarted > 0) co_await participant.changed().Wait();
   if (!Writes(dispatch, kCoordinator)) {
     co_await participant.Run(context, &sink);
@@ -190,8 +226,28 @@ Task<> RunOwnPart(RequestContext& request, const Dispatch& dispatch, std::shared
 
 }  // namespace
 
-Task<Dispatch::Outcome> RunOnNodes(RequestContext& request, const Dispatch& dispatch,
-                                   sql::RowSink& sink) {
+void Attempt::Abandon() {
+  is_abandoned_ = true;
+  if (crew_ != nullptr) crew_->participant->Fail({Abandoned()});
+}
+
+Task<NodeId> Attempt::FindLaggard(Instant deadline) {
+  if (crew_ == nullptr || !crew_->participant->is_waiting()) co_return NodeId{};
+  Participant& participant = *crew_->participant;
+  const Sites sites = sql::distributed::SitesOf(participant.role().fragments);
+  const auto probe = std::make_shared<Probe>(Probe{sites.size() - 1});
+  for (const Site site : std::span(sites).subspan(1)) {
+    crew_->services.queries->tasks().Spawn(
+        ProbeWorker(crew_, participant.role().nodes[site], deadline, probe));
+  }
+  while (probe->unanswered > 0 && !participant.stopped()) co_await participant.changed().Wait();
+  if (participant.stopped() || probe->unwaiting.size() != 1) co_return NodeId{};
+  const auto [node, is_reading] = *probe->unwaiting.begin();
+  co_return is_reading ? node : NodeId{};
+}
+
+Task<Dispatch::Outcome> Attempt::Run(RequestContext& request, const Dispatch& dispatch,
+                                     sql::RowSink& sink) {
   const sql::distributed::Fragments& fragments = dispatch.plan.fragments;
   const Sites sites = sql::distributed::SitesOf(fragments);
   Participant::Role role{request.runtime.random.Next(),
@@ -209,9 +265,12 @@ Task<Dispatch::Outcome> RunOnNodes(RequestContext& request, const Dispatch& disp
     }
   });
 
+  if (is_abandoned_) co_return Dispatch::Outcome{QueryFailure{Abandoned()}};
+
   QueryService& service = *request.services.queries;
   const auto crew = std::make_shared<Crew>(
       Crew{request.services, service.Join(std::move(role)), starts.size(), starts.size()});
+  crew_ = crew;
   crew->measures.resize(dispatch.survey.nodes.size());
   for (size_t i = 1; i < sites.size(); ++i) {
     service.tasks().Spawn(
@@ -226,6 +285,7 @@ Task<Dispatch::Outcome> RunOnNodes(RequestContext& request, const Dispatch& disp
                            : participant.result_rows().has_value();
   };
   while (!participant.stopped() && !is_complete()) {
+    if (request.activity != nullptr) PassOnWork(*crew, *request.activity);
     if (const Status live = request.CheckNotStopped(); !live.ok()) {
       participant.Fail({live.error()});
     } else {

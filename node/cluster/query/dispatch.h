@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -37,9 +38,24 @@ struct Dispatch {
   bool measures = false;
 };
 
-// However it ends, the work is then being stopped on every node. Without an append, the result goes
-// to the sink.
-Task<Dispatch::Outcome> RunOnNodes(RequestContext& request, const Dispatch& dispatch,
-                                   sql::RowSink& sink);
+struct Crew;
+
+// Event loop only.
+class Attempt {
+ public:
+  // However it ends, the work is then being stopped on every node. Without an append, the result
+  // goes to the sink.
+  Task<Dispatch::Outcome> Run(RequestContext& request, const Dispatch& dispatch,
+                              sql::RowSink& sink);
+  // Makes the run fail soon.
+  void Abandon();
+  // The worker, if any, that is still reading tablets while all other nodes wait. One that has not
+  // answered by the deadline is taken to be reading.
+  Task<NodeId> FindLaggard(Instant deadline);
+
+ private:
+  std::shared_ptr<Crew> crew_;  // Once the workers are being started.
+  bool is_abandoned_ = false;
+};
 
 }  // namespace colonnade::node

@@ -7,6 +7,7 @@
 #include "node/cluster/control/protocol.h"
 #include "node/cluster/data/data_plane.h"
 #include "node/cluster/query/query.pb.h"
+#include "sql/plan/walk.h"
 #include "tablet/encoding/bytes.h"
 
 namespace colonnade::node {
@@ -107,6 +108,27 @@ Task<std::optional<StagedParts>> Participant::RunAndWrite(const sql::QueryContex
   co_return *std::move(parts);
 }
 
+bool Participant::is_waiting() const {
+  return has_opened_ && std::ranges::all_of(running_, [&](uint32_t number) {
+           const sql::exec::Outbox* outbox = exchanges_->outbox(number);
+           bool waits = outbox != nullptr && outbox->IsFull();
+           sql::ForEachOperation<sql::op::Receive>(
+               role_.fragments[number].plan, [&](const sql::op::Receive& receive) {
+                 waits |= exchanges_->inboxes()[receive.fragment]->is_awaited();
+               });
+           return waits;
+         });
+}
+
+bool Participant::has_scanned_all() const {
+  bool scans = false;
+  for (size_t number = 0; number < unended_.size(); ++number) {
+    sql::ForEachOperation<sql::op::Scan>(role_.fragments[number].plan,
+                                         [&](const sql::op::Scan&) { scans |= unended_[number]; });
+  }
+  return !scans;
+}
+
 bool Participant::AwaitsCte(uint32_t number) const {
   for (uint32_t earlier = 0; earlier < number; ++earlier) {
     if (unended_[earlier] && role_.fragments[earlier].target == Fragment::Target::kCte) return true;
@@ -126,9 +148,11 @@ Task<> Participant::RunFragment(uint32_t number, const sql::QueryContext& contex
 
   if (is_wanted()) {
     const Promise<Result<uint64_t>> done(services_.runtime.executor);
+    running_.insert(number);
     runner.Start(number, result,
                  [done](Result<uint64_t> rows) { done.SetFromAnyThread(std::move(rows)); });
     const Result<uint64_t> rows = co_await done.Wait();
+    running_.erase(number);
     if (!rows.ok() && is_wanted()) NoteError(rows.error(), context);
     if (rows.ok() && fragment.target == Fragment::Target::kResult) result_rows_ = *rows;
   }

@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "base/async/signal.h"
@@ -40,11 +41,18 @@ class Participant : public std::enable_shared_from_this<Participant> {
   Task<> Run(const sql::QueryContext& context, sql::RowSink* result);
   // The same for a share of a write. Empty if the query has failed or was stopped.
   Task<std::optional<StagedParts>> RunAndWrite(const sql::QueryContext& context, PartSink& sink);
+  // Its tablets are ready to be read.
+  void NoteOpened() { has_opened_ = true; }
+
   // Each ends the work soon, and frees the pages. Only the first of them counts.
   void Fail(QueryFailure failure);
   void Stop();
 
   Task<Message> AnswerPull(NodeId from, const pb::PullPages& pull, Buffer filters);
+
+  // Whether it can do nothing until another node does.
+  bool is_waiting() const;
+  bool has_scanned_all() const;
 
   const Role& role() const { return role_; }
   const std::atomic<bool>& stopped() const { return stopped_; }
@@ -78,6 +86,8 @@ class Participant : public std::enable_shared_from_this<Participant> {
   std::optional<sql::distributed::Exchanges> exchanges_;
   std::deque<Signal> news_;    // Of each fragment's exchange.
   std::vector<bool> unended_;  // By fragment.
+  std::set<uint32_t> running_;
+  bool has_opened_ = false;
   Signal changed_;
   std::atomic<bool> stopped_ = false;
   std::optional<QueryFailure> failure_;

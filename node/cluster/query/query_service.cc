@@ -24,9 +24,11 @@ struct QueryService::Work {
   bool has_ended = false;
   bool is_dismissed = false;
   std::optional<StagedParts> written;
+  const Activity* activity = nullptr;  // From its beginning to its end.
 };
 
-QueryService::QueryService(Services& services) : services_(services), summarizer_(services) {
+QueryService::QueryService(Services& services)
+    : services_(services), summarizer_(services), slow_nodes_(services.runtime.clock) {
   Peers& peers = services.consensus.peers();
   peers.OnCall(Service::kStartQuery,
                [this](NodeId from, Message message) { return OnStart(from, std::move(message)); });
@@ -108,6 +110,14 @@ Task<Result<Message>> QueryService::OnWatch(Message message) {
   const auto watch = CO_TRY(control::Parse<pb::WatchQuery>(message.body));
   pb::QueryState state;
   const auto found = works_.find(watch.query());
+  if (watch.probe()) {
+    if (found != works_.end()) {
+      const Work& work = *found->second;
+      state.set_is_waiting(!work.has_begun || work.participant->is_waiting());
+      state.set_has_scanned_all(work.participant->has_scanned_all());
+    }
+    co_return control::Pack(state);
+  }
   if (found == works_.end() || found->second->run != watch.run()) {
     LossOf(services_, services_.consensus.self()).ToProto(*state.mutable_failure());
     co_return control::Pack(state);
@@ -134,6 +144,10 @@ Task<Result<Message>> QueryService::OnWatch(Message message) {
   const Instant deadline = work->watched_at + kQueryPollTime;
   while (!participant.stopped() && !(watch.awaits_parts() && work->written)) {
     if (!co_await participant.changed().Wait(deadline)) break;
+  }
+  if (work->activity != nullptr) {
+    state.set_jobs(work->activity->work_done());
+    state.set_is_large(work->activity->has_grown_large());
   }
   if (participant.stopped()) {
     participant.failure()
@@ -172,7 +186,9 @@ Task<> QueryService::Carry(std::shared_ptr<Work> work) {
                     {start.activity(), ActivityRecord::Kind::kFragment,
                      catalog::RoleId{start.role()}, start.user(), start.database()},
                     memory, /*cancelled=*/nullptr);
+  work->activity = &activity;
   const Status opened = co_await OpenAndRun(*work, memory, activity.workspace());
+  work->activity = nullptr;
   activity.Finish(0);
   if (!opened.ok()) {
     // Parts that were merged away, or history that was forgotten, are gone from every node.
@@ -198,6 +214,7 @@ Task<Status> QueryService::OpenAndRun(Work& work, MemoryAccount& memory,
     if (participant.stopped()) co_return Ok();
     if (share.has_table()) context.shares.back() = CO_TRY(co_await OpenExcerpt(services_, share));
   }
+  participant.NoteOpened();
   if (!work.start.has_append()) {
     co_await participant.Run(context, nullptr);
     co_return Ok();

@@ -10,6 +10,7 @@
 #include "base/result.h"
 #include "node/cluster/control/peers.h"
 #include "node/cluster/query/participant.h"
+#include "node/cluster/query/slow_nodes.h"
 #include "node/cluster/query/summarizer.h"
 #include "node/cluster/services.h"
 
@@ -26,6 +27,7 @@ class QueryService {
   std::shared_ptr<Participant> Join(Participant::Role role);
 
   Summarizer& summarizer() { return summarizer_; }
+  SlowNodes& slow_nodes() { return slow_nodes_; }
   TaskScope& tasks() { return *tasks_; }
 
  private:
@@ -41,6 +43,7 @@ class QueryService {
 
   Services& services_;
   Summarizer summarizer_;
+  SlowNodes slow_nodes_;
   std::map<uint64_t, std::shared_ptr<Participant>> coordinated_;
   std::map<uint64_t, std::shared_ptr<Work>> works_;
   std::optional<TaskScope> tasks_{std::in_place};

@@ -53,7 +53,8 @@ Result<std::shared_ptr<const catalog::Table>> DefinitionToRead(const catalog::Ca
 }  // namespace
 
 Result<Survey> SurveyTables(Consensus& consensus, const catalog::Catalog& catalog,
-                            const sql::Plan& plan, const std::set<NodeId>& suspects) {
+                            const sql::Plan& plan, const std::set<NodeId>& suspects,
+                            const std::function<bool(NodeId)>& is_slow) {
   Survey survey;
   std::map<NodeId, Site> sites;
   const auto site_of = [&](NodeId node) {
@@ -78,9 +79,9 @@ Result<Survey> SurveyTables(Consensus& consensus, const catalog::Catalog& catalo
       // Only a tablet that is sure to be empty may count for nothing.
       const uint64_t rows = read.second == 0 ? tablet.live_rows() : tablet.rows + tablet.past_rows;
       place.rows = std::max<uint64_t>(rows, !tablet.parts.empty());
-      for (const NodeId node : ReadersOf(tablet, consensus, suspects)) {
-        place.holders.push_back(site_of(node));
-      }
+      std::vector<NodeId> readers = ReadersOf(tablet, consensus, suspects);
+      KeepThose(readers, std::not_fn(is_slow));
+      for (const NodeId node : readers) place.holders.push_back(site_of(node));
       // The coordinator can fetch from replicas that an old snapshot does not know.
       const catalog::Tablet* latest = consensus.catalog()->FindTablet(id);
       const bool has_moved = latest != nullptr && latest->epoch > tablet.epoch;

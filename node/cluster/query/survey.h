@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,9 +21,10 @@ struct Survey {
   bool is_one_machine = true;  // The nodes share their processors, and have no network between.
 };
 
-// A suspect is used only for a tablet that no other node has.
+// A suspect is used only for a tablet that no other node has, and a slow node likewise.
 Result<Survey> SurveyTables(Consensus& consensus, const catalog::Catalog& catalog,
-                            const sql::Plan& plan, const std::set<NodeId>& suspects);
+                            const sql::Plan& plan, const std::set<NodeId>& suspects,
+                            const std::function<bool(NodeId)>& is_slow);
 
 // kUnavailable if the plan needs a tablet that has no live replica.
 Status CheckReachable(const Survey& survey, const sql::Plan& plan);

@@ -10,6 +10,8 @@ namespace {
 
 // Also little enough to encode on the event loop.
 constexpr size_t kFewBytes = size_t{256} << 10;
+// About what a client of either protocol holds when it is full.
+constexpr size_t kUnreadBytes = size_t{1} << 20;
 
 }  // namespace
 
@@ -71,7 +73,8 @@ Status Outbox::Consume(Batch batch, uint64_t order) {
   if (failure_) return *failure_;
   if (hold_ == Hold::kNothing) {
     has_sent_ = true;
-    return client_.Consume(std::move(batch), order);
+    TRY(client_.Consume(std::move(batch), order));
+    return unread_.used() == 0 && client_.IsFull() ? unread_.Reserve(kUnreadBytes) : Ok();
   }
   TRY(memory_.Reserve(batch.EstimateBytes()));
   held_.emplace_back(std::move(batch));

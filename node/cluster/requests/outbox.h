@@ -26,7 +26,10 @@ class Outbox final : public sql::RowSink {
   };
 
   Outbox(RequestContext& request, ResultSink& client)
-      : request_(request), client_(client), memory_(MemoryAccount::kUnlimited, &request.memory) {}
+      : request_(request),
+        client_(client),
+        memory_(MemoryAccount::kUnlimited, &request.memory),
+        unread_(MemoryAccount::kUnlimited, &request.memory) {}
 
   // Before a statement's rows, and after a statement.
   Task<Status> Begin(const std::vector<sql::ResultColumn>& columns, const sql::Session& session,
@@ -62,6 +65,7 @@ class Outbox final : public sql::RowSink {
 
   mutable std::mutex mutex_;  // Guards the rest while a query runs.
   MemoryAccount memory_;
+  MemoryAccount unread_;  // For what a client that has fallen behind keeps waiting.
   Hold hold_ = Hold::kAllRows;
   std::deque<std::variant<Heading, Batch, Response>> held_;
   std::optional<Error> failure_;

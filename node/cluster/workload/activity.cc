@@ -94,8 +94,12 @@ ActivityRecord Activity::Snapshot(Instant now) const {
 bool Activity::IsLarge(Instant now) const {
   constexpr Duration kTimeToShow = 1s;
   return demand_ >= Demand::kMuch ||
-         (demand_ == Demand::kUnknown && now - state_since_ < kTimeToShow) ||
-         memory_.peak() > kSmallBytes || workspace_.spilled_bytes > kSmallBytes;
+         (demand_ == Demand::kUnknown && now - state_since_ < kTimeToShow) || has_grown_large();
+}
+
+bool Activity::has_grown_large() const {
+  return is_large_elsewhere_ || memory_.peak() > kSmallBytes ||
+         workspace_.spilled_bytes > kSmallBytes;
 }
 
 }  // namespace colonnade::node

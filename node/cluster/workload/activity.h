@@ -81,6 +81,15 @@ class Activity {
   // Gives a job that runs `resume`, from any thread. That also happens, once, if this is cancelled
   // first, so that a client that does not read cannot keep a cancelled query's memory.
   Job OrWhenCancelled(Job resume);
+  // What other nodes have done for it so far, and whether it has grown large on one of them.
+  void NoteWorkElsewhere(uint64_t work, bool is_large) {
+    work_elsewhere_ = work;
+    is_large_elsewhere_ |= is_large;
+  }
+  // A count that changes while it is at work.
+  uint64_t work_done() const { return workspace_.jobs + record_.bytes_read + work_elsewhere_; }
+  bool has_grown_large() const;
+
   void Finish(const Result<uint64_t>& rows);
 
  private:
@@ -103,6 +112,8 @@ class Activity {
   Demand demand_ = Demand::kUnknown;
   Instant state_since_;
   std::optional<Promise<Status>> turn_;  // While it is queued.
+  uint64_t work_elsewhere_ = 0;
+  bool is_large_elsewhere_ = false;
   uint64_t work_seen_ = 0;
   Instant worked_at_;
   std::vector<std::shared_ptr<Wakeup>> wakeups_;

@@ -87,9 +87,13 @@ Task<Rows> QueryRows(RequestContext& request, const catalog::Catalog& catalog) {
   for (auto& [node, report] : reports) {
     for (pb::Activity& query : *report.mutable_activities()) {
       if (query.is_fragment()) continue;
+      double progress = query.progress();
       for (auto [it, end] = fragments.equal_range(query.id()); it != end; ++it) {
         AddFragment(*it->second, query);
+        progress += it->second->progress();
       }
+      if (query.state() == "running")
+        query.set_progress(progress / (1 + fragments.count(query.id())));
       rows.push_back(WithCommonValues(
           {IdOf(query), TextOrNull(query.text()), Value::Double(query.progress()),
            Count(query.rows()), Count(query.rows_processed()), Count(query.spilled_bytes())},

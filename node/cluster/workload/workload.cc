@@ -213,7 +213,7 @@ Task<> Workload::Watch() {
     budget_.Refresh();
     for (Activity* activity : live_) {
       activity->WakeIfCancelled();
-      const uint64_t work = activity->workspace_.jobs + activity->record_.bytes_read;
+      const uint64_t work = activity->work_done();
       if (std::exchange(activity->work_seen_, work) != work) activity->worked_at_ = clock().Now();
     }
     if (!live_.empty()) ServeQueue();

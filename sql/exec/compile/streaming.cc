@@ -84,9 +84,11 @@ Result<Compiler::Stream> Compiler::Compile(const op::Sample& sample, Node node) 
   }
   Stream stream = TRY(Compile(node.plan.inputs[0], node.needed));
   stream.origins.clear();
+  const Sampling sampling{percent.get<double>() / 100, sample.whole_blocks, seed,
+                          /*by_address=*/node.plan.inputs[0].as<op::Scan>() != nullptr};
   for (Feed& feed : stream.feeds) {
-    feed.source = MakeSampledSource(std::move(feed.source), percent.get<double>() / 100,
-                                    sample.whole_blocks, seed);
+    if (sampling.by_address) static_cast<TableSource&>(*feed.source).AddAddresses();
+    feed.source = MakeSampledSource(std::move(feed.source), sampling);
   }
   return stream;
 }

@@ -73,6 +73,11 @@ Inbox::State Inbox::state() const {
   return state_;
 }
 
+bool Inbox::is_awaited() const {
+  const std::lock_guard lock(mutex_);
+  return !waiting_.empty();
+}
+
 Buffer Inbox::filters() const {
   const std::lock_guard lock(mutex_);
   return filters_;

@@ -44,6 +44,7 @@ class Inbox {
 
   // For the node.
   State state() const;
+  bool is_awaited() const;  // A reader has run out of rows.
   Buffer filters() const;
   bool HasRoom(size_t sender) const;
   void Deliver(size_t sender, std::vector<Page> pages, bool is_last);

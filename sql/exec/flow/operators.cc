@@ -63,47 +63,70 @@ struct RowCounter final : Operator {
 
 class SampledReader final : public MorselReader {
  public:
-  SampledReader(std::unique_ptr<MorselReader> reader, double share, bool whole, uint64_t seed)
-      : reader_(std::move(reader)), share_(share), whole_(whole), random_(seed) {}
+  SampledReader(std::unique_ptr<MorselReader> reader, Sampling sampling, size_t morsel)
+      : reader_(std::move(reader)), sampling_(sampling), morsel_(morsel) {}
 
   Result<std::optional<Batch>> Next() override {
     std::optional<Batch> batch = TRY(reader_->Next());
-    if (!batch) return batch;
-    if (whole_) return random_.Chance(share_) ? std::move(*batch) : Batch();
+    if (!batch || batch->rows == 0) return batch;
+    const std::vector<uint64_t> lots =
+        sampling_.by_address ? TakeAddresses(*batch) : Count(batch->rows);
     Selection kept = Selection::WithRoom(batch->rows);
     for (size_t row = 0; row < batch->rows; ++row) {
       kept.data()[kept.count] = row;
-      kept.count += random_.Chance(share_);
+      kept.count += Random(CombineHashes(sampling_.seed, lots[row])).Chance(sampling_.share);
     }
     return KeepRows(std::move(*batch), kept);
   }
 
  private:
+  // Rows with the same lot are taken or left together.
+  uint64_t LotOf(uint64_t place, uint64_t number) const {
+    return CombineHashes(HashInteger(place),
+                         HashInteger(sampling_.whole_blocks ? number / kBatchRows : number));
+  }
+
+  std::vector<uint64_t> TakeAddresses(Batch& batch) const {
+    const size_t first = batch.columns.size() - 2;
+    const Vector tablets = batch.columns[first].Flatten();
+    const Vector ids = batch.columns[first + 1].Flatten();
+    batch = ColumnRange(batch, 0, first);
+    std::vector<uint64_t> lots(batch.rows);
+    for (size_t row = 0; row < batch.rows; ++row) {
+      lots[row] = LotOf(tablets.values<int64_t>()[row], ids.values<int64_t>()[row]);
+    }
+    return lots;
+  }
+
+  std::vector<uint64_t> Count(size_t rows) {
+    std::vector<uint64_t> lots(rows);
+    for (uint64_t& lot : lots) lot = LotOf(morsel_, rows_seen_++);
+    return lots;
+  }
+
   const std::unique_ptr<MorselReader> reader_;
-  const double share_;
-  const bool whole_;
-  Random random_;
+  const Sampling sampling_;
+  const size_t morsel_;
+  uint64_t rows_seen_ = 0;
 };
 
 class SampledSource final : public Source {
  public:
-  SampledSource(std::shared_ptr<Source> source, double share, bool whole, uint64_t seed)
-      : source_(std::move(source)), share_(share), whole_(whole), seed_(seed) {}
+  SampledSource(std::shared_ptr<Source> source, Sampling sampling)
+      : source_(std::move(source)), sampling_(sampling) {}
 
   Result<size_t> Begin() override { return source_->Begin(); }
   bool IsStarved(size_t morsel) override { return source_->IsStarved(morsel); }
   void WhenFed(size_t morsel, Job resume) override { source_->WhenFed(morsel, std::move(resume)); }
   void Abort() override { source_->Abort(); }
   Result<std::unique_ptr<MorselReader>> Open(size_t morsel, FunctionContext& functions) override {
-    return std::make_unique<SampledReader>(TRY(source_->Open(morsel, functions)), share_, whole_,
-                                           CombineHashes(seed_, HashInteger(morsel)));
+    return std::make_unique<SampledReader>(TRY(source_->Open(morsel, functions)), sampling_,
+                                           morsel);
   }
 
  private:
   const std::shared_ptr<Source> source_;
-  const double share_;
-  const bool whole_;
-  const uint64_t seed_;
+  const Sampling sampling_;
 };
 
 }  // namespace
@@ -144,9 +167,8 @@ OperatorFactory MakeRowCounter(Profile& profile) {
   return [&profile](FunctionContext&) { return std::make_unique<RowCounter>(profile); };
 }
 
-std::shared_ptr<Source> MakeSampledSource(std::shared_ptr<Source> source, double share,
-                                          bool whole_batches, uint64_t seed) {
-  return std::make_shared<SampledSource>(std::move(source), share, whole_batches, seed);
+std::shared_ptr<Source> MakeSampledSource(std::shared_ptr<Source> source, Sampling sampling) {
+  return std::make_shared<SampledSource>(std::move(source), sampling);
 }
 
 }  // namespace colonnade::sql::exec

@@ -17,8 +17,15 @@ OperatorFactory MakeCheck(op::Check check, Symbols layout);
 OperatorFactory MakeExpansion(op::Expand expand, Symbols layout);
 OperatorFactory MakeRowCounter(Profile& profile);
 
-// Keeps each row, or each batch, by a draw that depends only on the seed and on its place.
-std::shared_ptr<Source> MakeSampledSource(std::shared_ptr<Source> source, double share,
-                                          bool whole_batches, uint64_t seed);
+struct Sampling {
+  double share = 0;
+  bool whole_blocks = false;
+  uint64_t seed = 0;
+  // The source's last two columns are each row's tablet and id, and are dropped. The sample is then
+  // the same on every node and after every merge.
+  bool by_address = false;
+};
+// Keeps each row, or each block of rows, by a draw that depends only on the seed and on its place.
+std::shared_ptr<Source> MakeSampledSource(std::shared_ptr<Source> source, Sampling sampling);
 
 }  // namespace colonnade::sql::exec

@@ -5,8 +5,11 @@
 #include <mutex>
 
 #include "sql/exec/expr/evaluator.h"
+#include "sql/exec/rows/memory_charge.h"
 #include "sql/optimizer/inference.h"
 #include "tablet/scan/statistics.h"
+#include "tablet/segment/footer.h"
+#include "tablet/segment/segment.h"
 
 namespace colonnade::sql::exec {
 namespace {
@@ -104,6 +107,8 @@ class FullBatches {
     return whole;
   }
 
+  bool has_ended() const { return reader_ == nullptr; }
+
  private:
   std::unique_ptr<MorselReader> reader_;
   std::optional<Batch> held_;
@@ -117,6 +122,24 @@ bool Join(ColumnFilter& into, const ColumnFilter& other) {
   if (other.lower) into.lower = other.lower;
   if (other.upper) into.upper = other.upper;
   return true;
+}
+
+// Judged by the first row group of a few segments.
+size_t RowGroupBytes(const tablet::TableSnapshot& snapshot, std::span<const ColumnId> columns) {
+  constexpr size_t kPartsToSample = 8;
+  size_t most = 0;
+  for (size_t i = 0; i < snapshot.parts.size(); i += snapshot.parts.size() / kPartsToSample + 1) {
+    if (snapshot.parts[i].segment == nullptr) continue;
+    const tablet::Footer& footer = snapshot.parts[i].segment->footer();
+    size_t bytes = 0;
+    for (const ColumnId column : columns) {
+      const std::optional<size_t> position = footer.FindColumn(column);
+      if (position && !footer.row_groups.empty())
+        bytes += footer.row_groups[0].chunks[*position].uncompressed_size;
+    }
+    most = std::max(most, bytes);
+  }
+  return most;
 }
 
 size_t PositionOf(const op::Scan& scan, Symbol symbol) {
@@ -182,13 +205,17 @@ class TableSource::ConditionTest final : public tablet::ValueTest {
 class TableSource::Reader final : public MorselReader {
  public:
   Reader(TableSource& source, size_t morsel, FunctionContext& functions)
-      : source_(source), functions_(functions), rows_(source.table_scan_->Open(morsel)) {
+      : source_(source),
+        functions_(functions),
+        rows_(source.table_scan_->Open(morsel)),
+        charge_(source.environment_.memory()) {
     if (!source.residual_.empty()) conditions_.emplace(source.residual_, source.layout_, functions);
   }
 
   Result<std::optional<Batch>> Next() override {
     std::optional<Batch> batch = TRY(rows_.Next());
     if (!batch) return batch;
+    TRY(charge_.Set(rows_.has_ended() ? 0 : source_.row_group_bytes_));
     if (source_.test_failed_ && !std::exchange(retesting_, true)) {
       conditions_.emplace(source_.tested_and_residual_, source_.layout_, functions_);
     }
@@ -201,6 +228,7 @@ class TableSource::Reader final : public MorselReader {
   TableSource& source_;
   FunctionContext& functions_;
   FullBatches rows_;
+  MemoryCharge charge_;
   std::optional<Evaluator> conditions_;
   bool retesting_ = false;
 };
@@ -265,6 +293,9 @@ Result<size_t> TableSource::Begin() {
   if (!wanted_) return 0;
   std::vector<ColumnId> columns;
   for (const Symbol symbol : layout_) columns.push_back(ColumnOf(symbol));
+  row_group_bytes_ = RowGroupBytes(snapshot(), columns);
+  if (has_addresses_)
+    columns.insert(columns.end(), {catalog::kTabletColumn, catalog::kRowIdColumn});
   // The context outlives the query, so the scan need not own its snapshot.
   table_scan_.emplace(
       std::shared_ptr<const tablet::TableSnapshot>(std::shared_ptr<void>(), &snapshot()),

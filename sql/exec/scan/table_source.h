@@ -24,6 +24,9 @@ class TableSource final : public Source, public Filterable {
   TableSource(const op::Scan& scan, const SymbolSet& needed, Environment& environment);
 
   const Symbols& layout() const { return layout_; }
+  // Makes it yield each row's tablet and id after the columns of its layout.
+  void AddAddresses() { has_addresses_ = true; }
+
   void KeepOnly(Symbol symbol, IntegerRange range,
                 std::shared_ptr<const KeyBitmap> bitmap) override;
   void KeepNone() override { wanted_ = false; }
@@ -45,6 +48,8 @@ class TableSource final : public Source, public Filterable {
   Environment& environment_;
   Symbols layout_;
   bool wanted_ = true;
+  bool has_addresses_ = false;
+  size_t row_group_bytes_ = 0;  // About what a reader keeps open.
   std::vector<tablet::ColumnFilter> filters_;
   std::vector<ExprPtr> residual_;
   std::optional<tablet::TableScan> table_scan_;
