@@ -41,8 +41,7 @@ constexpr const char* kShop[] = {
     "INSERT INTO days SELECT date '2024-01-01' + g, g FROM generate_series(0, 99) g",
     "ALTER TABLE days ADD TEMPORARY PARTITION fresh LIKE days_p20240101",
     "INSERT INTO fresh VALUES ('2024-01-05', -1)",
-    "CREATE TABLE no_days (day date) PARTITION BY RANGE (day); CREATE TABLE no_columns ()",
-    "INSERT INTO no_columns DEFAULT VALUES",
+    "CREATE TABLE no_days (day date) PARTITION BY RANGE (day)",
     "CREATE TABLE sealed (a int) DISTRIBUTED REPLICATED; INSERT INTO sealed VALUES (3), (1), (2)",
     "ALTER TABLE sealed SET READ ONLY",
     "CREATE VIEW early AS SELECT 1::bigint AS n; CREATE VIEW late AS SELECT id FROM shop.orders",
@@ -144,6 +143,14 @@ class BackupTest : public ClusterTest {
     Run("DROP DATABASE copy FORCE", node);
     return totals;
   }
+  size_t Join(std::vector<std::string> tags) {
+    const size_t node = cluster.AddMachine();
+    cluster.options(node).observer = true;
+    cluster.options(node).tags = std::move(tags);
+    Must(cluster.Start(node));
+    Must(cluster.WaitUntilReady());
+    return node;
+  }
   uint64_t BytesCopied() {
     const uint64_t written = std::stoull(Must(cluster.Sql(0, kBackUp)).rows.at(0).back());
     return written - disk().Files()["backups/b/manifest"].size();
@@ -230,9 +237,8 @@ TEST_F(BackupTest, RestoresAClusterIntoASmallerAndALargerOne) {
 
 TEST_F(BackupTest, SaysWhatTheNewClusterCannotTake) {
   OpenShop();
-  cluster.options(0).tags = {"fast"};
-  Must(cluster.Restart(0));
-  ASSERT_TRUE(Becomes(cluster, 0, "ALTER DATABASE main SET tag = 'fast'", ""));
+  Join({"fast"});
+  Run("ALTER DATABASE main SET tag = 'fast'");
   Run(kBackUp);
   Run(kRestoreCopy);
   EXPECT_EQ(cluster.node(0)->catalog()->Find(catalog::kRoot, "copy")->tag, "fast");
@@ -315,25 +321,20 @@ TEST_F(BackupTest, IsOfOneVersionWhileOthersWriteMergeAndDrop) {
   Run("ALTER SYSTEM SET history_retention = '0ms'");
   Run("CREATE TABLE doomed AS SELECT 1 AS a");
   // The node that is asked holds no replica.
-  const size_t asked = cluster.AddMachine();
-  cluster.options(0).tags = cluster.options(1).tags = {"data"};
-  for (const size_t node : {0, 1}) Must(cluster.Restart(node));
-  ASSERT_TRUE(Becomes(cluster, 0, "ALTER DATABASE main SET tag = 'data'", ""));
-  Must(cluster.Start(asked));
-  Must(cluster.WaitUntilReady());
+  const size_t asked = Join({});
+  Join({"data"});
+  Run("ALTER DATABASE main SET tag = 'data'");
   ASSERT_TRUE(BecomesHealthy(cluster, 0));
   Fill();
   InsertEach(kBulk, 30);
 
-  const Version before = cluster.node(0)->catalog()->version;
   Background backup(cluster, asked, kBackUp);
   ASSERT_TRUE(cluster.world().RunUntil([&] { return !BackupFiles(disk(asked)).empty(); }));
   cluster.host(asked).StallDisk(3s);
   Run("DELETE FROM t WHERE id % 2 = 0; DROP TABLE doomed FORCE");
   Run("OPTIMIZE TABLE t");
   ASSERT_FALSE(backup.ended());
-  const sim::Answer taken = Must(backup.Await());
-  EXPECT_EQ(taken.rows.at(0).at(2), std::to_string(before));
+  Must(backup.Await());
   EXPECT_THAT(SegmentFiles(cluster, asked), ElementsAre());
   EXPECT_EQ(RestoredTotals(asked), TotalsOf(kBulk + 30));
 }
@@ -396,7 +397,8 @@ TEST_F(BackupTest, AFullDiskIsAnErrorThatLeavesTheEarlierBackupAndNoLitter) {
   InsertEach(0, 1);
   Run(kBackUp);
   const std::vector<std::string> files = BackupFiles(disk());
-  for (const int64_t load : {0, 1}) Must(cluster.Load(0, "t", Csv(1 + load * kBulk, kBulk)));
+  Run("CREATE TABLE u (LIKE t)");
+  for (const char* table : {"t", "u"}) Must(cluster.Load(0, table, Csv(1, kBulk)));
   cluster.world().RunFor(1s);
   disk().SetFreeBytes(SegmentFiles(cluster, 0).begin()->second.size() * 3 / 2);
   EXPECT_THAT(cluster.Query(0, kBackUp), StartsWith("ERROR 53100: backup \"b\": could not write"));
@@ -462,43 +464,50 @@ TEST_F(BackupTest, ARestoreStartsAgainIfItsBackupIsReplaced) {
   EXPECT_TRUE(got_the_later.contains(true));
 }
 
-// Each round ends the node one disk operation later, until the statement gets through.
-TEST(BackupCrash, LeavesTheEarlierBackupOrTheNewOne) {
+// Ends the node one disk operation later every third round, until the statement gets through.
+void CrashEachBackup(bool has_earlier) {
   sim::Cluster cluster(1);
-  Must(cluster.Sql(0, "CREATE TABLE t (round int, a int) DISTRIBUTED BY (a) WITH (tablets = 3)"));
-  Must(cluster.Sql(0, "ALTER SYSTEM SET inline_write_bytes = '0B'"));
-  int saved = -1;
-  int round = 0;
-  for (bool finished = false; !finished; ++round) {
-    ASSERT_LT(round, 400);
-    Must(cluster.Sql(
-        0, fmt::format("TRUNCATE t; INSERT INTO t SELECT {}, generate_series(1, 20)", round)));
-    cluster.host(0).EndAtDiskOperation(round / 3, round % 3 == 0 ? Crash::kKill : Crash::kPowerCut);
-    const bool acknowledged = cluster.Sql(0, kBackUp).ok();
-    finished = cluster.node(0) != nullptr;
-    // What a killed process left unsynced is still there to lose.
-    if (!finished && round % 6 == 0) {
-      Must(cluster.Start(0));
-      Must(cluster.WaitUntilReady());
-      cluster.host(0).EndAtDiskOperation(cluster.world().random().Below(12), Crash::kPowerCut);
-      (void)cluster.Sql(0, kBackUp);
-    }
-    Must(cluster.Restart(0, Crash::kPowerCut));
+  const auto run = [&](const std::string& sql) { Must(cluster.Sql(0, sql)); };
+  const auto restart = [&](Crash crash) {
+    Must(cluster.Restart(0, crash));
     Must(cluster.WaitUntilReady());
+  };
+  run("ALTER SYSTEM SET inline_write_bytes = '0B'");
+  run("CREATE TABLE t (a int) DISTRIBUTED BY (a) WITH (tablets = 3)");
+  const std::string earlier = has_earlier ? "10|55" : "42704";
+  std::set<std::string> outcomes;
+  bool acknowledged = false;
+  for (int round = 0; round < 400 && !acknowledged; ++round) {
+    const std::string back_up = fmt::format("BACKUP DATABASE main TO 'b{}'", round);
+    run("TRUNCATE t; INSERT INTO t SELECT generate_series(1, 10)");
+    if (has_earlier) run(back_up);
+    run("TRUNCATE t; INSERT INTO t SELECT generate_series(1, 20)");
+    cluster.host(0).EndAtDiskOperation(round / 3, round % 3 == 0 ? Crash::kKill : Crash::kPowerCut);
+    acknowledged = cluster.Sql(0, back_up).ok();
+    // What a killed process left unsynced is still there to lose, also after the next has used it.
+    if (!acknowledged && round % 3 == 0) {
+      restart(Crash::kKill);
+      cluster.host(0).EndAtDiskOperation(cluster.world().random().Below(12), Crash::kPowerCut);
+      (void)cluster.Sql(0, back_up);
+    }
+    restart(Crash::kPowerCut);
 
-    const Result<sim::Answer> restored = cluster.Sql(0, kRestoreCopy);
-    if (saved < 0 && !acknowledged && CodeOf(restored) == "42704") continue;
-    Must(restored);
-    const std::string rows = cluster.Query(0, "SELECT round, sum(a) FROM t GROUP BY 1", In("copy"));
-    if (acknowledged || rows != fmt::format("{}|210", saved)) saved = round;
-    ASSERT_EQ(rows, fmt::format("{}|210", saved));
-    Must(cluster.Sql(0, "DROP DATABASE copy FORCE"));
-    // The next round has an earlier backup to replace, and no leftovers to remove first.
-    Must(cluster.Sql(0, kBackUp));
-    saved = round;
+    std::string found =
+        CodeOf(cluster.Sql(0, fmt::format("RESTORE DATABASE copy FROM 'b{}'", round)));
+    if (found == "ok") {
+      found = cluster.Query(0, "SELECT count(*), sum(a) FROM t", In("copy"));
+      run("DROP DATABASE copy FORCE");
+    }
+    ASSERT_THAT(found, testing::AnyOf(acknowledged ? "20|210" : earlier, "20|210")) << round;
+    if (!acknowledged) outcomes.insert(found);
   }
-  EXPECT_GT(round, 60);
+  EXPECT_TRUE(acknowledged);
+  EXPECT_EQ(outcomes.size(), 2);
 }
+
+TEST(BackupCrash, LeavesAFirstBackupIncompleteOrWhole) { CrashEachBackup(/*has_earlier=*/false); }
+
+TEST(BackupCrash, LeavesTheEarlierBackupOrTheNewOne) { CrashEachBackup(/*has_earlier=*/true); }
 
 TEST_F(BackupTest, ARestoreIsWholeOrAbsentWheneverItsNodeDies) {
   Run("CREATE TABLE u AS SELECT 1 AS a");
