@@ -52,7 +52,7 @@ three_nodes() {
 }
 
 stop_nodes() {
-  jobs -p | xargs kill
+  for node in $(jobs -p); do kill "$node"; done
   wait
 }
 

@@ -26,6 +26,7 @@ class Metrics(OneNode):
         for text in [
             "CREATE TABLE t (a int)",
             "INSERT INTO t VALUES (1)",
+            "ALTER SYSTEM SET inline_write_bytes = '0B'",  # So that the next goes to the journal.
             "INSERT INTO t VALUES (2)",
             "OPTIMIZE TABLE t",
             "SELECT 1 / (a - 1) FROM t",
