@@ -312,7 +312,24 @@ TEST_F(InlineWrites, AreOnlyForSmallWritesThatAMajorityOfAllNodesMayAcknowledge)
   EXPECT_GT(InlineBytes(0), 0);
 }
 
+TEST_F(InlineWrites, PauseWhileAnyNodeIsLowOnSpace) {
+  cluster.host(2).disk().SetFreeBytes(200 << 20);
+  ASSERT_TRUE(Becomes(cluster, 0, "SELECT kind FROM system.events", "low_space"));
+  InsertEach(0, 3);
+  EXPECT_EQ(InlineBytes(0), 0);
+}
+
+TEST(TwoNodes, AcknowledgeNoWriteThatOnlyTheVoterHas) {
+  sim::Cluster cluster(1);
+  Must(cluster.Start(cluster.AddMachine()));
+  Must(cluster.WaitUntilReady());
+  Must(cluster.Sql(0, "CREATE TABLE t (id int); INSERT INTO t VALUES (1)"));
+  cluster.host(1).End(Crash::kPowerCut);
+  EXPECT_THAT(cluster.Query(0, "INSERT INTO t VALUES (2)"), HasSubstr("fewer than the 2 replicas"));
+}
+
 TEST_F(InlineWrites, StopBeforeTheyTakeTheRoomKeptForTheLog) {
+  Run("ALTER SYSTEM SET low_space = '0B'");
   for (const size_t node : {1, 2}) cluster.host(node).disk().SetFreeBytes(30 << 20);
   cluster.world().RunFor(2s);
   std::string code = "ok";

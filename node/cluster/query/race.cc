@@ -104,9 +104,12 @@ class Race {
   Task<> Enter(Entrant& entrant, Dispatch dispatch) {
     entrant.is_running = true;
     entrant.outcome = co_await entrant.attempt.Run(request_, dispatch, entrant);
-    // The rival's errors never count, nor does the loss of a node while the rival may succeed.
+    // The rival's errors never count. Nor does the loss of a node, or of the memory that the rival
+    // has taken, while that may succeed.
     const std::optional<QueryFailure>& failure = entrant.outcome.failure;
-    if (!failure || (&entrant == &first_ && failure->suspect == NodeId{})) entrant.Win();
+    const bool is_final = failure && &entrant == &first_ && failure->suspect == NodeId{} &&
+                          !(rival_.is_running && failure->error.code() == sqlstate::kOutOfMemory);
+    if (!failure || is_final) entrant.Win();
     entrant.is_running = false;
     ended_.NotifyAll();
   }
@@ -126,7 +129,8 @@ class Race {
   }
 
   void StartRival(Result<Planned> planned) {
-    if (!planned.ok() || !is_open()) return;
+    // A result that is left on several nodes is for them to write, which a rival may not.
+    if (!planned.ok() || !is_open() || planned->plan.fragments.back().sites.size() != 1) return;
     races.Add(1);
     const Planned& kept = rival_plan_.emplace(*std::move(planned));
     tasks_.Spawn(Enter(rival_, {kept.plan, kept.survey, dispatch_.catalog, dispatch_.context}));

@@ -44,6 +44,22 @@ bool HasUpdate(const HeldRows& held) {
   return false;
 }
 
+// Whether the log reaches just the nodes that the tablet's rows are for, commits only what enough
+// of them have synced, and has room on each. One synced round then does the work of two.
+bool CanLogServeAsJournal(const Consensus& consensus, TabletId id) {
+  const catalog::Catalog& latest = *consensus.catalog();
+  const catalog::Tablet& tablet = *latest.tablets.at(id);
+  size_t voters = 0;
+  for (const auto& [node, member] : latest.members) {
+    if (!catalog::IsReplica(tablet, node)) return false;
+    voters += consensus.RoleOf(node) == Role::kObserver ? 0 : 1;
+  }
+  for (const auto& [alert, raised] : latest.alerts) {
+    if (alert.first == "low_space") return false;
+  }
+  return catalog::AckQuorum(*latest.TableOf(tablet), tablet) <= voters / 2 + 1;
+}
+
 }  // namespace
 
 Transaction::Transaction(Services& services, catalog::CatalogPtr snapshot)
@@ -177,24 +193,18 @@ catalog::PartId Transaction::NextPartId(uint32_t count) {
   return {ticket_->id(), std::exchange(next_ordinal_, next_ordinal_ + count)};
 }
 
-// The log then reaches just the nodes that the rows are for, and a majority of them, so that one
-// synced round does the work of two.
 bool Transaction::MayInline(const catalog::Catalog& latest, const tablet::NewPart& part) const {
-  const catalog::Tablet* tablet = latest.FindTablet(part.tablet);
-  if (tablet == nullptr || part.kind != catalog::PartKind::kBatch) return false;
-  const size_t replicas = tablet->replicas.size();
-  const auto is_member = [&](NodeId node) { return latest.members.contains(node); };
-  return inline_bytes_ + part.bytes.size() <=
-             SettingNumber(latest, catalog::setting::kInlineWriteBytes) &&
-         replicas == latest.members.size() && std::ranges::all_of(tablet->replicas, is_member) &&
-         catalog::AckQuorum(*latest.TableOf(*tablet), *tablet) <= replicas / 2 + 1;
+  return part.kind == catalog::PartKind::kBatch && latest.tablets.contains(part.tablet) &&
+         inline_bytes_ + part.bytes.size() <=
+             SettingNumber(latest, catalog::setting::kInlineWriteBytes);
 }
 
 Task<Result<catalog::Part>> Transaction::Stage(const RequestContext& request, catalog::PartId id,
                                                tablet::NewPart part) {
   if (part.kind == catalog::PartKind::kBatch) co_await request.data.compactor.Throttle(part.tablet);
   const catalog::CatalogPtr latest = request.consensus.catalog();
-  if (MayInline(*latest, part) && request.data.compactor.AdmitInline(part.bytes.size())) {
+  if (MayInline(*latest, part) && CanLogServeAsJournal(request.consensus, part.tablet) &&
+      request.data.compactor.AdmitInline(part.bytes.size())) {
     inline_bytes_ += part.bytes.size();
     co_return catalog::Part{.id = id,
                             .rows = part.rows,
