@@ -23,6 +23,11 @@ class FewDescriptors(Colonnade):
         return ["prlimit", "--nofile=256:256", *super().command(port)]
 
 
+class LittleMemory(Colonnade):
+    def command(self, port):
+        return [*super().command(port), "--memory-limit", "256MiB"]
+
+
 class Connections(unittest.TestCase):
     def setUp(self):
         self.place = servers.ours()
@@ -43,6 +48,16 @@ class Connections(unittest.TestCase):
         client.send(query(sql))
         servers.wait_until(lambda: self.state_of(client) == [[b"active"]])
         return client
+
+    def test_kept_results_count_against_the_memory_limit(self):
+        client = self.connect(servers.administrator_of(servers.start_cluster(1, LittleMemory)))
+        rows = "CURSOR WITH HOLD FOR SELECT lpad(n::text, 1000) FROM generate_series(1, 80000) n"
+        used = "SELECT request_bytes / 80000000 FROM system.memory"
+        client.rows(f"DECLARE a {rows}")
+        self.assertEqual(client.rows(used), [[b"1"]])
+        self.assertIn(("E", ("ERROR", "53200")), client.exchange(f"DECLARE b {rows}"))
+        client.rows("CLOSE a")
+        self.assertEqual(client.rows(used), [[b"0"]])
 
     def test_greeting(self):
         client = self.connect(options="-c search_path=a,b --statement-timeout=5s")
