@@ -70,10 +70,10 @@ class Workloads : public testing::Test {
 TEST_F(Workloads, AQueryIsSeenAndCanceledFromAnyNode) {
   const Outcome& outcome = Begin(1, kEndless);
   ASSERT_TRUE(StatesBecome("running", 2));
-  EXPECT_EQ(cluster.Query(0,
-                          "SELECT node, user_name, rows_processed > 0 FROM system.queries "
-                          "WHERE query LIKE 'SELECT count(%'"),
-            "n1:7400|admin|t");
+  EXPECT_TRUE(Becomes(cluster, 0,
+                      "SELECT node, user_name, rows_processed > 0 FROM system.queries "
+                      "WHERE query LIKE 'SELECT count(%'",
+                      "n1:7400|admin|t"));
   const std::string cancel = fmt::format("CANCEL QUERY '{}'", IdOf("running"));
   Must(cluster.Sql(2, cancel));
   EXPECT_EQ(CodeAtEnd(outcome), "57014");
