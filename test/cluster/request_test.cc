@@ -131,7 +131,19 @@ TEST_F(Requests, RowsAreSpreadByTheirDistributionKey) {
       "4|4000|t");
 }
 
+TEST_F(Requests, AnInlineWriteIsRefusedOnceTheOthersAreKnownToBeDown) {
+  InsertEach(0, 3);
+  cluster.host(1).End(Crash::kKill);
+  cluster.host(2).End(Crash::kKill);
+  cluster.world().RunFor(20ms);
+  EXPECT_EQ(CodeOf(cluster.Sql(0, "INSERT INTO t VALUES (3)")), "57P03");
+  Must(cluster.Start(1));
+  EXPECT_EQ(Totals(1), TotalsOf(3));
+}
+
 TEST_F(Requests, AMinorityRefusesWritesAndStrictReadsButServesStaleOnes) {
+  // An inline write in the very moment of the loss is in the log already, with an unknown outcome.
+  Run("ALTER SYSTEM SET inline_write_bytes = '0B'");
   InsertEach(0, 3);
   ASSERT_TRUE(BecomesHealthy(cluster, 0));
   cluster.host(1).End(Crash::kKill);

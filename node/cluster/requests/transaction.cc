@@ -46,18 +46,21 @@ bool HasUpdate(const HeldRows& held) {
 
 // Whether the log reaches just the nodes that the tablet's rows are for, commits only what enough
 // of them have synced, and has room on each. One synced round then does the work of two.
-bool CanLogServeAsJournal(const Consensus& consensus, TabletId id) {
+bool CanLogServeAsJournal(Consensus& consensus, TabletId id) {
   const catalog::Catalog& latest = *consensus.catalog();
   const catalog::Tablet& tablet = *latest.tablets.at(id);
   size_t voters = 0;
+  size_t alive = 0;
   for (const auto& [node, member] : latest.members) {
     if (!catalog::IsReplica(tablet, node)) return false;
     voters += consensus.RoleOf(node) == Role::kObserver ? 0 : 1;
+    alive += node == consensus.self() || consensus.peers().IsAlive(node) ? 1 : 0;
   }
   for (const auto& [alert, raised] : latest.alerts) {
     if (alert.first == "low_space") return false;
   }
-  return catalog::AckQuorum(*latest.TableOf(tablet), tablet) <= voters / 2 + 1;
+  // Without a quorum, a proposal would leave the outcome unknown where the pipeline refuses.
+  return catalog::AckQuorum(*latest.TableOf(tablet), tablet) <= std::min(voters / 2 + 1, alive);
 }
 
 }  // namespace
