@@ -20,7 +20,8 @@ STATEMENTS = {
     "columns of a table": lambda n: f"CREATE TABLE t ({each(n, 'c# int')})",
     "keys of a table": lambda n: f"CREATE TABLE t ({each(n, 'c# int UNIQUE')})",
     "columns of a key": lambda n: f"CREATE TABLE t ({each(n, 'c# int')}, UNIQUE ({each(n, 'c#')}))",
-    "checks and foreign keys": lambda n: f"CREATE TABLE t (a int, {each(n, 'CHECK (a > #)')})",
+    "checks and foreign keys": lambda n: (
+        f"CREATE TABLE t (a int, {each(n, 'CONSTRAINT k# CHECK (a > #)')})"),
     "column groups": lambda n: "CREATE TABLE t (a int);" + each(
         n, "CREATE COLUMN GROUP g# ON t (a)", ";"),
     "tablets of a table": lambda n: f"CREATE TABLE t (a int) WITH (tablets = {n})",
