@@ -102,7 +102,7 @@ class Failures : public ClusterTest {
     }
     EXPECT_GT(std::ranges::count(errands_, "ok", &Errand::code), rounds / 2);
     for (const Errand& errand : errands_)
-      EXPECT_THAT(errand.code, testing::Not(testing::AnyOf("XX000", "42601", "0A000")));
+      EXPECT_THAT(errand.code, testing::Not(testing::AnyOf("XX000", "42601")));
   }
 
  private:

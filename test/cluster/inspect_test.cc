@@ -23,7 +23,8 @@ using testing::Not;
 class InspectTest : public testing::Test {
  protected:
   InspectTest() {
-    for (const char* sql : {"CREATE TABLE t (city text) WITH (tablets = 1)",
+    for (const char* sql : {"ALTER SYSTEM SET inline_write_bytes = '0B'",
+                            "CREATE TABLE t (city text) WITH (tablets = 1)",
                             "INSERT INTO t VALUES ('Oslo'), ('Bern')", "OPTIMIZE TABLE t",
                             "CHECKPOINT", "INSERT INTO t VALUES ('Lima')"}) {
       Must(cluster_.Sql(0, sql));

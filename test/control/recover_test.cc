@@ -33,6 +33,7 @@ void StopAll(sim::Cluster& cluster) {
 
 // Node 0 knows of the second row, and does not hold it.
 void WriteARowThatOnlyOthersHold(sim::Cluster& cluster) {
+  Must(cluster.Sql(0, "ALTER SYSTEM SET inline_write_bytes = '0B'"));
   Must(cluster.Sql(0, "CREATE TABLE t (a int); INSERT INTO t VALUES (1)"));
   cluster.world().RunFor(1s);
   cluster.host(0).End(Crash::kKill);
