@@ -77,12 +77,15 @@ Task<> MeasureTablets(Services& services, metrics::Page& page) {
   page.Gauge("tablets", "Tablets in the cluster.", catalog->tablets.size());
   page.Gauge("tablets_moving", "Tablets that are being repaired or moved.", moving);
   page.Gauge("replicas", "Replicas on this node.", held.replicas);
-  page.Gauge("stored_bytes", "The size of the parts that they hold.", held.bytes);
-  page.Gauge("unflushed_batches", "Batches of those replicas that await a flush.", held.batches);
-  page.Gauge("most_parts_in_tablet", "It grows when merges fall behind.", held.most_parts);
+  page.Gauge("stored_bytes", "The size of the parts in this node's replicas.", held.bytes);
+  page.Gauge("unflushed_batches", "Batches on this node that await a flush.", held.batches);
+  page.Gauge("most_parts_in_tablet",
+             "The most parts in one tablet here, which grows when merges fall behind.",
+             held.most_parts);
   page.Gauge("replication_missing_parts", "Parts that this node's replicas lack.",
              held.missing_parts);
-  page.Gauge("replication_missing_bytes", "The size of the missing parts.", held.missing_bytes);
+  page.Gauge("replication_missing_bytes", "The size of the parts that this node's replicas lack.",
+             held.missing_bytes);
   page.Gauge("replication_lag_versions", "Versions since the oldest missing part, with its own.",
              held.missing_parts == 0 ? 0 : catalog->version - held.oldest_missing + 1);
   page.Gauge("disk_free_bytes", "Free space for the data directory.", store.free_bytes());
@@ -93,7 +96,8 @@ Task<> MeasureTablets(Services& services, metrics::Page& page) {
 Task<> Measure(Services& services, metrics::Page& page) {
   MeasureConsensus(services.consensus, page);
   page.Gauge("request_memory_bytes", "Memory that queries and loads hold.", services.memory.used());
-  page.Gauge("request_memory_limit_bytes", "The most that they may hold.", services.memory.limit());
+  page.Gauge("request_memory_limit_bytes", "The most memory that queries and loads may hold.",
+             services.memory.limit());
   co_await MeasureTablets(services, page);
 }
 

@@ -21,7 +21,8 @@ namespace {
 namespace setting = catalog::setting;
 
 metrics::Counter merges("merges_total", "Flushes and merges that this node has committed.");
-metrics::Counter merged_bytes("merged_bytes_total", "The size of their inputs.");
+metrics::Counter merged_bytes("merged_bytes_total",
+                              "The size of the inputs of this node's flushes and merges.");
 
 constexpr Duration kBusyRound = 50ms;
 constexpr Duration kIdleRound = 1s;

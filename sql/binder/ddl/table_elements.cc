@@ -1,6 +1,7 @@
 #include "sql/binder/ddl/table_elements.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "base/types/type_name.h"
@@ -33,7 +34,13 @@ Result<std::string> ConstraintName(ast::Name name, std::string stem, std::string
     return Error(sqlstate::kLimitExceeded, "tables can have at most {} constraints",
                  catalog::kMaxColumns);
   }
-  const auto is_taken = [&](std::string_view candidate) { return HasConstraint(table, candidate); };
+  // A made-up name may be tried with every number that these have used.
+  std::unordered_set<std::string_view> numbered;
+  for (const auto& check : table.checks) numbered.insert(check.name);
+  for (const auto& key : table.foreign_keys) numbered.insert(key.name);
+  const auto is_taken = [&](std::string_view candidate) {
+    return numbered.contains(candidate) || HasConstraint(table, candidate);
+  };
   if (name.empty()) return ChooseName(std::move(stem), suffix, is_taken);
   if (!is_taken(name.text)) return std::string(name.text);
   return Error(sqlstate::kDuplicateObject, "constraint \"{}\" of table \"{}\" already exists",
