@@ -74,7 +74,10 @@ std::string Dump(sim::Cluster& cluster, size_t node, const std::string& database
           "AND nspname IN ('public', 'shop') ORDER BY 1");
   for (const std::vector<std::string>& relation : relations.rows) {
     dump += ask("SHOW CREATE TABLE " + relation[0]).Text() + "\n";
-    dump += ask(fmt::format("SELECT r::text FROM {} r ORDER BY 1", relation[0])).Text() + "\n";
+    dump += ask("SELECT count(*), md5(string_agg(r::text, ',' ORDER BY r::text)) FROM " +
+                relation[0] + " r")
+                .Text() +
+            "\n";
   }
   for (const char* sql : {"SELECT nspname, pg_get_userbyid(nspowner), nspacl, obj_description(oid) "
                           "FROM pg_namespace ORDER BY 1",
@@ -428,6 +431,7 @@ TEST_F(BackupTest, ShowsAmongTheQueriesAndCanBeCancelled) {
     cluster.world().RunFor(50ms);
     const sim::Answer listed = Must(cluster.Sql(
         1, "SELECT query_id FROM system.queries WHERE state = 'running' AND query LIKE '% ''b'''"));
+    cluster.host(0).StallDisk(500ms);  // The list had to wait for the disk too.
     Run(fmt::format("CANCEL QUERY '{}'", listed.rows.at(0).at(0)), 1);
     EXPECT_EQ(CodeOf(running.Await()), "57014");
     EXPECT_THAT(cluster.Query(0, "SHOW BACKUPS"),

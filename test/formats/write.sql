@@ -18,11 +18,11 @@ INSERT INTO types (id) VALUES (-1)
 
 OPTIMIZE TABLE types
 
--- Integer sequences of every shape, in two row groups.
+-- Integer sequences of every shape, in several row groups.
 CREATE TABLE shapes WITH (tablets = 1) AS
 SELECT g AS rising, 7 AS constant, g / 500 % 3 AS runs, g / 100 AS rising_runs, g % 4 * 60 AS packed,
   nullif(g / 1000 % 2, 0) AS nulls
-FROM generate_series(1, 140000) g
+FROM generate_series(1, 400000) g
 
 CREATE TABLE keyed (name text PRIMARY KEY, wide bigint, root float8, prose text) WITH (tablets = 1);
 CREATE INDEX by_wide ON keyed (wide);
@@ -44,7 +44,7 @@ UPDATE changed SET note = 'second' WHERE id % 5 = 0
 
 OPTIMIZE TABLE changed
 
-DELETE FROM shapes WHERE rising > 100000
+DELETE FROM shapes WHERE rising > 366000
 
 -- Definitions.
 CREATE SCHEMA shop;

@@ -131,12 +131,10 @@ class Regranter {
 
     std::vector<Grant> wanted = GrantsHere(saved->grants, saved->owner);
     const std::shared_ptr<const catalog::ObjectAccess> initial = RulesOf(id);
-    for (const Grant& grant : initial->grants) {
-      if (!Includes(wanted, grant)) TRY(SetGrant(id, grant, /*revoke=*/true));
-    }
+    if (AclItems(now().access, initial->grants) == AclItems(now().access, wanted)) return Ok();
+    for (const Grant& grant : initial->grants) TRY(SetGrant(id, grant, /*revoke=*/true));
     // A grant holds only once its grantor has the option, which a later one may give.
     const auto holds = [&](const Grant& grant) { return Includes(RulesOf(id)->grants, grant); };
-    std::erase_if(wanted, holds);
     do {
       for (const Grant& grant : wanted) TRY(SetGrant(id, grant, /*revoke=*/false));
     } while (std::erase_if(wanted, holds) > 0);

@@ -33,7 +33,8 @@ Task<Status> RunSteps(const RequestContext& request, size_t count, size_t width,
   TaskScope tasks;
   for (size_t i = 0; i < width; ++i) tasks.Spawn(crew.Work());
   while (crew.working > 0) co_await crew.ended.Wait();
-  co_return crew.outcome;
+  CO_TRY(crew.outcome);
+  co_return request.CheckNotStopped();
 }
 
 void ExpectBytes(const RequestContext& request, uint64_t bytes) {
