@@ -321,6 +321,20 @@ TEST_F(Healing, AnEnsembleAndATagConfineTablets) {
   ExpectEveryRow();
 }
 
+TEST_F(Healing, ADroppedTableIsRepairedWithinItsLastEnsemble) {
+  Found(4, "replicas = 1, ensemble = 1");
+  const size_t dead = Query(ReplicasOn(3)) == "0" ? 3 : 2;
+  Run("ALTER TABLE t SET (replicas = 3, ensemble = 4)");
+  cluster().world().RunFor(10s);
+  ASSERT_NE(Query(ReplicasOn(dead)), "0");
+  Run("DROP TABLE t");
+  cluster().host(dead).End(Crash::kPowerCut);
+  cluster().world().RunFor(40s);
+  Run("UNDROP TABLE t");
+  EXPECT_EQ(Query(ReplicasOn(dead)), "0");
+  ExpectEveryRow();
+}
+
 TEST_F(Healing, WithAQuorumOfOneASingleReplicaAcknowledges) {
   Found(3, "ack_quorum = 1");
   cluster().host(2).End(Crash::kKill);
