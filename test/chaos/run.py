@@ -25,6 +25,7 @@ from workload import Workload
 STORM_SECONDS = 30
 LONGEST_REQUEST = 180
 SAMPLES = 200
+SHORTEST_SOAK = 600  # Files pile up until history expires, which must be in the first quarter.
 
 # Low enough for flushes, images, repairs and expiry to happen within a run. A seed picks one each.
 SETTINGS = {
@@ -188,7 +189,10 @@ def parse_options():
     parser.add_argument("--faults", type=some_faults, default=KINDS)
     parser.add_argument("--folder", type=Path, required=True,
                         help="has skewed_clock.so, and gets the evidence")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.soak and options.seconds < SHORTEST_SOAK:
+        parser.error(f"a soak needs {SHORTEST_SOAK} seconds or more")
+    return options
 
 
 def main():
