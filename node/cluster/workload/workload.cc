@@ -1,6 +1,8 @@
 #include "node/cluster/workload/workload.h"
 
 #include <algorithm>
+#include <atomic>
+#include <memory>
 
 #include "catalog/privileges.h"
 #include "catalog/settings.h"
@@ -10,6 +12,38 @@ namespace colonnade::node {
 namespace {
 
 constexpr Duration kIdleAfter = 2s;
+constexpr Instant kLongAgo = Instant::min();  // When a statement that was found idle last worked.
+
+// Tells a statement that has nothing to do from one whose jobs wait for a thread: a probe that goes
+// through both of the pool's queues has run only once the jobs before it have begun.
+class Backlog {
+ public:
+  explicit Backlog(Executor& executor) : executor_(executor) {}
+
+  // Every job that was queued by then has begun.
+  Instant cleared_through() {
+    if (has_run_ != nullptr && *has_run_) {
+      has_run_.reset();
+      cleared_through_ = queued_at_;
+    }
+    return cleared_through_;
+  }
+
+  void Probe(Instant now) {
+    if (has_run_ != nullptr) return;
+    queued_at_ = now;
+    has_run_ = std::make_shared<std::atomic<bool>>(false);
+    executor_.Submit(Pool::kCompute, [&executor = executor_, has_run = has_run_] {
+      executor.SubmitBehind([has_run] { *has_run = true; });
+    });
+  }
+
+ private:
+  Executor& executor_;
+  std::shared_ptr<std::atomic<bool>> has_run_;  // Of the probe that is under way.
+  Instant queued_at_;
+  Instant cleared_through_ = kLongAgo;
+};
 // The least memory for each of those that run at once.
 constexpr size_t kBytesForLittle = size_t{4} << 20;
 constexpr size_t kBytesForMuch = size_t{40} << 20;
@@ -97,7 +131,7 @@ Workload::Tally Workload::Count() const {
 
 void Workload::Add(const Activity& activity, Instant now, Tally& tally) const {
   if (!activity.is_running() || activity.demand_ == Demand::kNothing) return;
-  if (now - activity.worked_at_ > kIdleAfter) return;
+  if (activity.worked_at_ == kLongAgo) return;
   ++tally.active;
   if (activity.demand_ == Demand::kLargeLoad) {
     ++tally.large_loads;
@@ -207,14 +241,23 @@ void Workload::ShareMemory(const Tally& tally) {
 }
 
 Task<> Workload::Watch() {
+  Backlog backlog(runtime_.executor);
   while (true) {
     const Duration pause = !queue_.empty() ? 25ms : !live_.empty() ? 200ms : 1000ms;
     co_await queued_.Wait(clock().Now() + pause);
     budget_.Refresh();
+    const Instant cleared = backlog.cleared_through();
     for (Activity* activity : live_) {
       activity->WakeIfCancelled();
       const uint64_t work = activity->work_done();
       if (std::exchange(activity->work_seen_, work) != work) activity->worked_at_ = clock().Now();
+      if (!activity->is_running() || activity->worked_at_ == kLongAgo) continue;
+      const Instant idle_from = activity->worked_at_ + kIdleAfter;
+      if (cleared > idle_from) {
+        activity->worked_at_ = kLongAgo;
+      } else if (clock().Now() > idle_from) {
+        backlog.Probe(clock().Now());
+      }
     }
     if (!live_.empty()) ServeQueue();
   }
