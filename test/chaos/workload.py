@@ -251,7 +251,7 @@ class Client:
         with self.history.operation("feed", "follow", gauge=table, after=after, commits=[],
                                     may_fail=["72000"]) as record:
             with self.session(record) as (session, _):
-                until = max(after, self.workload.version) + 10
+                until = max(after, self.workload.version) + self.random.choice((1, 10))
                 for line in session.changes(table, after=after, until=until, follow="true",
                                             timeout_ms=2000):
                     if line["op"] == "commit":
@@ -343,7 +343,9 @@ class Workload:
         while not self.is_stopping:
             untried = [each for each in ACTIONS if each.__name__ not in self.history.succeeded]
             action, = client.random.choices(list(ACTIONS), ACTIONS.values())
-            (client.random.choice(untried) if untried else action)(client)
+            if untried and client.random.random() < 0.5:  # Not always: a follower needs writers.
+                action = client.random.choice(untried)
+            action(client)
             with self.rush:
                 self.rush.wait(client.random.expovariate(self.rate / CLIENTS))
 
