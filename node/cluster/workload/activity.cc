@@ -93,8 +93,10 @@ ActivityRecord Activity::Snapshot(Instant now) const {
 
 bool Activity::IsLarge(Instant now) const {
   constexpr Duration kTimeToShow = 1s;
-  return demand_ >= Demand::kMuch ||
-         (demand_ == Demand::kUnknown && now - state_since_ < kTimeToShow) || has_grown_large();
+  constexpr uint64_t kJobsToShow = 16;  // On a busy node, time alone shows nothing.
+  const bool has_shown = now - state_since_ >= kTimeToShow && work_done() >= kJobsToShow;
+  return demand_ >= Demand::kMuch || (demand_ == Demand::kUnknown && !has_shown) ||
+         has_grown_large();
 }
 
 bool Activity::has_grown_large() const {
