@@ -121,7 +121,8 @@ Task<> Ledger::AlterPartitions() {
   }
   co_await Obstruct("drop partition", fmt::format("ALTER TABLE ledger DROP PARTITION day{}", day),
                     [day](LedgerModel& model) { model.dropped_rows = model.TakeDay(day); });
-  if (choice < 80 && stage_.keeps_history) {
+  // A co-located table that has split meanwhile cannot take a partition back (docs/tables.md).
+  if (choice < 80 && stage_.keeps_history && !splits_) {
     co_await Restore("undrop partition",
                      fmt::format("ALTER TABLE ledger UNDROP PARTITION day{}", day),
                      [](LedgerModel& model) { model.rows.merge(model.dropped_rows); });

@@ -78,7 +78,17 @@ class Trial {
     while (stage_.requests < kLeastRequests || nemesis_.faults() < kLeastFaults)
       co_await Weather(0.3);
     co_await Prove();
+    CountEvents();
     finished_ = true;
+  }
+
+  // The rows of system.events, which tell of splits, drains and accepted losses.
+  void CountEvents() {
+    const node::Node* node = stage_.cluster.node(stage_.Machines().front());
+    if (node == nullptr) return;
+    const catalog::CatalogPtr catalog = node->catalog();
+    for (const auto& [number, event] : catalog->events)
+      stage_.findings.Count("event: " + event.kind);
   }
 
   // A storm with this share of a seed's requests, and the recovery from it.
