@@ -262,5 +262,18 @@ TEST_F(Transactions, OneMaySpanRequestsOfItsUser) {
   EXPECT_EQ(Rows(), "2|0");
 }
 
+TEST_F(ClusterTest, AnAbandonedIntentEndsWhileAnOlderTransactionIsOpen) {
+  Run("CREATE TABLE k (id int PRIMARY KEY, v int); INSERT INTO k VALUES (1, 1)");
+  NodeSession older(cluster, 0);
+  ASSERT_EQ(older.Query("BEGIN; INSERT INTO t VALUES (0); SELECT count(*) FROM t"), "1");
+  NodeSession rewriter(cluster, 0);
+  Must(rewriter.Run("BEGIN; ALTER TABLE k ALTER v TYPE bigint"));
+  Must(rewriter.Run("ROLLBACK"));
+
+  EXPECT_EQ(CodeOf(cluster.Sql(1, "INSERT INTO k VALUES (2, 2)", {.timeout = 5s})), "ok");
+  Must(older.Run("SET lock_timeout = '5s'; INSERT INTO k VALUES (3, 3); COMMIT"));
+  EXPECT_EQ(cluster.Query(2, "SELECT count(*), (SELECT count(*) FROM t) FROM k"), "3|1");
+}
+
 }  // namespace
 }  // namespace colonnade::node

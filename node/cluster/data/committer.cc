@@ -139,10 +139,13 @@ void Committer::Settle(const Ticket& ticket) {
   abandoned_.NotifyAll();
 }
 
+// A record that is sent only for this is exact. Or else an older transaction that waits for an
+// abandoned one's intent would itself keep that from ending.
 void Committer::DescribeSettled(catalog::pb::Commit& record) const {
+  const bool is_exact = record.changes().empty();
   record.set_floor(next_sequence_);
   for (const uint64_t sequence : unsettled_) {
-    if (sequence + kLongRunning >= next_sequence_) return record.set_floor(sequence);
+    if (!is_exact && sequence + kLongRunning >= next_sequence_) return record.set_floor(sequence);
     record.add_held(sequence);
   }
 }
