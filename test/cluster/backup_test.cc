@@ -25,10 +25,10 @@ constexpr const char* kShop[] = {
     "CREATE TOKEN nightly FOR ann",
     "CREATE SCHEMA shop AUTHORIZATION ann; COMMENT ON SCHEMA shop IS 'all for sale'",
     "CREATE SEQUENCE shop.tickets START 100 INCREMENT 5",
-    "CREATE TABLE shop.orders (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, gone text, "
-    "customer int NOT NULL CHECK (customer >= 0), ticket bigint DEFAULT nextval('shop.tickets'))",
-    "CREATE TABLE shop.lines (id bigint REFERENCES shop.orders, price numeric(9,2), tags text[]) "
-    "DISTRIBUTED BY (id) WITH (colocate_with = 'shop.orders', compression = 'deep')",
+    ("CREATE TABLE shop.orders (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, gone text, "
+     "customer int NOT NULL CHECK (customer >= 0), ticket bigint DEFAULT nextval('shop.tickets'))"),
+    ("CREATE TABLE shop.lines (id bigint REFERENCES shop.orders, price numeric(9,2), tags text[]) "
+     "DISTRIBUTED BY (id) WITH (colocate_with = 'shop.orders', compression = 'deep')"),
     "INSERT INTO shop.orders (gone, customer) SELECT 'x', g % 7 FROM generate_series(1, 300) g",
     "INSERT INTO shop.lines SELECT g, g / 4.0, ARRAY[g::text] FROM generate_series(1, 300) g",
     "DELETE FROM shop.orders WHERE id % 3 = 0",
