@@ -189,6 +189,16 @@ TEST_F(Replication, DamageMetAfterRowsWereSentIsNotSeenEither) {
   EXPECT_TRUE(cluster.Query(1, "SELECT * FROM t") == expected);
 }
 
+TEST_F(Replication, DamageThatOnlyAColumnGroupsUpkeepMeetsIsNotSeenEither) {
+  Run("CREATE COLUMN GROUP by_note ON t (note) DISTRIBUTED BY (note)");
+  Must(cluster.Load(0, "t", Csv(0, kBulk)));
+  ASSERT_TRUE(BecomesHealthy(cluster, 0));
+  for (const auto& [path, bytes] : SegmentFiles(cluster, 1))
+    cluster.host(1).disk().FlipBit(path, bytes.size() / 2);
+  EXPECT_EQ(CodeOf(cluster.Sql(1, "DELETE FROM t WHERE id = 7")), "ok");
+  EXPECT_EQ(cluster.Query(2, "SELECT count(note) FROM t"), std::to_string(kBulk - 1));
+}
+
 TEST_F(Replication, AFlushWaitsForAMajorityWhateverTheAckQuorum) {
   Run("CREATE TABLE u (a int) WITH (ack_quorum = 1); INSERT INTO u VALUES (1)");
   cluster.world().RunFor(1s);

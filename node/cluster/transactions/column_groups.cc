@@ -143,7 +143,10 @@ Task<Status> WriteCopies(RequestContext& request, Transaction& transaction,
     CopyRemover remover(request, transaction, copies, sink);
     const Status removed =
         co_await request.Compute(false, [&] { return remover.RemoveAll(changes.removed); });
-    if (!removed.ok()) co_return ExplainFailedRead(request, copies.parts, removed.error());
+    if (!removed.ok()) {
+      co_return ExplainFailedRead(request, changes.removed.parts,
+                                  ExplainFailedRead(request, copies.parts, removed.error()));
+    }
   }
   co_return co_await ScanInto(request, changes.added, sink, ColumnIdsOf(group));
 }

@@ -28,7 +28,10 @@ Task<Status> CheckMarks(RequestContext& request, const Revalidation& what) {
       CO_TRY(co_await tables.Open(what.latest, what.table, request.patience));
   const Result<bool> live =
       co_await request.Compute(false, [&] { return tablet::AreMarkedRowsLive(now, marks); });
-  if (!live.ok()) co_return ExplainFailedRead(request, marks, live.error());
+  if (!live.ok()) {
+    co_return ExplainFailedRead(request, now.parts,
+                                ExplainFailedRead(request, marks, live.error()));
+  }
   co_return *live ? Ok() : Conflict();
 }
 
@@ -44,7 +47,10 @@ Task<Status> CheckKeys(RequestContext& request, const Revalidation& what) {
   for (const catalog::Key& key : table->keys) {
     const auto common = co_await request.Compute(
         false, [&] { return tablet::FindCommonKey(ours.added, theirs.added, key.columns); });
-    if (!common.ok()) co_return ExplainFailedRead(request, theirs.added.parts, common.error());
+    if (!common.ok()) {
+      co_return ExplainFailedRead(request, ours.added.parts,
+                                  ExplainFailedRead(request, theirs.added.parts, common.error()));
+    }
     if (*common) co_return Conflict();
   }
   co_return Ok();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/async/promise.h"
+#include "node/cluster/transactions/key_checks.h"
 #include "tablet/scan/table_scan.h"
 
 namespace colonnade::node {
@@ -14,17 +15,18 @@ Task<Status> ScanInto(RequestContext& request, tablet::TableSnapshot rows, sql::
   if (columns.empty()) {
     for (const catalog::Column& column : rows.table->columns) columns.push_back(column.id);
   }
-  const tablet::TableScan scan(std::make_shared<const tablet::TableSnapshot>(std::move(rows)),
-                               std::move(columns));
+  const auto snapshot = std::make_shared<const tablet::TableSnapshot>(std::move(rows));
+  const tablet::TableScan scan(snapshot, std::move(columns));
   for (size_t morsel = 0; morsel < scan.morsel_count(); ++morsel) {
     CO_TRY(request.CheckNotStopped());
     co_await WaitForRoom(request.runtime.executor, sink);
-    CO_TRY(co_await request.Compute(false, [&]() -> Status {
+    const Status scanned = co_await request.Compute(false, [&]() -> Status {
       const std::unique_ptr<tablet::MorselReader> reader = scan.Open(morsel);
       while (std::optional<Batch> batch = TRY(reader->Next()))
         TRY(sink.Consume(std::move(*batch), morsel));
       return Ok();
-    }));
+    });
+    if (!scanned.ok()) co_return ExplainFailedRead(request, snapshot->parts, scanned.error());
   }
   co_return Ok();
 }
