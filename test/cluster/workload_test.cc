@@ -1,6 +1,7 @@
 // Admission, caps, the tables of what is running, and cancelling.
 #include <deque>
 #include <optional>
+#include <utility>
 
 #include "test/cluster/cluster_fixture.h"
 
@@ -103,6 +104,17 @@ TEST_F(Workloads, LargeQueriesQueueAndSmallOnesPassThem) {
   Must(cluster.Sql(0, "ALTER SYSTEM SET queue_timeout = '20ms'"));
   EXPECT_EQ(CodeAtEnd(Begin(0, kEndlessAndLarge)), "53000");
   EXPECT_FALSE(third);
+}
+
+TEST_F(Workloads, AQueryThatWaitsForAThreadIsNeitherIdleNorSmall) {
+  Must(cluster.Sql(0, "ALTER SYSTEM SET large_queries = 1"));
+  const Duration usual = std::exchange(cluster.world().job_delays().compute, 1000h);
+  Begin(0, kEndlessAndLarge);
+  cluster.world().RunFor(10s);
+  cluster.world().job_delays().compute = usual;
+  Begin(0, kEndlessAndLarge);
+  cluster.world().RunFor(1s);
+  EXPECT_TRUE(StatesBecome("running queued"));
 }
 
 TEST_F(Workloads, AUserIsCappedAndKeptToTheirOwnQueries) {

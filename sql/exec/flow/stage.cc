@@ -1,6 +1,7 @@
 #include "sql/exec/flow/stage.h"
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 
 #include "sql/sequences.h"
@@ -11,6 +12,8 @@ namespace {
 // A job gives up its thread after this much, a few milliseconds' work, so that queries interleave.
 constexpr int kStepsPerJob = 256;
 constexpr int kStepsInMuch = 32;
+// Or after this long, as steps that spill are slow.
+constexpr Duration kLongestJob = std::chrono::milliseconds(10);
 // A query that has used up this many jobs is a long one, and lets the others go first.
 constexpr int kJobsOfShortQuery = 16;
 
@@ -64,7 +67,9 @@ class Runner : public std::enable_shared_from_this<Runner> {
   // Without a worker, this job is the only one that runs and is between two stages.
   void Run(std::unique_ptr<Worker> worker) {
     ++environment_.workspace().jobs;
-    for (int steps = 0; steps < kStepsPerJob; ++steps) {
+    const Clock& clock = environment_.context().clock;
+    const Instant end = clock.Now() + kLongestJob;
+    for (int steps = 0; steps < kStepsPerJob && (steps == 0 || clock.Now() < end); ++steps) {
       if (worker == nullptr) {
         if (!Advance(worker)) return;
         continue;
