@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <numeric>
 
@@ -91,7 +92,27 @@ uint64_t CollapseRuns(uint64_t* units, size_t count, uint64_t* lengths) {
   return longest;
 }
 
-// Differences and runs are slower to decode, so they have to save a good share of the bits.
+size_t CountAboveZero(const uint64_t* units, size_t count) {
+  return Vectorized([=] {
+    size_t above = 0;
+    for (size_t i = 0; i < count; ++i) above += units[i] != 0;
+    return above;
+  });
+}
+
+// Keeps the units above zero, and gives the number of zeros before each. Returns the largest.
+uint64_t DropZeros(uint64_t* units, size_t count, uint64_t* gaps) {
+  size_t kept = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t unit = units[kept] = units[i];
+    gaps[kept] = i;
+    kept += unit != 0;
+  }
+  for (size_t i = kept - 1; i > 0; --i) gaps[i] -= gaps[i - 1] + 1;
+  return *std::max_element(gaps, gaps + kept);
+}
+
+// The other forms are slower to decode, so they have to save a good share of the bits.
 bool DeltasPay(unsigned delta_width, unsigned width) { return delta_width * 4 < width * 3; }
 
 bool RunsPay(size_t rows, unsigned width, const Differences& differences) {
@@ -100,6 +121,12 @@ bool RunsPay(size_t rows, unsigned width, const Differences& differences) {
   const unsigned likely_length_width = PackingWidth(rows / runs) + 2;
   return runs * 3 <= rows &&
          runs * (value_width + likely_length_width) * 3 <= rows * value_width * 2;
+}
+
+// Where the values above zero come in stretches, runs are fewer.
+bool SparsenessPays(size_t rows, unsigned width, size_t above_zero, size_t changes) {
+  const unsigned likely_gap_width = PackingWidth(rows / above_zero) + 2;
+  return above_zero <= changes && above_zero * (width + likely_gap_width) * 2 <= rows * width;
 }
 
 void AppendPacked(const uint64_t* values, size_t count, uint64_t largest, Packing packing,
@@ -133,8 +160,16 @@ void PackBlock(uint64_t* values, size_t count, Packing packing, ByteWriter& out)
   out.Varint(step);
 
   Differences differences = Compare(units, count);
-  const bool as_runs = RunsPay(count, PackingWidth(top), differences);
   BlockArray<uint64_t> scratch;
+  const size_t above_zero = CountAboveZero(units, count);
+  if (SparsenessPays(count, PackingWidth(top), above_zero, differences.changes)) {
+    const uint64_t longest_gap = DropZeros(units, count, scratch.values);
+    out.Byte(Block::kSparse);
+    out.Varint(above_zero);
+    AppendPacked(scratch.values, above_zero, longest_gap, packing, out);
+    return AppendPacked(units, above_zero, top, packing, out);
+  }
+  const bool as_runs = RunsPay(count, PackingWidth(top), differences);
   uint64_t longest_run = 0;
   if (as_runs) {
     longest_run = CollapseRuns(units, count, scratch.values);

@@ -23,8 +23,8 @@ Block ReadBlock(ByteReader& in, uint16_t rows) {
   block.step = in.Varint();
   const uint64_t room = static_cast<uint64_t>(INT64_MAX) - block.min;
   in.Require(block.step > 0 && block.top <= room / block.step);
-  block.flags = in.VarintUpTo(Block::kRuns | Block::kDeltas);
-  if ((block.flags & Block::kRuns) != 0) {
+  block.flags = in.VarintUpTo(Block::kSparse);
+  if ((block.flags & (Block::kRuns | Block::kSparse)) != 0) {
     block.stored = in.VarintUpTo(rows);
     in.Require(block.stored > 0);
     block.run_lengths = ReadPacked(in, block.stored, 16, block.run_length_width);
@@ -71,7 +71,7 @@ void UnpackWideUnits(const Block& block, uint64_t* units) {
   for (size_t i = 0; i < count; ++i) units[i] = sum += least_delta + units[i];
 }
 
-// One value for each run, or else for each row.
+// As many values as are stored.
 template <typename T>
 void DecodeStored(const Block& block, T* out) {
   if ((block.flags & Block::kDeltas) == 0 && block.width <= 32) {
@@ -106,10 +106,21 @@ void ExpandRuns(const Block& block, const T* values, T* out) {
 }
 
 template <typename T>
+void Scatter(const Block& block, const T* values, T* out) {
+  BlockArray<uint32_t> gaps;
+  UnpackBits(block.run_lengths, block.stored, block.run_length_width, gaps.values);
+  const size_t stored = block.stored;
+  const size_t rows = block.rows;
+  Vectorized([=, min = static_cast<T>(block.min)] { std::fill_n(out, rows, min); });
+  for (size_t i = 0, row = 0; i < stored && (row += gaps[i]) < rows; ++i) out[row++] = values[i];
+}
+
+template <typename T>
 void DecodeBlock(const Block& block, T* out) {
-  if ((block.flags & Block::kRuns) == 0) return DecodeStored(block, out);
+  if ((block.flags & (Block::kRuns | Block::kSparse)) == 0) return DecodeStored(block, out);
   BlockArray<T> values;
   DecodeStored(block, values.values);
+  if (block.flags == Block::kSparse) return Scatter(block, values.values, out);
   ExpandRuns(block, values.values, out);
 }
 

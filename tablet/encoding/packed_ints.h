@@ -11,7 +11,8 @@
 #include "tablet/encoding/bytes.h"
 
 // The integer sequences that every encoding is built from. Each block of them is stored as steps
-// above its minimum, bit-packed, and as runs or differences where those are smaller.
+// above its minimum, bit-packed, and as runs, differences or the few values above the minimum
+// where those are smaller.
 namespace colonnade::tablet {
 
 // The rows that are decoded together. A part of the format.
@@ -50,6 +51,7 @@ class PackedInts {
   struct Block {
     static constexpr uint8_t kDeltas = 1;
     static constexpr uint8_t kRuns = 2;
+    static constexpr uint8_t kSparse = 4;  // With no other flag.
 
     int64_t max() const { return static_cast<int64_t>(min + top * step); }
 
@@ -59,9 +61,9 @@ class PackedInts {
     uint64_t start = 0;        // With kDeltas: the units before the first,
     uint64_t least_delta = 0;  // and what is added to each packed difference.
     const char* units = nullptr;
-    const char* run_lengths = nullptr;
+    const char* run_lengths = nullptr;  // With kSparse: of the minimum, before each other value.
     uint16_t rows = 0;
-    uint16_t stored = 0;  // The number of runs, or else of rows.
+    uint16_t stored = 0;  // The number of runs, of values above the minimum, or else of rows.
     uint8_t flags = 0;
     uint8_t width = 0;
     uint8_t run_length_width = 0;

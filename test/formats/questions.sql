@@ -3,7 +3,8 @@ SELECT * FROM types ORDER BY id
 
 SELECT count(*), count(DISTINCT rising), min(rising), max(rising), count(*) FILTER (WHERE constant = 7
   AND runs = rising / 500 % 3 AND rising_runs = rising / 100 AND packed = rising % 4 * 60
-  AND nulls IS NOT DISTINCT FROM nullif(rising / 1000 % 2, 0))
+  AND nulls IS NOT DISTINCT FROM nullif(rising / 1000 % 2, 0)
+  AND sparse = CASE WHEN rising % 97 = 0 THEN rising ELSE 0 END)
 FROM shapes
 
 SELECT * FROM keyed ORDER BY name

@@ -21,7 +21,7 @@ OPTIMIZE TABLE types
 -- Integer sequences of every shape, in several row groups.
 CREATE TABLE shapes WITH (tablets = 1) AS
 SELECT g AS rising, 7 AS constant, g / 500 % 3 AS runs, g / 100 AS rising_runs, g % 4 * 60 AS packed,
-  nullif(g / 1000 % 2, 0) AS nulls
+  nullif(g / 1000 % 2, 0) AS nulls, CASE WHEN g % 97 = 0 THEN g ELSE 0 END AS sparse
 FROM generate_series(1, 400000) g
 
 CREATE TABLE keyed (name text PRIMARY KEY, wide bigint, root float8, prose text) WITH (tablets = 1);

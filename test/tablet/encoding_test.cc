@@ -120,6 +120,20 @@ TEST(Chunk, TakesAboutTheBitsThatThePatternNeeds) {
       1.1);
 }
 
+TEST(Chunk, SpendsBitsOnlyOnTheRareValuesAboveTheLeast) {
+  Random random(3);
+  for (const size_t rows : {size_t{300}, kBlockRows, 8 * kBlockRows + 1}) {
+    Vector column = Vector::Allocate(TypeId::kBigint, rows);
+    for (size_t row = 0; row < rows; ++row) {
+      const bool is_rare = row == 0 || row == rows - 1 || random.Chance(0.04);
+      column.mutable_values<int64_t>()[row] = is_rare ? random.Between(1, 1 << 20) * 3 : -3;
+    }
+    const Buffer bytes = EncodeChunk(column, Packing::kTight).bytes;
+    EXPECT_LT(bytes.size() * 8, rows * 2 + 250);
+    EXPECT_EQ(Difference(Must(Chunk::Parse(column.type(), rows, bytes))->ReadAll(), column), "");
+  }
+}
+
 TEST(Chunk, RefusesOrSafelyReadsAnyBytes) {
   size_t refused = 0;
   for (uint64_t seed = 0; seed < 30; ++seed) {
