@@ -94,9 +94,7 @@ bool Placer::HasTag(const Table& table, const Node& node) const {
 
 const std::vector<bool>& Placer::Allowed(const Table& table) {
   // The earlier definitions of a table share its id, and may have ensembles of other sizes.
-  const ObjectId key{Raw(table.id) * (nodes_.size() + 1) +
-                     std::min<size_t>(table.ensemble, nodes_.size())};
-  const auto [entry, is_new] = allowed_.try_emplace(key, nodes_.size());
+  const auto [entry, is_new] = allowed_.try_emplace({table.id, table.ensemble}, nodes_.size());
   if (!is_new) return entry->second;
 
   // An ensemble is the nodes that hash highest with the table, taken from the zones in turn. That

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "catalog/catalog.h"
@@ -80,7 +81,7 @@ class Placer {
   const uint64_t clone_concurrency_;
   const Colocation colocation_;
   std::vector<Node> nodes_;  // By id.
-  std::map<ObjectId, std::vector<bool>> allowed_;
+  std::map<std::pair<ObjectId, size_t>, std::vector<bool>> allowed_;
 };
 
 }  // namespace colonnade::tablet

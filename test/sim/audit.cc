@@ -148,6 +148,7 @@ std::string Audit::FindFlawInReplicas(const catalog::Catalog& catalog) {
 }
 
 std::string Audit::FindFlawInTables(const catalog::Catalog& catalog) {
+  const std::string& tag = catalog.Find(catalog::kRoot, catalog::kFirstDatabase)->tag;
   std::map<std::pair<ObjectId, uint32_t>, std::set<NodeId>> colocated;
   for (const auto& [id, table] : catalog.tables) {
     std::set<NodeId> used;
@@ -165,6 +166,12 @@ std::string Audit::FindFlawInTables(const catalog::Catalog& catalog) {
     }
     if (table->ensemble == 0 || table->ensemble >= catalog.members.size()) continue;
     stage_.findings.counters["seeds with an ensemble that leaves nodes out"] = 1;
+    // Where too few nodes have the tag, the other copies stay where they were.
+    const auto lacks_tag = [&](NodeId node) {
+      return !tag.empty() && std::ranges::count(catalog.members.at(node).tags, tag) == 0;
+    };
+    if (used.size() - std::ranges::count_if(used, lacks_tag) < table->replicas)
+      std::erase_if(used, lacks_tag);
     if (used.size() > table->ensemble)
       return fmt::format("{} is on {} nodes, not {}", table->name, used.size(), table->ensemble);
   }
