@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "net/postgres/backend.h"
-#include "sql/binder/session_settings.h"
+#include "sql/binder/setting_table.h"
 
 namespace colonnade::node::postgres {
 namespace {
@@ -126,14 +126,16 @@ Task<> Session::Synchronize() {
 
 void Session::AnnounceReady() {
   size_t place = 0;
-  for (sql::ShownSetting& setting : sql::ShowSessionSettings(connection_->session())) {
+  for (const sql::SessionSetting& setting : sql::AllSessionSettings()) {
     if (!setting.reported) continue;
+    std::string value = setting.ValueIn(connection_->session());
+
     const bool is_new = place == reported_.size();
     std::string& told = is_new ? reported_.emplace_back() : reported_[place];
     ++place;
-    if (!is_new && told == setting.value) continue;
-    wire::AppendParameterStatus(setting.name, setting.value, channel_.out());
-    told = std::move(setting.value);
+    if (!is_new && told == value) continue;
+    wire::AppendParameterStatus(setting.name, value, channel_.out());
+    told = std::move(value);
   }
   using enum wire::TransactionStatus;
   const bool idle = connection_->state() == Connection::State::kIdle;

@@ -39,11 +39,7 @@ std::string_view TextOr(const Session::Texts& texts, std::string_view name,
 }
 
 ShownSetting Show(const SessionSetting& setting, const Session& session) {
-  return {std::string(setting.name),
-          setting.read != nullptr
-              ? setting.read(session)
-              : std::string(TextOr(session.other_settings, setting.name, setting.initial)),
-          setting.meaning, setting.reported};
+  return {std::string(setting.name), setting.ValueIn(session), setting.meaning, setting.reported};
 }
 
 Status Store(std::string_view name, std::string_view value, Session& session) {

@@ -228,6 +228,13 @@ constexpr Setting kSettings[] = {
 
 }  // namespace
 
+std::string SessionSetting::ValueIn(const Session& session) const {
+  if (read != nullptr) return read(session);
+  if (change == nullptr) return std::string(initial);
+  const auto found = session.other_settings.find(Lowered(name));
+  return std::string(found == session.other_settings.end() ? initial : found->second);
+}
+
 std::span<const SessionSetting> AllSessionSettings() { return kSettings; }
 
 }  // namespace colonnade::sql

@@ -19,6 +19,8 @@ struct SessionSetting {
   bool reported = false;
   // Null if the value is in Session::other_settings, or else the initial one.
   std::string (*read)(const Session& session) = nullptr;
+
+  std::string ValueIn(const Session& session) const;
 };
 
 std::span<const SessionSetting> AllSessionSettings();  // By name.

@@ -1,6 +1,7 @@
 #include "sql/execute.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "sql/exec/compile/compiler.h"
 #include "sql/exec/explain.h"
@@ -30,6 +31,19 @@ bool IsShort(const Plan& plan) {
     return (values->ready.rows + values->rows.size()) * values->symbols.size() <= kBatchRows;
   }
   return (plan.as<op::Project>() || plan.as<op::Check>()) && IsShort(plan.inputs[0]);
+}
+
+// The result, if binding has left nothing to compute.
+std::optional<Batch> ReadyRows(const Query& query) {
+  const auto* values = query.plan.as<op::Values>();
+  if (values == nullptr || !values->rows.empty() || values->ready.rows == 0) return std::nullopt;
+  Batch rows{.rows = values->ready.rows};
+  rows.columns.reserve(query.outputs.size());
+  for (const Symbol output : query.outputs) {
+    const auto place = std::ranges::find(values->symbols, output) - values->symbols.begin();
+    rows.columns.push_back(values->ready.columns[place]);
+  }
+  return rows;
 }
 
 class Discard final : public RowSink {
@@ -119,6 +133,11 @@ void Start(std::unique_ptr<Execution> execution, bool optimize, Done done) {
 void Execute(std::shared_ptr<const Query> query, const QueryContext& context, RowSink& sink,
              Done done) {
   const bool is_short = query->explain == Query::Explain::kNo && IsShort(query->plan);
+  if (std::optional<Batch> ready = is_short && !sink.IsFull() ? ReadyRows(*query) : std::nullopt) {
+    const uint64_t rows = ready->rows;
+    const Status consumed = sink.Consume(*std::move(ready), 0);
+    return done(consumed.ok() ? Result<uint64_t>(rows) : consumed.error());
+  }
   auto execution = std::make_unique<Execution>(std::move(query), context, sink);
   if (is_short) return Start(std::move(execution), /*optimize=*/false, std::move(done));
   context.executor.Submit(Pool::kCompute,
