@@ -15,6 +15,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/runtime/mapping_watch.h"
+
 namespace colonnade {
 namespace {
 
@@ -140,7 +142,7 @@ class PosixFile final : public File {
 class PosixMappedFile final : public MappedFile {
  public:
   PosixMappedFile(char* data, size_t size, std::string path)
-      : data_(data), size_(size), path_(std::move(path)) {}
+      : data_(data), size_(size), path_(std::move(path)), watch_({data, size}, path_) {}
   ~PosixMappedFile() override {
     if (size_ != 0) munmap(data_, size_);
   }
@@ -168,6 +170,7 @@ class PosixMappedFile final : public MappedFile {
   char* const data_;
   const size_t size_;
   const std::string path_;
+  const MappingWatch watch_;
 };
 
 Result<std::unique_ptr<MappedFile>> PosixFile::Map(uint64_t size, int sharing) const {

@@ -4,13 +4,14 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <utility>
+
+#include "base/types/ascii.h"
 
 namespace colonnade::net {
 namespace {
@@ -49,14 +50,16 @@ class Transfer {
     return HPE_OK;
   }
   int OnHeader() {
-    if (strcasecmp(name_.c_str(), "content-type") == 0) answer_.content_type = value_;
+    if (EqualsIgnoringCase(name_, "content-type")) answer_.content_type = value_;
     name_ = value_ = "";
     return HPE_OK;
   }
   int OnEnd() {
-    complete_ = true;
-    return HPE_OK;
+    complete_ = is_final();
+    return complete_ ? HPE_PAUSED : HPE_OK;
   }
+  // Any number of interim answers, such as 100 Continue, may come first.
+  bool is_final() const { return parser_.status_code >= 200; }
 
   Result<int> Poll(short events) const;
   Status Connect(const Endpoint& endpoint);
@@ -126,7 +129,7 @@ Status Transfer::Write(std::string_view bytes) {
   return WriteRaw(tls_->TakeOutput());
 }
 
-// Input is an early answer, and ends the upload, unless it is only TLS's own.
+// An early answer ends the upload.
 Status Transfer::WriteRaw(std::string_view bytes) {
   while (uploading_ && !bytes.empty()) {
     const int ready = TRY(Poll(POLLIN | POLLOUT));
@@ -157,6 +160,9 @@ Status Transfer::Receive() {
   char bytes[1 << 16];
   const ssize_t size = recv(socket_, bytes, sizeof bytes, 0);
   if (size < 0 && errno == EAGAIN) return Ok();
+  // An answer without a length ends with the connection, but a cut must not pass for that.
+  if (size == 0 && (!tls_ || tls_->heard_goodbye())) llhttp_finish(&parser_);
+  if (complete_) return Ok();
   if (size <= 0)
     return Error(sqlstate::kConnectionFailure,
                  "the connection broke before the answer was complete");
@@ -167,12 +173,12 @@ Status Transfer::Receive() {
     text = plain;
   }
   if (text.empty()) return Ok();
-  uploading_ = false;
-  if (llhttp_execute(&parser_, text.data(), text.size()) != HPE_OK) {
+  if (llhttp_execute(&parser_, text.data(), text.size()) != HPE_OK && !complete_) {
     return Error(sqlstate::kProtocolViolation, "the answer is not HTTP: {}",
                  llhttp_get_error_reason(&parser_));
   }
   answer_.status = parser_.status_code;
+  if (is_final()) uploading_ = false;
   if (post_.on_progress && !answer_.body.empty()) post_.on_progress(answer_);
   return Ok();
 }

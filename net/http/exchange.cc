@@ -1,12 +1,14 @@
 #include "net/http/exchange.h"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <cstring>
+#include <ctime>
 #include <iterator>
 #include <utility>
 #include <vector>
+
+#include "base/types/ascii.h"
 
 namespace colonnade::net {
 namespace {
@@ -23,6 +25,7 @@ std::string_view ReasonFor(int status) {
       {405, "Method Not Allowed"},
       {408, "Request Timeout"},
       {409, "Conflict"},
+      {410, "Gone"},
       {413, "Content Too Large"},
       {429, "Too Many Requests"},
       {431, "Request Header Fields Too Large"},
@@ -36,10 +39,20 @@ std::string_view ReasonFor(int status) {
   return "";
 }
 
+// The value of the header, which every response needs (RFC 9110, 6.6.1).
+std::string_view DateAt(int64_t wall_micros) {
+  thread_local std::time_t second = -1;
+  thread_local char text[32];
+  if (const std::time_t now = wall_micros / 1'000'000; std::exchange(second, now) != now) {
+    std::tm utc{};
+    std::strftime(text, sizeof text, "%a, %d %b %Y %T GMT", gmtime_r(&now, &utc));
+  }
+  return text;
+}
+
 bool AsksToContinue(const HttpRequest& request) {
   const auto expect = request.header("expect");
-  return expect && !request.is_http_1_0 &&
-         strcasecmp(std::string(*expect).c_str(), "100-continue") == 0;
+  return expect && !request.is_http_1_0 && EqualsIgnoringCase(*expect, "100-continue");
 }
 
 Buffer Join(std::span<const Buffer> pieces, size_t size) {
@@ -96,8 +109,8 @@ void HttpExchange::WriteHead(const HttpResponseHead& head, std::string_view fram
   keep_alive_ = keep_alive_ && !head.close && reader_.SkipBody();
   fmt::memory_buffer text;
   const auto out = std::back_inserter(text);
-  fmt::format_to(out, "HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}", head.status,
-                 ReasonFor(head.status), head.content_type, framing);
+  fmt::format_to(out, "HTTP/1.1 {} {}\r\nDate: {}\r\nContent-Type: {}\r\n{}", head.status,
+                 ReasonFor(head.status), DateAt(clock_.WallMicros()), head.content_type, framing);
   for (const auto& [name, value] : head.headers) fmt::format_to(out, "{}: {}\r\n", name, value);
   if (!keep_alive_ || request_.is_http_1_0) {
     fmt::format_to(out, "Connection: {}\r\n", keep_alive_ ? "keep-alive" : "close");

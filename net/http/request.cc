@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/types/ascii.h"
+
 namespace colonnade::net {
 
 std::optional<std::string_view> HttpRequest::header(std::string_view name) const {
@@ -15,9 +17,11 @@ std::optional<std::string_view> HttpRequest::header(std::string_view name) const
 std::string_view HttpRequest::path() const {
   std::string_view path = std::string_view(target).substr(0, target.find('?'));
   // A request may name its target in full, as it would to a proxy.
-  constexpr std::string_view kScheme = "http://";
-  if (path.starts_with(kScheme))
-    path.remove_prefix(std::min(path.find('/', kScheme.size()), path.size()));
+  for (const std::string_view scheme : {"http://", "https://"}) {
+    if (!EqualsIgnoringCase(path.substr(0, scheme.size()), scheme)) continue;
+    const size_t slash = path.find('/', scheme.size());
+    return slash == std::string_view::npos ? "/" : path.substr(slash);
+  }
   return path;
 }
 

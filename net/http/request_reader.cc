@@ -7,6 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "base/types/ascii.h"
+
 namespace colonnade::net {
 namespace {
 
@@ -17,6 +19,25 @@ Error Malformed(std::string_view reason) {
   return Error(sqlstate::kProtocolViolation, "malformed HTTP request: {}", reason);
 }
 
+// What RFC 9110 and 9112 ask, beyond what llhttp checks.
+Status CheckHeaders(const HttpRequest& request) {
+  for (const std::string_view name : {"host", "transfer-encoding"}) {
+    if (std::ranges::count(request.headers, name, &NameValues::value_type::first) > 1)
+      return Malformed(fmt::format("it has more than one {} header", name));
+  }
+  if (const auto coding = request.header("transfer-encoding")) {
+    if (request.is_http_1_0) return Malformed("HTTP/1.0 has no Transfer-Encoding");
+    if (!EqualsIgnoringCase(*coding, "chunked"))
+      return Malformed("the only Transfer-Encoding is chunked");
+  }
+  // The rest of a file would pass for the whole.
+  if (request.header("content-range")) {
+    return Error(sqlstate::kFeatureNotSupported, "an upload cannot be resumed with Content-Range")
+        .WithHint("Send the whole file again, under the same label.");
+  }
+  return Ok();
+}
+
 }  // namespace
 
 // llhttp's callbacks and what they gather. It pauses at the end of a head and of a body.
@@ -25,6 +46,7 @@ struct RequestReader::Parser {
 
   Parser() {
     static const llhttp_settings_t settings = {
+        .on_message_begin = Event<&Parser::OnBegin>,
         .on_url = Text<&Parser::OnTarget>,
         .on_header_field = Text<&Parser::OnHeaderName>,
         .on_header_value = Text<&Parser::OnHeaderValue>,
@@ -47,6 +69,10 @@ struct RequestReader::Parser {
     return (static_cast<Parser*>(llhttp->data)->*kHandler)();
   }
 
+  llhttp_errno_t OnBegin() {
+    stage = Stage::kHead;
+    return HPE_OK;
+  }
   void OnTarget(std::string_view text) { request.target += text; }
   // Headers after the head are trailers, which mean nothing to us.
   void OnHeaderName(std::string_view text) {
@@ -129,12 +155,15 @@ Status RequestReader::Parse(Buffer bytes) {
 Task<Result<std::optional<HttpRequest>>> RequestReader::ReadHead() {
   Parser& parser = *parser_;
   CHECK(parser.stage == Parser::Stage::kDone);
-  parser.stage = Parser::Stage::kHead;
   parser.framing_bytes = 0;
-  Result<Buffer> first = co_await stream_.ReadSome(limits_.idle);
-  if (!first.ok() || first->empty()) co_return std::nullopt;
+
+  // Empty lines, which some clients send after a body, begin no request.
+  while (parser.stage == Parser::Stage::kDone) {
+    Result<Buffer> first = co_await stream_.ReadSome(limits_.idle);
+    if (!first.ok() || first->empty()) co_return std::nullopt;
+    CO_TRY(Parse(*std::move(first)));
+  }
   const Instant deadline = clock_.Now() + limits_.head;
-  CO_TRY(Parse(*std::move(first)));
   while (parser.stage == Parser::Stage::kHead) {
     Result<Buffer> more = co_await stream_.ReadSome(deadline - clock_.Now());
     if (!more.ok()) co_return Error(more.error().code(), "the request's headers did not arrive");
@@ -144,10 +173,7 @@ Task<Result<std::optional<HttpRequest>>> RequestReader::ReadHead() {
 
   HttpRequest request = std::exchange(parser.request, {});
   if (parser.llhttp.http_major != 1) co_return Malformed("only HTTP/1.0 and HTTP/1.1 are spoken");
-  if (const auto coding = request.header("transfer-encoding");
-      coding && strcasecmp(std::string(*coding).c_str(), "chunked") != 0) {
-    co_return Malformed("the only Transfer-Encoding is chunked");
-  }
+  CO_TRY(CheckHeaders(request));
   // Lets the parser go on from its pause, to the end of a request that has no body.
   CO_TRY(Parse({}));
   parser.framing_bytes = 0;

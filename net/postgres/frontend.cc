@@ -34,6 +34,8 @@ std::string ConsumeWord(std::string_view& text) {
 
 // "-c name=value --other-name=value"
 Status ReadOptions(std::string_view options, Startup& startup) {
+  // They go first, as a setting that is a parameter of its own overrides them.
+  auto place = startup.settings.begin();
   for (options = TrimSpace(options); !options.empty();) {
     const std::string word = ConsumeWord(options);
     const bool is_setting = word.starts_with("-c") || word.starts_with("--");
@@ -47,7 +49,7 @@ Status ReadOptions(std::string_view options, Startup& startup) {
     }
     std::string name = setting.substr(0, equals);
     std::ranges::replace(name, '-', '_');
-    startup.settings.emplace_back(std::move(name), setting.substr(equals + 1));
+    place = startup.settings.emplace(place, std::move(name), setting.substr(equals + 1)) + 1;
   }
   return Ok();
 }
@@ -63,6 +65,10 @@ Status ReadParameters(BigEndianReader& in, Startup& startup) {
       startup.database = value;
     } else if (name == "options") {
       TRY(ReadOptions(value, startup));
+    } else if (name == "replication") {
+      const std::string wish = Lowered(value);
+      if (wish != "false" && wish != "off" && wish != "no" && wish != "0")
+        return Error(sqlstate::kFeatureNotSupported, "replication connections are not supported");
     } else if (name.starts_with("_pq_.")) {
       startup.extensions.emplace_back(name);
     } else {
@@ -141,10 +147,7 @@ Result<Bind> DecodeBind(std::string_view body) {
   }
   bind.result_formats = TRY(ReadFormats(in));
   TRY(Finish(in, {bind.portal, bind.statement}));
-  if (bind.parameter_formats.fits(bind.parameters.size())) return bind;
-  return Error(sqlstate::kProtocolViolation,
-               "bind message has {} parameter formats but {} parameters",
-               bind.parameter_formats.list.size(), bind.parameters.size());
+  return bind;
 }
 
 Result<Target> DecodeTarget(std::string_view body) {

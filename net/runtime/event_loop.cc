@@ -185,10 +185,14 @@ void EventLoop::Stop() {
 
 void EventLoop::StopPools() {
   for (ThreadPool& pool : pools_) pool.Stop();
+  // Threads outside the pools may still post, and so may a job's destructor.
+  const auto take_posted = [this] {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(posted_, {});
+  };
   do {
-    std::exchange(posted_, {}).clear();
     for (ThreadPool& pool : pools_) pool.DropJobs();
-  } while (!posted_.empty());
+  } while (!take_posted().empty());
 }
 
 void EventLoop::OnSignal(int signal, Job job) {

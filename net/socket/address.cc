@@ -28,6 +28,14 @@ const sockaddr_in6& V6(const Endpoint& endpoint) {
 }
 bool IsV4(const Endpoint& endpoint) { return endpoint.storage.ss_family == AF_INET; }
 
+// A socket that listens on "::" sees its IPv4 clients as ::ffff:a.b.c.d.
+std::optional<in_addr> Ipv4Of(const Endpoint& endpoint) {
+  if (IsV4(endpoint)) return V4(endpoint).sin_addr;
+  const in6_addr& address = V6(endpoint).sin6_addr;
+  if (!IN6_IS_ADDR_V4MAPPED(&address)) return std::nullopt;
+  return in_addr{address.s6_addr32[3]};
+}
+
 bool IsValidHost(const Address& address) {
   if (address.host.find(':') != std::string::npos) return NumericEndpoint(address).ok();
   const auto allowed = [](unsigned char c) {
@@ -108,7 +116,8 @@ std::string Address::ToString() const {
 
 Address Endpoint::ToAddress() const {
   char host[INET6_ADDRSTRLEN] = {};
-  uv_ip_name(get(), host, sizeof host);
+  const std::optional<in_addr> v4 = Ipv4Of(*this);
+  v4 ? uv_inet_ntop(AF_INET, &*v4, host, sizeof host) : uv_ip_name(get(), host, sizeof host);
   return {host, ntohs(IsV4(*this) ? V4(*this).sin_port : V6(*this).sin6_port)};
 }
 
@@ -118,12 +127,12 @@ void Endpoint::set_port(uint16_t port) {
 }
 
 bool Endpoint::is_loopback() const {
-  if (IsV4(*this)) return ntohl(V4(*this).sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+  if (const auto v4 = Ipv4Of(*this)) return ntohl(v4->s_addr) >> 24 == IN_LOOPBACKNET;
   return IN6_IS_ADDR_LOOPBACK(&V6(*this).sin6_addr);
 }
 
 bool Endpoint::is_wildcard() const {
-  if (IsV4(*this)) return V4(*this).sin_addr.s_addr == INADDR_ANY;
+  if (const auto v4 = Ipv4Of(*this)) return v4->s_addr == INADDR_ANY;
   return IN6_IS_ADDR_UNSPECIFIED(&V6(*this).sin6_addr);
 }
 

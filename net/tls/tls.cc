@@ -35,6 +35,15 @@ auto Reader(std::string_view text) {
 // OpenSSL would ask on the terminal.
 int NoPassphrase(char*, int, int, void*) { return -1; }
 
+// ALPN (RFC 7301). A PostgreSQL client that begins with TLS goes no further without it.
+int ChooseProtocol(SSL*, const unsigned char** chosen, unsigned char* chosen_size,
+                   const unsigned char* offered, unsigned offered_size, void*) {
+  static constexpr unsigned char kSpoken[] = "\x0Apostgresql\x08http/1.1\x08http/1.0";
+  const int outcome = SSL_select_next_proto(const_cast<unsigned char**>(chosen), chosen_size,
+                                            kSpoken, sizeof kSpoken - 1, offered, offered_size);
+  return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
 Result<std::vector<Certificate>> ReadCertificates(std::string_view text) {
   const auto reader = Reader(text);
   std::vector<Certificate> certificates;
@@ -64,6 +73,7 @@ TlsContext::TlsContext(Trust trust)
 Result<TlsContext> TlsContext::ForServer(std::string_view certificates, std::string_view key) {
   TlsContext made(Trust::kAnyone);
   SSL_CTX* context = made.context_.get();
+  SSL_CTX_set_alpn_select_cb(context, ChooseProtocol, nullptr);
   const std::vector<Certificate> chain = TRY(ReadCertificates(certificates));
   for (const Certificate& certificate : chain) {
     if ((certificate == chain.front() ? SSL_CTX_use_certificate(context, certificate.get())

@@ -86,8 +86,9 @@ Task<> Api::Handle(net::HttpExchange& exchange) {
   if (request.method != route->method && request.method != route->other_method) {
     const Error error(sqlstate::kProtocolViolation, "{} takes {}, not {}", request.path(),
                       route->method, request.method);
-    co_return RespondError(exchange, error, "",
-                           {.status = 405, .headers = {{"Allow", std::string(route->method)}}});
+    std::string allowed(route->method);
+    if (!route->other_method.empty()) allowed.append(", ").append(route->other_method);
+    co_return RespondError(exchange, error, "", {.status = 405, .headers = {{"Allow", allowed}}});
   }
   const Result<catalog::Login> login = co_await Admit(exchange, *route);
   if (!login.ok()) co_return RespondError(exchange, login.error());

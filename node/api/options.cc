@@ -41,7 +41,8 @@ class OptionReader {
   std::map<std::string, std::string> WithPrefix(std::string_view prefix) {
     std::map<std::string, std::string> found;
     for (const auto& [key, value] : given_) {
-      if (key.starts_with(prefix)) found[key.substr(prefix.size())] = Text(key).value_or("");
+      if (key.starts_with(prefix) && IsValidUtf8(key))
+        found[key.substr(prefix.size())] = Text(key).value_or("");
     }
     return found;
   }

@@ -9,7 +9,7 @@ void ResultStream::Begin(const std::vector<sql::ResultColumn>& columns,
   const Result<TimeZone> zone = TimeZone::FindSetting(session.time_zone);
   if (!zone.ok()) Interrupt(zone.error());
   encoder_.emplace(style_, columns, zone.ok() ? *zone : TimeZone());
-  if (style_.format == ResultFormat::kParquet) parquet_.emplace(columns);
+  if (style_.format == ResultFormat::kParquet) parquet_.emplace(WithDistinctNames(columns));
 }
 
 Status ResultStream::Consume(Batch batch, uint64_t) {

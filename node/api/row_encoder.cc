@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "base/types/composite.h"
@@ -176,10 +177,23 @@ struct Cells {
 
 }  // namespace
 
+std::vector<sql::ResultColumn> WithDistinctNames(std::vector<sql::ResultColumn> columns) {
+  std::map<std::string, int> last_numbers;  // Of every name that is taken.
+  for (const sql::ResultColumn& column : columns) last_numbers[column.name] = 0;
+  for (sql::ResultColumn& column : columns) {
+    int& number = last_numbers[column.name];
+    if (++number == 1) continue;
+    const std::string stem = column.name;
+    while (!last_numbers.emplace(column.name = fmt::format("{}_{}", stem, number), 1).second)
+      ++number;
+  }
+  return columns;
+}
+
 RowEncoder::RowEncoder(ResultStyle style, std::vector<sql::ResultColumn> columns, TimeZone zone)
     : style_(style), columns_(std::move(columns)), zone_(zone) {
   if (!HasObjects(style_.format)) return;
-  for (const sql::ResultColumn& column : columns_) {
+  for (const sql::ResultColumn& column : WithDistinctNames(columns_)) {
     AppendJsonString(column.name, keys_.emplace_back());
     keys_.back() += ':';
   }

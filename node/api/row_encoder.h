@@ -20,6 +20,9 @@ struct ResultStyle {
   bool escape_formulas = false;  // Keeps a spreadsheet from running text such as =1+1.
 };
 
+// For formats that find a value by its name: a second "a" becomes "a_2", or the next that is free.
+std::vector<sql::ResultColumn> WithDistinctNames(std::vector<sql::ResultColumn> columns);
+
 // Turns a result's rows into the bytes of a response.
 class RowEncoder {
  public:

@@ -110,9 +110,11 @@ Status Session::Describe(std::string_view body) {
   const std::shared_ptr<Portal> portal =
       target.is_portal ? TRY(portals_.Get(target.name)) : nullptr;
   const auto statement = target.is_portal ? portal->statement : TRY(GetStatement(target.name));
+  const Columns* columns = ColumnsOf(*statement);
+  if (columns != nullptr) TRY(CheckTransaction(*statement));
   if (!target.is_portal)
     wire::AppendParameterDescription(statement->parameter_types, channel_.out());
-  if (const Columns* columns = ColumnsOf(*statement)) {
+  if (columns != nullptr) {
     DescribeRows(*columns, target.is_portal ? portal->formats : wire::Formats(), channel_.out());
   } else {
     wire::AppendMark(wire::Mark::kNoData, channel_.out());

@@ -44,6 +44,11 @@ Result<std::vector<Type>> ParameterTypes(std::span<const uint32_t> oids) {
 Result<std::vector<Value>> DecodeParameters(const net::postgres::Bind& bind,
                                             std::span<const Type> types,
                                             const sql::Session& session, int64_t now_micros) {
+  if (!bind.parameter_formats.fits(bind.parameters.size())) {
+    return Error(sqlstate::kProtocolViolation,
+                 "bind message has {} parameter formats but {} parameters",
+                 bind.parameter_formats.list.size(), bind.parameters.size());
+  }
   if (bind.parameters.size() != types.size()) {
     return Error(sqlstate::kProtocolViolation,
                  "bind message supplies {} parameters, but prepared statement \"{}\" requires {}",

@@ -172,8 +172,8 @@ TEST_F(ApiTest, RefusesBadOptions) {
         "transaction=", "transaction=new&format=csv"}) {
     EXPECT_EQ(Outcome(Post("/v1/sql?" + query, "x")), "400 22023") << query;
   }
-  for (const std::string query :
-       {"x=1", "header=maybe", "delimiter=ab", "delimiter=%22", "max_errors=x", "on_conflict=x"}) {
+  for (const std::string query : {"x=1", "header=maybe", "delimiter=ab", "delimiter=%22",
+                                  "max_errors=x", "on_conflict=x", "null.%ff=x"}) {
     EXPECT_EQ(Outcome(Post("/v1/load/t?" + query, "x")), "400 22023") << query;
   }
   EXPECT_EQ(Outcome(Post("/v1/load/t", "x", "Content-Type: multipart/form-data\r\n")), "400 08P01");
@@ -262,6 +262,7 @@ TEST_F(ApiTest, ReportsStatusHealthAndReadiness) {
   EXPECT_EQ(Get("/nothing").status, 404);
   EXPECT_EQ(Post("/v1/load/", "x").status, 404);
   EXPECT_EQ(Get("/v1/sql").headers["allow"], "POST");
+  EXPECT_EQ(Get("/v1/load/t").headers["allow"], "POST, PUT");
 }
 
 TEST_F(ApiTest, RefusesOtherSitesPages) {

@@ -65,6 +65,15 @@ TEST(RowEncoder, WritesEachFormat) {
   EXPECT_EQ(encode(ResultFormat::kTsv), "n\tx,y\n-1\t\"a,\"\"b\"\"\"\n-1\t\"\"\n-1\t\n");
 }
 
+TEST(RowEncoder, GivesAnObjectNoKeyTwice) {
+  std::vector<sql::ResultColumn> columns;
+  for (const char* name : {"a", "a", "a_2", "a"}) columns.push_back({name, TypeId::kInteger});
+  std::string out;
+  RowEncoder({ResultFormat::kJsonLines}, columns)
+      .AppendRows({std::vector(4, Vector::Constant(Value::Integer(1), 1)), 1}, out);
+  EXPECT_EQ(out, "{\"a\":1,\"a_3\":1,\"a_2\":1,\"a_4\":1}\n");
+}
+
 TEST(RowEncoder, KeepsFormulasTextOnRequest) {
   const ResultStyle style{.format = ResultFormat::kCsv, .escape_formulas = true};
   EXPECT_EQ(Encode(Value::Text("=1+1"), style), "\"'=1+1\"\n");

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <csignal>
+#include <filesystem>
 #include <set>
 
 #include "base/runtime/posix_disk.h"
@@ -107,6 +109,17 @@ TEST(PosixDisk, LocksItsDirectoryAgainstAllButReaders) {
   first.reset();
   EXPECT_EQ(CodeOf(OpenPosixDisk(directory.path())), "ok");
   EXPECT_EQ(CodeOf(OpenPosixDisk(directory.path() + "/f")), "58030");
+}
+
+// The kernel reports a page beyond the file's end as it does one on a bad sector.
+TEST(PosixDiskDeathTest, AMappedPageThatCannotBeHadEndsTheProcessWithItsFilesName) {
+  const test::ScratchDirectory directory;
+  const std::unique_ptr<Disk> disk = Must(OpenPosixDisk(directory.path()));
+  const std::unique_ptr<MappedFile> whole = Must(disk->CreateMapped("whole", 1 << 16));
+  const std::unique_ptr<MappedFile> cut = Must(disk->CreateMapped("cut", 1 << 16));
+  std::filesystem::resize_file(directory.path() + "/cut", 0);
+  EXPECT_EXIT(cut->Store(5000, "x"), testing::ExitedWithCode(1), "could not read or write \"cut\"");
+  EXPECT_DEATH((void)std::raise(SIGBUS), testing::Not(HasSubstr("could not")));
 }
 
 TEST(ReplaceFile, LeavesTheOldOrTheNewAtEveryPowerCut) {

@@ -1,10 +1,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <lz4.h>
 
+#include <functional>
 #include <string>
 
 #include "base/random.h"
 #include "sql/load/parquet/file_writer.h"
+#include "sql/load/parquet/thrift_writer.h"
 #include "test/load/compress.h"
 #include "test/load/loader.h"
 #include "test/support/random_columns.h"
@@ -94,6 +97,93 @@ TEST(Parquet, WritesTheTypesThatItReads) {
   EXPECT_EQ(Must(load.Load(Written({{"n", TypeId::kInteger}}, many))).rows.rows, many.rows);
   EXPECT_EQ(load(Written(columns, original.rows)), original.Text());
   EXPECT_THAT(load.create_table, HasSubstr("utc timestamp with time zone, span text, id uuid"));
+}
+
+// A file with one page of a required INT64 field "v", as other programs might write it.
+struct ForeignFile {
+  std::string Bytes() const;
+
+  std::function<void(parquet::ThriftWriter& element)> annotate = [](parquet::ThriftWriter&) {};
+  parquet::Codec codec = parquet::Codec::kNone;
+  std::string page = std::string(16, '\0');
+  int32_t plain_bytes = 16;
+  parquet::Repetition repetition = parquet::Repetition::kRequired;
+};
+
+std::string ForeignFile::Bytes() const {
+  using parquet::ThriftWriter;
+  constexpr int kRows = 2;
+  tablet::ByteWriter out;
+  out.Bytes("PAR1");
+  ThriftWriter(out)
+      .Int32(1, 0)
+      .Int32(2, plain_bytes)
+      .Int32(3, page.size())
+      .Struct(5)
+      .Int32(1, kRows);
+  out.Bytes(page);
+  const size_t footer = out.size();
+  {
+    ThriftWriter file(out);
+    file.List(2, ThriftWriter::kStruct, 2);
+    ThriftWriter(out).Binary(4, "schema").Int32(5, 1);
+    annotate(ThriftWriter(out).Int32(1, 2).Int32(3, Raw(repetition)).Binary(4, "v"));
+    file.Int64(3, kRows).List(4, ThriftWriter::kStruct, 1);
+    ThriftWriter group(out);
+    group.List(1, ThriftWriter::kStruct, 1);
+    ThriftWriter(out)
+
+        .Struct(3)
+        .Int32(4, Raw(codec))
+        .Int64(5, kRows)
+        .Int64(9, 4);
+    group.Int64(3, kRows);
+  }
+  out.Fixed<uint32_t>(out.size() - footer);
+  out.Bytes("PAR1");
+  return std::string(out.Finish().view());
+}
+
+TEST(Parquet, ATimestampWithOnlyTheOlderAnnotationIsAnInstant) {
+  const ForeignFile file{.annotate = [](auto& element) { element.Int32(6, 9); }};
+  EXPECT_THAT(Loader("", {.create = true})(file.Bytes()), StartsWith("1970-01-01 00:00:00+00;"));
+}
+
+TEST(Parquet, AFieldOfNullsGoesIntoAnyColumnAndYieldsToAnotherFilesType) {
+  const ForeignFile nulls{.annotate = [](auto& element) { element.Struct(10).Struct(11); },
+                          .page = std::string("\2\0\0\0\4\0", 6),
+                          .plain_bytes = 6,
+                          .repetition = parquet::Repetition::kOptional};
+  for (const char* column : {"v date", "v boolean", "v int[]"})
+    EXPECT_EQ(Loader(column)(nulls.Bytes()), "NULL;NULL") << column;
+  const std::string head = "\r\n--cut\r\nContent-Disposition: form-data; filename=f\r\n\r\n";
+  Loader load("", {.create = true, .boundary = "cut"});
+  EXPECT_EQ(load(head + nulls.Bytes() + head + ForeignFile().Bytes() + head + nulls.Bytes() +
+                 "\r\n--cut--"),
+            "NULL;NULL;0;0;NULL;NULL");
+  EXPECT_EQ(load.create_table, "CREATE TABLE t (v bigint)");
+}
+
+TEST(Parquet, ReadsAHadoopBlockOfSeveralChunks) {
+  ForeignFile file{.codec = parquet::Codec::kHadoopLz4, .page = std::string("\0\0\0\x10", 4)};
+  for (const int64_t value : {7, 8}) {
+    char chunk[32];
+    const int size = LZ4_compress_default(reinterpret_cast<const char*>(&value), chunk,
+                                          sizeof value, sizeof chunk);
+    file.page.append(3, '\0').append(1, static_cast<char>(size)).append(chunk, size);
+  }
+  EXPECT_EQ(Loader("v int")(file.Bytes()), "7;8");
+  file.page.pop_back();
+  EXPECT_THAT(Loader("v int")(file.Bytes()), StartsWith("22P04"));
+}
+
+TEST(Parquet, SaysWhatItDoesNotSupport) {
+  Loader load("", {.create = true, .format = "parquet"});
+  const ForeignFile new_unit{.annotate = [](auto& element) {
+    element.Struct(10).Struct(8).Boolean(1, true).Struct(2).Struct(4);
+  }};
+  EXPECT_THAT(load(new_unit.Bytes()), HasSubstr("unknown unit"));
+  EXPECT_THAT(load("PARE....????PARE"), HasSubstr("encrypted"));
 }
 
 // Without checksums a changed value cannot be seen, but nothing may crash.

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "test/load/compress.h"
 #include "test/load/loader.h"
 #include "test/support/results.h"
 
@@ -50,6 +51,20 @@ TEST(Upload, TheTableIsInferredFromAllFiles) {
   EXPECT_EQ(load(Form({R"({"a": 1})", R"({"b": [2], "a": "x"})"})), "1|NULL;x|[2]");
   EXPECT_THAT(load(Form({"a,b\n1,2\n", "b,a\n1,2\n"})), HasSubstr("1.csv: its columns are not"));
   EXPECT_THAT(load(Form({"a\n1\n", R"({"a": 1})"})), HasSubstr("1.csv: its format is not"));
+}
+
+TEST(Upload, EmptyFilesHaveNoSayInTheTable) {
+  Loader load("", {.create = true, .boundary = "cut"});
+  EXPECT_EQ(load(Form({"", "a;b\n1;03/04/2024\n", "\r\n", "a;b\n2;25/04/2024\n", Gzip("")})),
+            "1|2024-04-03;2|2024-04-25");
+  EXPECT_EQ(load(Form({"[]", "", R"([{"a": 1}])", "[]", ""})), "1");
+  EXPECT_THAT(load(Form({"", "[]"})), HasSubstr("no columns"));
+}
+
+TEST(Upload, KnowsEverySignatureOfZstdAndBzip2) {
+  Loader load("a int");
+  EXPECT_EQ(load(std::string("\x5E\x2A\x4D\x18\1\0\0\0x", 9) + Zstd("a\n1\n")), "1");
+  EXPECT_THAT(load("BZh11AY&SY"), HasSubstr("bzip2"));
 }
 
 TEST(Upload, NoFileIsReadByAnothersSpellingOrOrder) {

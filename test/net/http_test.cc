@@ -3,9 +3,11 @@
 
 #include <atomic>
 #include <string>
+#include <utility>
 
 #include "base/async/signal.h"
 #include "base/random.h"
+#include "net/http/client.h"
 #include "net/http/server.h"
 #include "test/support/live_port.h"
 #include "test/support/results.h"
@@ -203,6 +205,20 @@ TEST_F(Http, SpeaksToOldClientsAndDeclinesUpgrades) {
   EXPECT_EQ(client.ReadReply().body, "body:hi");
 }
 
+TEST_F(Http, DatesItsResponses) {
+  EXPECT_THAT(
+      TcpClient(Start()).Request("GET", "/").headers["date"],
+      testing::MatchesRegex("[A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} [0-9]{4} [0-9:]{8} GMT"));
+}
+
+TEST_F(Http, TakesATargetInFullAndAnEmptyLineAfterABody) {
+  TcpClient client(Start());
+  client.Send(RequestHead("POST", "HTTPS://host/refuse?a", 2) + "hi\r\n");
+  EXPECT_EQ(client.ReadReply().status, 403);
+  client.EndOutput();
+  EXPECT_EQ(client.ReadToEnd(), "");
+}
+
 TEST_F(Http, MalformedInputEndsThatConnectionAlone) {
   TcpClient bystander(Start());
   const std::string malformed[] = {
@@ -215,6 +231,9 @@ TEST_F(Http, MalformedInputEndsThatConnectionAlone) {
       "POST / HTTP/1.1\r\nContent-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
       "POST / HTTP/1.1\r\nTransfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n",
       std::string(kChunkedHead) + "zz\r\n",
+      "POST / HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n",
+      "GET / HTTP/1.1\r\nHost: a\r\nHost: b\r\n\r\n",
+      "PUT / HTTP/1.1\r\nContent-Range: bytes 5-5/6\r\nContent-Length: 1\r\n\r\na",
   };
   for (const std::string& request : malformed) {
     TcpClient client(port_.number());
@@ -246,6 +265,39 @@ TEST_F(Http, GivesUpOnAStalledClient) {
   EXPECT_THAT(reply_to(RequestHead("GET", "/", 0)), HasSubstr("200 OK"));
   EXPECT_THAT(reply_to("GET / HT"), HasSubstr("408"));
   EXPECT_THAT(reply_to(RequestHead("POST", "/", 5)), HasSubstr("nothing arrived"));
+}
+
+// What the client makes of a server that sends these bytes and closes.
+std::string HeardAs(std::string_view answer) {
+  struct Canned {
+    static Task<> Serve(Stream& stream, std::string_view answer) {
+      stream.Write(Buffer::Copy(answer));
+      co_await stream.CloseGently();
+    }
+  };
+  EventLoop loop(1);
+  const auto port = test::Must(Port::Open(loop, test::Must(ResolveBlocking({"127.0.0.1", 0}))));
+  port->Serve({.http = [answer](Stream& stream) { return Canned::Serve(stream, answer); }}, 1);
+  const Thread server("server", [&loop] { loop.Run(); });
+  const std::atomic<bool> interrupted = false;
+  std::string_view body = "hi";
+  const auto read = [&]() -> Result<std::string_view> { return std::exchange(body, {}); };
+  const Result<HttpAnswer> heard =
+      Send({"127.0.0.1", port->number()}, {.target = "/", .size = 2, .read = read}, interrupted);
+  loop.Stop();
+  return heard.ok() ? fmt::format("{} {}", heard->status, heard->body) : test::CodeOf(heard);
+}
+
+TEST(HttpClient, FindsTheEndOfAnAnswerInEachWayAndNotInACutOne) {
+  EXPECT_EQ(HeardAs("HTTP/1.0 200 OK\r\n\r\nto the end"), "200 to the end");
+  EXPECT_EQ(HeardAs("HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\n\r\n"
+                    "HTTP/1.1 201 Created\r\nContent-Length: 2\r\n\r\nok and more"),
+            "201 ok");
+  for (const char* cut : {"", "HTTP/1.1 100 Continue\r\n\r\n", "HTTP/1.1 200 OK\r\n",
+                          "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nok",
+                          "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n"}) {
+    EXPECT_EQ(HeardAs(cut), "08006") << cut;
+  }
 }
 
 TEST(QueryString, IsDecoded) {

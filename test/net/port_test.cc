@@ -37,6 +37,9 @@ TEST(Address, KnowsLoopbackAndWildcards) {
   };
   EXPECT_TRUE(endpoint("127.9.9.9").is_loopback());
   EXPECT_TRUE(endpoint("::1").is_loopback());
+  EXPECT_TRUE(endpoint("::ffff:127.0.0.1").is_loopback());
+  EXPECT_FALSE(endpoint("::ffff:192.0.2.1").is_loopback());
+  EXPECT_EQ(endpoint("::ffff:192.0.2.1").ToAddress().ToString(), "192.0.2.1:1");
   EXPECT_FALSE(endpoint("0.0.0.0").is_loopback());
   EXPECT_TRUE(endpoint("0.0.0.0").is_wildcard());
   EXPECT_TRUE(endpoint("::").is_wildcard());

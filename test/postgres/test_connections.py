@@ -67,6 +67,10 @@ class Connections(unittest.TestCase):
                               b"in_hot_standby": b"off"}.items(), told.items())
         self.assertEqual(client.rows("SHOW statement_timeout"), [[b"5s"]])
 
+    def test_a_parameter_of_its_own_overrides_the_options(self):
+        client = self.connect(options="-c TimeZone=Asia/Tokyo", replication="false")
+        self.assertEqual(client.rows("SHOW TimeZone"), [[b"UTC"]])
+
     def test_encryption_is_declined(self):
         client = self.connect(log_in=False)
         for code in (80877104, 80877103):
@@ -82,6 +86,7 @@ class Connections(unittest.TestCase):
     def test_bad_beginnings(self):
         for sent, code in [(startup(2 << 16), "0A000"), (startup(), "28000"),
                            (startup(user="admin", database="absent"), "3D000"),
+                           (startup(user="admin", replication="database"), "0A000"),
                            (startup(user="admin", database="main", nonsense="1"), "42704"),
                            (struct.pack("!ii", 1 << 20, 3 << 16), "08P01"), (bytes(8), "08P01"),
                            (struct.pack("!ii", 8, 80877103) + startup(user="admin"), "08P01"),

@@ -174,6 +174,26 @@ class Protocol(unittest.TestCase):
                      BINARY_HEADER + fields([bytes(5), "a"]), BINARY_HEADER + fields([bytes(4)])]:
             self.copy_in("COPY t FROM STDIN (FORMAT binary)", data, piece=3)
 
+    def test_copy_into_a_partition_keeps_to_its_bounds(self):
+        self.agree("CREATE TABLE t (id int, note text) PARTITION BY RANGE (id);"
+                   "CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10);"
+                   "CREATE TABLE rest PARTITION OF t DEFAULT")
+        for name in ("low", "rest", "t"):
+            for data in ("1\ta\n", "1\ta\n10\tb\n", "\\N\tc\n"):
+                self.copy_in(f"COPY {name} FROM STDIN", data)
+
+    def test_copy_in_with_a_stray_end_marker(self):
+        self.agree(TABLE)
+        for data in ("1\ta\\.b\n", "1\ta\\\\.b\n", "1\ta\\\\\\.b\n"):
+            self.copy_in("COPY t FROM STDIN", data)
+
+    def test_rows_are_not_described_in_a_failed_transaction(self):
+        self.agree(parse(SERIES, "s") + SYNC, "BEGIN", "SELECT absent", describe("S", "s") + SYNC,
+                   extended("ROLLBACK") + SYNC)
+
+    def test_a_wrong_count_of_formats_does_not_end_the_session(self):
+        self.agree(extended("SELECT $1::int", ["1"], formats=[0, 0]) + SYNC, "SELECT 1")
+
     def test_copy_in_of_many_pieces(self):
         self.agree(TABLE, "COPY t FROM STDIN",
                    copy_data("".join(f"{n}\t{'x' * 400}\n" for n in range(5000))) + COPY_DONE,

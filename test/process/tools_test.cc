@@ -117,6 +117,15 @@ TEST_F(Tools, LoadSaysWhenItWroteNothingAndTakesAFileOnce) {
   EXPECT_EQ(Run("load", words).exit_code, 0);
   EXPECT_THAT(Run("load", words).output, HasSubstr("loaded earlier"));
   EXPECT_EQ(Numbers(), "[[1]]");
+  EXPECT_EQ(node_.Rows("SELECT state, rows FROM system.loads ORDER BY state"),
+            R"([["dry_run",0],["duplicate",0],["finished",1]])");
+}
+
+TEST_F(Tools, LoadPassesOnAnEmptyNullMarker) {
+  EXPECT_EQ(
+      Run("load", {"--create", "--null", "", File("marks.csv", "n,m\n1,NA\n2,3\n3,\n")}).exit_code,
+      0);
+  EXPECT_EQ(node_.Rows("SELECT m FROM marks ORDER BY n"), R"([["NA"],["3"],[null]])");
 }
 
 TEST_F(Tools, LoadReadsAPipeAndPassesOptionsOn) {

@@ -45,6 +45,14 @@ class Roles(OneNode):
                 self.node.rows("REVOKE ALL ON SEQUENCE sq FROM busy")
                 self.assertIn(outcome_of(session, after), ("42501", "40001"))
 
+    def test_temporary_is_taken_from_an_open_transaction(self):
+        login = self.user("lodger")
+        self.node.rows("CREATE DATABASE lodging")
+        with self.node.connect(login, dbname="lodging") as session:
+            session.execute("BEGIN; CREATE TEMP TABLE before (a int)")
+            self.node.rows("REVOKE TEMPORARY ON DATABASE lodging FROM PUBLIC")
+            self.assertEqual(outcome_of(session, "CREATE TEMP TABLE after (a int)"), "42501")
+
     def test_a_dropped_roles_view_does_not_come_back_with_more_rights(self):
         eve, keeper = self.user("eve"), self.user("keeper")
         self.node.rows("CREATE TABLE guarded (a int); CREATE TABLE base (b int);"

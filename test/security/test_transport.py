@@ -104,6 +104,23 @@ class Tls(unittest.TestCase):
         ).wait_for_log("not trusted")
         self.assertEqual(second.rows("SELECT count(*) FROM system.nodes"), [[3]])
 
+    def test_the_protocol_is_named_in_the_handshake(self):
+        node = self.node().start(*self.flags("first")).wait()
+
+        def chosen(*offered):
+            context = ssl.create_default_context(cafile=self.ca)
+            context.set_alpn_protocols(offered)
+            with (
+                socket.create_connection(("127.0.0.1", node.port)) as plain,
+                context.wrap_socket(plain, server_hostname="127.0.0.1") as secured,
+            ):
+                return secured.selected_alpn_protocol()
+
+        self.assertEqual(chosen("postgresql"), "postgresql")
+        self.assertEqual(chosen("h2", "http/1.1"), "http/1.1")
+        self.assertIsNone(chosen())
+        self.assertRaises(ssl.SSLError, chosen, "imap")
+
     def test_reload(self):
         def install(name, suffix):
             shutil.copy(self.files / f"{name}.{suffix}", self.files / "next")

@@ -25,6 +25,7 @@ struct LoadFlags {
   std::string label;
   bool create = false;
   std::map<std::string, std::string> named;  // By the option's name in a URL.
+  std::vector<std::string> nulls;            // A list, to tell an empty text from none.
   std::vector<std::string> others;
 };
 
@@ -37,7 +38,7 @@ void LoadFlags::Declare(FlagParser& parser) {
   parser.Add("--header", named["header"], "BOOL",
              "Whether the first row has names. Default: detected");
   parser.Add("--delimiter", named["delimiter"], "CHAR", "Default: detected");
-  parser.Add("--null", named["null"], "TEXT", "What stands for NULL");
+  parser.Add("--null", nulls, "TEXT", "What stands for NULL", FlagParser::Commas::kKeep);
   parser.Add("--max-errors", named["max_errors"], "N", "Bad rows to skip before giving up");
   parser.Add("-o,--option", others, "KEY=VALUE", "Any other option of /v1/load; repeatable",
              FlagParser::Commas::kKeep);
@@ -49,6 +50,7 @@ Result<net::NameValues> LoadFlags::Options() const {
   for (const auto& [name, value] : named) {
     if (!value.empty()) options.emplace_back(name, value);
   }
+  for (const std::string& null : nulls) options.emplace_back("null", null);
   for (const std::string& option : others) {
     const size_t equals = option.find('=');
     if (equals == std::string::npos)

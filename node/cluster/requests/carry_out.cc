@@ -48,13 +48,14 @@ Task<Result<uint64_t>> CopyIn(const StatementRun& run) {
   const sql::LoadContext context{request.runtime.executor, request.memory, binding,
                                  request.runtime.disk,
                                  tablet::ScratchPath(request.runtime.random.Next())};
+  const catalog::Partition* partition = CO_TRY(sql::PartitionCopiedInto(run.parsed, binding));
   const std::unique_ptr<RowWriter> writer = CO_TRY(RowWriter::Make({.request = request,
                                                                     .transaction = run.transaction,
                                                                     .write = {.table = copy.table},
                                                                     .is_load = true}));
   MeteredSource input(request, *run.input);
-  const Result<sql::LoadSummary> summary =
-      co_await sql::CopyIn(context, *catalog.tables.at(copy.table), copy, input, *writer);
+  const Result<sql::LoadSummary> summary = co_await sql::CopyIn(
+      context, *catalog.tables.at(copy.table), copy, input, *writer, partition);
   co_return co_await writer->Close(summary.ok() ? Ok() : summary.error());
 }
 

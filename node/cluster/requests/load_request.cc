@@ -8,6 +8,7 @@
 #include "node/cluster/tables/statement_sequences.h"
 #include "node/cluster/transactions/row_writer.h"
 #include "node/cluster/transactions/scan_into.h"
+#include "node/cluster/workload/activity.h"
 #include "node/cluster/workload/admit.h"
 #include "sql/load/infer/infer.h"
 #include "sql/load/preview.h"
@@ -195,7 +196,13 @@ Task<Result<Response>> RunLoad(RequestContext& request, const LoadRequest& load,
   CO_TRY(co_await Authorize(request, *snapshot, session, load));
   Admitted admitted = CO_TRY(co_await AdmitLoad(request, session, load.table));
   Result<Response> response = co_await LoadAdmitted(request, load, file, snapshot, session);
-  admitted.Finish(response.ok() ? Result<uint64_t>(response->row_count) : response.error());
+  if (response.ok() && (load.file.dry_run || response->duplicate)) {
+    using enum ActivityRecord::State;
+    admitted.Finish(0);
+    request.activity->record().state = load.file.dry_run ? kDryRun : kDuplicate;
+  } else {
+    admitted.Finish(response.ok() ? Result<uint64_t>(response->row_count) : response.error());
+  }
   co_return response;
 }
 

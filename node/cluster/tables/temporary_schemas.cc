@@ -12,7 +12,12 @@ Task<Status> EnsureTemporarySchema(RequestContext& request, Transaction& transac
   CO_TRY(request.CheckDatabase(catalog));
   const ObjectId database = catalog.Find(catalog::kRoot, session.database)->id;
   const catalog::RoleId role = CO_TRY(catalog::RoleNamed(catalog.access, session.user))->id;
-  CO_TRY(catalog::CheckNeed(catalog, role, {database, catalog::privilege::kTemporary}));
+  const catalog::Need need{database, catalog::privilege::kTemporary};
+  CO_TRY(catalog::CheckNeed(catalog, role, need));
+  // As for any privilege, what has been taken away since the snapshot counts too.
+  const catalog::CatalogPtr latest = request.consensus.catalog();
+  if (latest->access.changed_at > transaction.snapshot_version())
+    CO_TRY(catalog::CheckNeed(*latest, role, need));
   if (catalog.Find(database, session.temp_schema) != nullptr) co_return Ok();
   catalog::pb::Change create;
   create.mutable_create_schema()->set_database(Raw(database));

@@ -33,7 +33,16 @@ enum class Demand : uint8_t {
 // What the system tables tell of a statement or a load.
 struct ActivityRecord {
   enum class Kind : uint8_t { kStatement, kLoad, kFragment };  // A fragment is of another node's.
-  enum class State : uint8_t { kQueued, kRunning, kFinished, kFailed, kCanceled };
+  // The last two are those of a load that succeeded and wrote nothing.
+  enum class State : uint8_t {
+    kQueued,
+    kRunning,
+    kFinished,
+    kFailed,
+    kCanceled,
+    kDryRun,
+    kDuplicate
+  };
 
   uint64_t id = 0;  // Unique in the cluster. A fragment has that of its statement.
   Kind kind = Kind::kStatement;

@@ -11,7 +11,8 @@ namespace colonnade::node {
 namespace {
 
 void Describe(const ActivityRecord& record, pb::Activity& told) {
-  constexpr std::array kStates = {"queued", "running", "finished", "failed", "canceled"};
+  constexpr std::array kStates = {"queued",   "running", "finished", "failed",
+                                  "canceled", "dry_run", "duplicate"};
   using Milliseconds = std::chrono::duration<double, std::milli>;
   told.set_id(record.id);
   told.set_is_fragment(record.kind == ActivityRecord::Kind::kFragment);

@@ -41,9 +41,6 @@ export const session = { database: 'main', authorization: '', onRefused: (): voi
 // It makes sure that what is only meant to be looked at is not written a second time.
 export const READ_ONLY = 'SET transaction_read_only = on; ';
 
-// It tells a preview from a load in system.loads.
-export const PREVIEW_LABEL = 'console-preview';
-
 const MOST_SHOWN_CHARACTERS = 8_000_000;
 
 export function basicAuthorization(user: string, password: string): string {

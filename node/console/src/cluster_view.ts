@@ -1,4 +1,4 @@
-import { Failure, PREVIEW_LABEL, query, records } from './api';
+import { Failure, query, records } from './api';
 import { box, button, type Child, element, emptyState, fill, smallTable } from './dom';
 import { bytes, count, duration } from './format';
 import { errorBox } from './notices';
@@ -84,7 +84,7 @@ const PANELS: { title: string; none: string; sql: string; show: (rows: Row[]) =>
   {
     title: 'Loads',
     none: 'Nothing has been loaded lately.',
-    sql: `SELECT * FROM system.loads WHERE label IS DISTINCT FROM '${PREVIEW_LABEL}'
+    sql: `SELECT * FROM system.loads WHERE state <> 'dry_run'
           ORDER BY state IN ('queued', 'running') DESC, started DESC LIMIT 10`,
     show: (rows) => smallTable(['Table', 'User', 'State', 'Read', 'Rows', 'Time', ''], rows.map((row) =>
       [row.table_name, row.user_name, badge(row.state), bytes(row.bytes), Number(row.rows).toLocaleString('en'),

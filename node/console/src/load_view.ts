@@ -1,4 +1,4 @@
-import { load, type Loaded, PREVIEW_LABEL } from './api';
+import { load, type Loaded } from './api';
 import { box, button, element, fill, labelled } from './dom';
 import { bytes, count, quoted } from './format';
 import { grid } from './grid';
@@ -88,7 +88,7 @@ export class LoadView {
     this.label = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(16)}`;
     const sample = await sampleOf(this.files[0]);
     if (this.start.disabled) return;
-    const loaded = await this.send('Reading', [sample], { dry_run: 'true', label: PREVIEW_LABEL });
+    const loaded = await this.send('Reading', [sample], { dry_run: 'true' });
     if (!loaded) return;
     const rows = loaded.first_rows ?? [];
     const columns = Object.keys(rows[0] ?? {}).map((name) => ({ name, type: '' }));

@@ -3,13 +3,16 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "base/types/binary_format.h"
 #include "base/types/text_input.h"
 #include "base/types/utf8.h"
+#include "sql/binder/lookup.h"
 #include "sql/load/copy/records.h"
 #include "sql/load/rows/piece.h"
+#include "sql/parser/ast_statement.h"
 
 namespace colonnade::sql {
 namespace {
@@ -30,6 +33,14 @@ struct Layout {
   const Copy& copy;
   TimeZone zone;
 };
+
+// In text, a backslash and a point can only be the line that ends the data.
+bool HasStrayEndMarker(std::string_view record) {
+  for (size_t at = 0; (at = record.find('\\', at)) != std::string_view::npos; at += 2) {
+    if (record.substr(at + 1).starts_with('.')) return true;
+  }
+  return false;
+}
 
 class CopyPiece final : public load::Piece {
  public:
@@ -57,8 +68,12 @@ class CopyPiece final : public load::Piece {
     std::string_view rest = records_;
     for (uint32_t row = 0; row < sizes_.size(); rest.remove_prefix(sizes_[row++])) {
       rows.positions.push_back(row);
-      const Status read = ReadRow(splitter.Split(rest.substr(0, sizes_[row])), row, rows.batch);
-      if (!read.ok()) return read;
+      const std::string_view record = rest.substr(0, sizes_[row]);
+      if (layout_.copy.format == Copy::Format::kText && HasStrayEndMarker(record)) {
+        return Error(sqlstate::kBadFileFormat, "end-of-copy marker is not alone on its line")
+            .While(Locate(row));
+      }
+      TRY(ReadRow(splitter.Split(record), row, rows.batch));
     }
     return take(std::move(rows));
   }
@@ -213,12 +228,18 @@ class CopySource final : public load::PieceSource {
 
 }  // namespace
 
+Result<const catalog::Partition*> PartitionCopiedInto(const ast::Statement& parsed,
+                                                      const BindContext& context) {
+  return TRY(GetTableOrPartition(std::get<ast::CopyRows>(parsed.body).table, context)).partition;
+}
+
 Task<Result<LoadSummary>> CopyIn(const LoadContext& context, const catalog::Table& table,
-                                 const Copy& copy, ByteSource& data, RowSink& sink) {
+                                 const Copy& copy, ByteSource& data, RowSink& sink,
+                                 const catalog::Partition* partition) {
   const Layout layout = {table, copy,
                          CO_TRY(TimeZone::FindSetting(context.binding.session.time_zone))};
   CopySource source(layout, data);
-  co_return co_await load::LoadPieces(context, table, 0, source, sink);
+  co_return co_await load::LoadPieces(context, table, 0, source, sink, partition);
 }
 
 }  // namespace colonnade::sql

@@ -27,7 +27,8 @@ struct Evidence {
   std::vector<Column> columns;
 };
 
-// The table that holds this file and those before it.
+// The table that holds this file and those before it. It has no columns if an empty file
+// says nothing about them.
 Task<Result<InferredTable>> InferFromFile(const LoadContext& context, const LoadOptions& options,
                                           ByteSource& file, Evidence& evidence);
 
@@ -36,6 +37,8 @@ Task<Status> InferFromCsv(const LoadContext& context, PeekableSource& text, Evid
                           InferredTable& table);
 Task<Status> InferFromJson(const LoadContext& context, PeekableSource& text, Evidence& evidence,
                            InferredTable& table);
+
+Error NoColumns();
 
 // Text columns whose names are these in snake_case, made distinct.
 Result<std::vector<catalog::Column>> NameColumns(const std::vector<std::string>& names_in_file);

@@ -34,7 +34,7 @@ class KeyProfiles {
   }
 
   Status Finish(InferredTable& table) const {
-    if (keys_.empty()) TRY(first_fault_);
+    if (keys_.empty()) return first_fault_;
     table.options.format = "json";
     table.options.names_in_file = keys_;
     table.columns = TRY(NameColumns(keys_));

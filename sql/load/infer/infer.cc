@@ -58,11 +58,11 @@ Task<Status> InferFromParquet(const LoadContext& context, const Spool& file, Evi
   for (const parquet::Field& field : metadata.root.children) {
     const Type type = CO_TRY(parquet::TypeOfColumn(field));
     // Within one file, fields of one name are columns of their own.
-    if (!evidence.format) {
-      evidence.names.push_back(field.name);
-      evidence.columns.push_back({.type = type});
-    } else if (const auto earlier = std::exchange(evidence.Named(field.name).type, type);
-               earlier && *earlier != type) {
+    if (!evidence.format) evidence.names.push_back(field.name);
+    Evidence::Column& column =
+        evidence.format ? evidence.Named(field.name) : evidence.columns.emplace_back();
+    if (field.meaning == parquet::Meaning::kAlwaysNull) continue;  // Another file may tell.
+    if (const auto earlier = std::exchange(column.type, type); earlier && *earlier != type) {
       co_return Error(sqlstate::kDatatypeMismatch,
                       "field \"{}\" is {} here, and {} in an earlier file", field.name,
                       TypeNameWithModifiers(type), TypeNameWithModifiers(*earlier))
@@ -72,15 +72,18 @@ Task<Status> InferFromParquet(const LoadContext& context, const Spool& file, Evi
   table.options.names_in_file = evidence.names;
   table.columns = CO_TRY(NameColumns(evidence.names));
   for (size_t i = 0; i < table.columns.size(); ++i)
-    table.columns[i].type = *evidence.columns[i].type;
+    table.columns[i].type = evidence.columns[i].type.value_or(TypeId::kText);
   co_return Ok();
 }
 
 }  // namespace
 
+Error NoColumns() {
+  return Error(sqlstate::kBadFileFormat, "the file has no columns to make a table of");
+}
+
 Result<std::vector<catalog::Column>> NameColumns(const std::vector<std::string>& names_in_file) {
-  if (names_in_file.empty())
-    return Error(sqlstate::kBadFileFormat, "the file has no columns to make a table of");
+  if (names_in_file.empty()) return NoColumns();
   if (names_in_file.size() > catalog::kMaxColumns) {
     return Error(sqlstate::kTooManyColumns, "tables can have at most {} columns",
                  catalog::kMaxColumns);
@@ -113,6 +116,8 @@ Task<Result<InferredTable>> InferFromFile(const LoadContext& context, const Load
   auto spool = std::make_unique<Spool>(context);
   PlainInput upload(context.executor, file);
   const Format format = CO_TRY(co_await upload.Open(options));
+  const PeekableSource::Sample sample = CO_TRY(co_await upload.bytes().Peek(kSampleBytes));
+  if (sample.is_whole_file && TrimSpace(sample.bytes.view()).empty()) co_return table;
   if (evidence.format.value_or(format) != format) {
     co_return Error(sqlstate::kBadFileFormat, "its format is not that of the files before it")
         .WithHint("Create the table first.");
@@ -158,7 +163,9 @@ std::string InferredTable::CreateTableSql(std::string_view name) const {
 Task<Result<InferredTable>> InferTable(const LoadContext& context, const LoadOptions& options,
                                        ByteSource& file) {
   load::Evidence evidence;
-  co_return co_await load::InferFromFile(context, options, file, evidence);
+  InferredTable table = CO_TRY(co_await load::InferFromFile(context, options, file, evidence));
+  if (table.columns.empty()) co_return load::NoColumns();
+  co_return table;
 }
 
 }  // namespace colonnade::sql

@@ -12,6 +12,7 @@ namespace {
 struct KeptFile {
   UploadedFile file;
   uint64_t bytes = 0;
+  bool is_empty = false;  // Of anything that tells of columns.
 };
 
 // All the files' bytes as one stream, noting where each ends.
@@ -118,16 +119,19 @@ Task<Result<InferredUpload>> InferFromUpload(const LoadContext& context, const L
     auto& [name, own] = entry.file;
     Result<InferredTable> table = co_await load::InferFromFile(for_one, own, *kept, evidence);
     if (!table.ok()) co_return table.error().While(name);
+    entry.is_empty = table->columns.empty();
+    if (entry.is_empty) continue;
     AddOutcome(notes, name, {.warnings = std::move(table->warnings)});
     table->options.encoding = own.encoding;  // What is kept here is the file as it came.
     table->file.reset();
     own = table->options;
     inferred.table = std::move(*table);
   }
+  if (inferred.table.columns.empty()) co_return load::NoColumns();
   // The last file's conclusions rest on the values of them all. But files with different delimiters
   // come of different programs, and each must show its own spelling.
   const bool are_alike = std::ranges::all_of(kept->files(), [&](const KeptFile& entry) {
-    return entry.file.options.delimiter == inferred.table.options.delimiter;
+    return entry.is_empty || entry.file.options.delimiter == inferred.table.options.delimiter;
   });
   const LoadOptions& spelling = are_alike ? inferred.table.options : options;
   for (KeptFile& entry : kept->files()) {

@@ -2,6 +2,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "sql/load/input/decoder.h"
@@ -93,17 +94,19 @@ std::unique_ptr<Decoder> NewGzipDecoder() { return std::make_unique<Gzip>(); }
 
 Result<std::unique_ptr<Decoder>> DetectCompression(std::string_view beginning) {
   if (beginning.starts_with("\x1F\x8B")) return NewGzipDecoder();
-  if (beginning.starts_with("\x28\xB5\x2F\xFD") || beginning.starts_with("\x50\x2A\x4D\x18")) {
-    return std::make_unique<Zstd>();
-  }
+  // A zstd file may begin with a frame to be skipped, which has any of sixteen signatures.
+  const bool skips = beginning.size() >= 4 && (beginning[0] & 0xF0) == 0x50 &&
+                     beginning.substr(1, 3) == "\x2A\x4D\x18";
+  if (skips || beginning.starts_with("\x28\xB5\x2F\xFD")) return std::make_unique<Zstd>();
   constexpr std::pair<std::string_view, std::string_view> kOthers[] = {
       {"\xFD\x37zXZ\0"sv, "compressed with xz"},
-      {"BZh91AY&SY", "compressed with bzip2"},
+      {"BZh?1AY&SY", "compressed with bzip2"},
       {"\x04\x22\x4D\x18", "compressed with LZ4"},
       {"PK\x03\x04", "a ZIP archive or a spreadsheet"},
       {"\xD0\xCF\x11\xE0", "a spreadsheet"}};
   for (const auto& [signature, description] : kOthers) {
-    if (!beginning.starts_with(signature)) continue;
+    const auto fits = [](char wanted, char found) { return wanted == '?' || wanted == found; };
+    if (!std::ranges::equal(signature, beginning.substr(0, signature.size()), fits)) continue;
     return Error(sqlstate::kFeatureNotSupported, "cannot load a file that is {}", description)
         .WithHint("Unpack it, or save it as CSV. Files may be compressed with gzip or zstd.");
   }

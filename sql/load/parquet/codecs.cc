@@ -40,14 +40,20 @@ bool FromLz4(std::string_view in, std::span<char> out) {
   return LZ4_decompress_safe(in.data(), out.data(), in.size(), out.size()) == std::ssize(out);
 }
 
-// Blocks, each after its two sizes.
+// Blocks, each after its plain size. A large one is in several chunks, each after its packed size.
 bool FromHadoopLz4(std::string_view bytes, std::span<char> out) {
   tablet::ByteReader in(bytes);
   while (!in.rest().empty()) {
-    const size_t size = __builtin_bswap32(in.Fixed<uint32_t>());
-    const std::string_view block = in.Bytes(__builtin_bswap32(in.Fixed<uint32_t>()));
-    if (!in.ok() || size > out.size() || !FromLz4(block, out.first(size))) return false;
-    out = out.subspan(size);
+    size_t left = __builtin_bswap32(in.Fixed<uint32_t>());
+    if (!in.ok() || left > out.size()) return false;
+    while (left > 0) {
+      const std::string_view chunk = in.Bytes(__builtin_bswap32(in.Fixed<uint32_t>()));
+      const int size =
+          in.ok() ? LZ4_decompress_safe(chunk.data(), out.data(), chunk.size(), left) : 0;
+      if (size <= 0) return false;
+      left -= size;
+      out = out.subspan(size);
+    }
   }
   return out.empty();
 }

@@ -52,13 +52,14 @@ void WriteMeaning(Type type, ThriftWriter& element) {
     element.Int32(6, 5).Int32(7, type.scale).Int32(8, type.precision);
     element.Struct(10).Struct(5).Int32(1, type.scale).Int32(2, type.precision);
   } else if (type.is(kSmallint)) {
-    element.Int32(6, 16);
+    element.Int32(6, 16).Struct(10).Struct(10).Byte(1, 16).Boolean(2, true);
   } else if (type.is(kDate)) {
     element.Int32(6, 6).Struct(10).Struct(6);
   } else if (type.is(kUuid)) {
     element.Struct(10).Struct(14);
   } else if (type.is(kTime) || type.is(kTimestamp) || type.is(kTimestampTz)) {
-    element.Struct(10)
+    element.Int32(6, type.is(kTime) ? 8 : 10)
+        .Struct(10)
         .Struct(type.is(kTime) ? 7 : 8)
         .Boolean(1, type.is(kTimestampTz))
         .Struct(2)

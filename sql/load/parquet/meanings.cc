@@ -123,6 +123,8 @@ std::optional<Type> MeantType(const Field& leaf) {
   switch (leaf.meaning) {
     case Meaning::kNone:
       return kPlainTypes[Raw(*leaf.storage)];
+    case Meaning::kAlwaysNull:  // Text goes into a column of any type.
+      return kText;
     case Meaning::kText:
       return type_if(is_bytes, kText);
     case Meaning::kJson:
@@ -160,6 +162,10 @@ Result<Type> TypeOfLeaf(const Field& leaf) {
                  "Parquet field \"{}\" has decimals of more than {} digits", leaf.name,
                  Type::kMaxNumericDigits);
   }
+  if (leaf.unit == TimeUnit::kUnknown) {
+    return Error(sqlstate::kFeatureNotSupported, "Parquet field \"{}\" has an unknown unit of time",
+                 leaf.name);
+  }
   if (const std::optional<Type> type = MeantType(leaf)) return *type;
   return Damaged(fmt::format("the type of field \"{}\"", leaf.name));
 }
@@ -168,6 +174,9 @@ Result<Vector> Interpret(const Field& leaf, const Vector& stored) {
   const Type type = TRY(TypeOfLeaf(leaf));
   const TimeUnit unit = leaf.unit;
   switch (leaf.meaning) {
+    case Meaning::kAlwaysNull:
+      if (stored.size() > 0) return Damaged("values in a field of NULLs");
+      return Vector::Allocate(type, 0);
     case Meaning::kText:
       return ToText(stored, type);
     case Meaning::kJson:

@@ -21,9 +21,9 @@ struct Element {
 void ApplyConvertedType(int64_t converted, Field& field) {
   using enum Meaning;
   constexpr Meaning kMeanings[] = {
-      kText, kMap,       kMap,       kList,     kText,     kDecimal,  kDate,     kTime,
-      kTime, kTimestamp, kTimestamp, kUnsigned, kUnsigned, kUnsigned, kUnsigned, kNone,
-      kNone, kNone,      kNone,      kJson,     kNone,     kInterval};
+      kText, kMap,          kMap,          kList,     kText,     kDecimal,  kDate,     kTime,
+      kTime, kUtcTimestamp, kUtcTimestamp, kUnsigned, kUnsigned, kUnsigned, kUnsigned, kNone,
+      kNone, kNone,         kNone,         kJson,     kNone,     kInterval};
   if (converted < std::ssize(kMeanings)) field.meaning = kMeanings[converted];
   if (converted == 7 || converted == 9) field.unit = TimeUnit::kMillis;
 }
@@ -31,9 +31,9 @@ void ApplyConvertedType(int64_t converted, Field& field) {
 void ReadLogicalType(int kind, ThriftValue& details, Field& field) {
   using enum Meaning;
   constexpr Meaning kMeanings[] = {kNone, kText, kMap,       kList,     kText, kDecimal,
-                                   kDate, kTime, kTimestamp, kNone,     kNone, kNone,
+                                   kDate, kTime, kTimestamp, kNone,     kNone, kAlwaysNull,
                                    kJson, kNone, kUuid,      kHalfFloat};
-  if (kind < 1 || kind >= std::ssize(kMeanings) || kind == 11) return;  // 11 is "always NULL".
+  if (kind < 1 || kind >= std::ssize(kMeanings)) return;
   const Meaning meaning = field.meaning = kMeanings[kind];
   details.ForEachField([&](int id, ThriftValue& value) {
     if (meaning == kDecimal && id <= 2) (id == 1 ? field.scale : field.precision) = value.Integer();
@@ -41,9 +41,7 @@ void ReadLogicalType(int kind, ThriftValue& details, Field& field) {
     if (kind == 10 && id == 2 && !value.Boolean()) field.meaning = kUnsigned;
     if ((meaning == kTime || meaning == kTimestamp) && id == 2) {
       value.ForEachField([&](int unit, ThriftValue&) {
-        field.unit = unit == 1   ? TimeUnit::kMillis
-                     : unit == 2 ? TimeUnit::kMicros
-                                 : TimeUnit::kNanos;
+        field.unit = unit >= 1 && unit <= 3 ? static_cast<TimeUnit>(unit - 1) : TimeUnit::kUnknown;
       });
     }
   });

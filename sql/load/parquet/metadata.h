@@ -51,10 +51,11 @@ enum class Meaning : uint8_t {
   kUuid,
   kInterval,
   kHalfFloat,
+  kAlwaysNull,
   kList,
   kMap,
 };
-enum class TimeUnit : uint8_t { kMillis, kMicros, kNanos };
+enum class TimeUnit : uint8_t { kMillis, kMicros, kNanos, kUnknown };
 
 // A node of the schema.
 struct Field {

@@ -154,6 +154,8 @@ Result<Metadata> ReadMetadata(const load::Spool& file) {
   const bool has_room = file.size() >= kMagic.size() + kTrailerBytes;
   const Buffer trailer =
       has_room ? TRY(file.Read(file.size() - kTrailerBytes, kTrailerBytes)) : Buffer();
+  if (trailer.view().ends_with("PARE"))
+    return Error(sqlstate::kFeatureNotSupported, "the Parquet file is encrypted");
   if (!trailer.view().ends_with(kMagic) || TRY(file.Read(0, kMagic.size())).view() != kMagic) {
     return Error(sqlstate::kBadFileFormat, "the file is cut short, or is not Parquet");
   }

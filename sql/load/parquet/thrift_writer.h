@@ -17,6 +17,10 @@ class ThriftWriter {
   ~ThriftWriter() { out_.Byte(0); }
 
   ThriftWriter& Boolean(int id, bool value) { return Head(id, value ? 1 : 2); }
+  ThriftWriter& Byte(int id, uint8_t value) {
+    Head(id, 3).out_.Byte(value);
+    return *this;
+  }
   ThriftWriter& Int32(int id, int32_t value) { return Head(id, kInt32).Element(value); }
   ThriftWriter& Int64(int id, int64_t value) { return Head(id, 6).Element(value); }
   ThriftWriter& Binary(int id, std::string_view bytes) { return Head(id, kBinary).Element(bytes); }

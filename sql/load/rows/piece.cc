@@ -221,9 +221,10 @@ class Load {
 }  // namespace
 
 Task<Result<LoadSummary>> LoadPieces(const LoadContext& context, const catalog::Table& table,
-                                     uint64_t max_errors, PieceSource& pieces, RowSink& sink) {
+                                     uint64_t max_errors, PieceSource& pieces, RowSink& sink,
+                                     const catalog::Partition* partition) {
   const RowCompleter completer =
-      CO_TRY(RowCompleter::Bind(table, pieces.columns(), context.binding));
+      CO_TRY(RowCompleter::Bind(table, partition, pieces.columns(), context.binding));
   Load load(context, completer, max_errors, sink);
   co_return co_await load.Run(pieces);
 }

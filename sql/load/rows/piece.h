@@ -46,7 +46,9 @@ class PieceSource {
 
 // Reads pieces on the compute pool, a few at a time, and passes their checked rows to the sink.
 // Their outcomes are counted in the file's order, so the error is always the same one.
+// With a partition, a row outside it is a bad one.
 Task<Result<LoadSummary>> LoadPieces(const LoadContext& context, const catalog::Table& table,
-                                     uint64_t max_errors, PieceSource& pieces, RowSink& sink);
+                                     uint64_t max_errors, PieceSource& pieces, RowSink& sink,
+                                     const catalog::Partition* partition = nullptr);
 
 }  // namespace colonnade::sql::load

@@ -9,8 +9,9 @@
 
 namespace colonnade::sql::load {
 
-Result<RowCompleter> RowCompleter::Bind(const catalog::Table& table, std::span<const size_t> given,
-                                        const BindContext& context) {
+Result<RowCompleter> RowCompleter::Bind(const catalog::Table& table,
+                                        const catalog::Partition* partition,
+                                        std::span<const size_t> given, const BindContext& context) {
   RowCompleter completer(table, context.session);
   completer.given_.assign(given.begin(), given.end());
   SymbolTable symbols;
@@ -19,6 +20,12 @@ Result<RowCompleter> RowCompleter::Bind(const catalog::Table& table, std::span<c
     completer.defaults_.push_back(TRY(BindDefault(column, context)));
   }
   completer.checks_ = TRY(BindChecks(table, completer.symbols_, context));
+  if (partition != nullptr) {
+    completer.checks_.push_back(
+        {InPartition(table, *partition, completer.symbols_),
+         Error(sqlstate::kCheckViolation, "new row for partition \"{}\" is outside its bounds",
+               partition->name)});
+  }
   return completer;
 }
 

@@ -17,8 +17,9 @@ namespace colonnade::sql::load {
 class RowCompleter {
  public:
   // `given` are positions in the table. The table and the context's session outlive the result.
-  static Result<RowCompleter> Bind(const catalog::Table& table, std::span<const size_t> given,
-                                   const BindContext& context);
+  // The partition is the one that all rows must lie in, or null.
+  static Result<RowCompleter> Bind(const catalog::Table& table, const catalog::Partition* partition,
+                                   std::span<const size_t> given, const BindContext& context);
 
   // How many values of each sequence Complete may draw for the rows.
   Draws DrawsFor(const ParsedRows& rows) const;
