@@ -50,9 +50,11 @@ class Session:
         with tempfile.TemporaryDirectory(prefix="scratch-", dir=parent or self.cache) as folder:
             yield Path(folder)
 
-    def kept_folder(self, name: str) -> Path:
-        """One that outlasts the run. It is emptied unless it was marked by a file `loaded`."""
-        folder = self.cache / "kept" / name
+    def kept_folder(self, subject: str, engine: str) -> Path | None:
+        """With --reuse, one that outlasts the run. It is emptied unless it has a file `loaded`."""
+        if not self.reuse:
+            return None
+        folder = self.cache / "kept" / f"{subject} {engine}".lower().replace(" ", "-")
         if not (folder / "loaded").exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True)

@@ -78,8 +78,7 @@ def start_loaded(session: Session, data: DataSet, contest: Contest, report: Repo
     for _ in range(1 if session.reuse else contest.loads):
         running.close()
         for name, start in starters(session, contest).items():
-            label = f"{report.subject} {name}".lower().replace(" ", "-")
-            kept = session.kept_folder(label) if session.reuse else None
+            kept = session.kept_folder(report.subject, name)
             engine = engines[name] = running.enter_context(start(kept))
             if kept and (kept / "loaded").exists():
                 reused.append(name)

@@ -7,8 +7,8 @@ from bench.engines.colonnade import Colonnade
 from bench.engines.engine import Failure, Rows
 from bench.report import Report
 from bench.session import Session
-from bench.workloads.analytics import DataSet, check, load
-from bench.workloads.tpc import data_set
+from bench.workloads.analytics import REFERENCE, DataSet, check, load
+from bench.workloads.tpc import data_set, tpch_subject
 
 MIB = 1 << 20
 # Of the memory limit.
@@ -22,8 +22,10 @@ def limit_for(session: Session) -> int:
 
 
 def reference_answers(session: Session, data: DataSet) -> dict[str, Rows]:
-    with session.duckdb() as peer:
-        load(peer, data)
+    kept = session.kept_folder(tpch_subject(session), REFERENCE)
+    with session.duckdb(kept) as peer:
+        if not (kept and (kept / "loaded").exists()):
+            load(peer, data)
         return {name: peer.query(sql).rows for name, sql in data.queries.items()}
 
 

@@ -56,9 +56,13 @@ def data_set(session: Session, suite: str) -> DataSet:
                    has_ties=True)
 
 
+def tpch_subject(session: Session) -> str:
+    return f"TPC-H {session.scale:g}"
+
+
 def tpch(session: Session, report: Report) -> None:
     """The 22 queries of TPC-H beside DuckDB, and with --peers ClickHouse and PostgreSQL."""
-    report.subject = f"TPC-H {session.scale:g}"
+    report.subject = tpch_subject(session)
     peers: dict[str, Starter] = {}
     if session.wants("ClickHouse", is_usual=False):
         peers["ClickHouse"] = session.clickhouse
