@@ -11,6 +11,7 @@
 
 #include "base/check.h"
 #include "base/metrics.h"
+#include "net/runtime/block_cache.h"
 #include "test/sim/trial.h"
 
 namespace colonnade::sim {
@@ -48,6 +49,7 @@ Child Launch(uint64_t seed) {
   }
   const rlimit limit{kCpuSecondsPerSeed, kCpuSecondsPerSeed + 1};
   setrlimit(RLIMIT_CPU, &limit);
+  net::SetBlockCacheEnabled(true);
   Findings findings = RunTrial(seed);
   AddMetrics(findings);
   for (const auto& [name, count] : findings.counters) {
