@@ -9,8 +9,8 @@ from pathlib import Path
 from bench.engines.own_cluster import cluster_url
 from bench.report import Report
 from bench.session import Session
-from bench.workloads import (changing, consensus, flights, healing, idle, ingest, inserts, protocol,
-                             scale_out, spilling, storage, tpc, weblogs)
+from bench.workloads import (changing, consensus, flights, growth, healing, idle, ingest, inserts,
+                             protocol, scale_out, spilling, storage, tpc, weblogs)
 
 Workload = Callable[[Session, Report], None]
 
@@ -21,7 +21,7 @@ USUAL: list[Workload] = [flights.flights, weblogs.weblogs, storage.deep, storage
                          consensus.restart, idle.idle, healing.frozen, healing.rebuild,
                          healing.join, protocol.connections, protocol.streaming]
 LONG: list[Workload] = [tpc.tpch, tpc.tpcds, spilling.cramped, spilling.crowd,
-                        scale_out.agreement, scale_out.scaling]
+                        scale_out.agreement, scale_out.scaling, growth.growth]
 WORKLOADS = {workload.__name__: workload for workload in [*USUAL, *LONG]}
 
 QUICK = ["flights", "weblogs", "scan", "writes", "failover"]

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/work_meter.h"
+
 namespace colonnade {
 namespace {
 
@@ -107,7 +109,10 @@ std::vector<Field> FieldsOf(std::string_view record) {
 }
 
 Status CheckValueSize(size_t bytes) {
-  if (bytes <= kMaxValueBytes) return Ok();
+  constexpr size_t kLeastToCharge = size_t{4} << 20;
+  if (bytes < kLeastToCharge) return Ok();
+  // A string that grows is copied, and so is a finished one.
+  if (bytes <= kMaxValueBytes) return WorkMeter::CheckRoom(2 * bytes);
   return Error(sqlstate::kLimitExceeded, "a value may take at most {} MiB", kMaxValueBytes >> 20);
 }
 

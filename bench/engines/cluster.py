@@ -1,5 +1,6 @@
 """Replicated servers on loopback ports, which take small durable writes."""
 
+import ctypes
 import http.client
 import json
 import os
@@ -145,8 +146,10 @@ class Cluster(ABC):
         return self._memory(port, "VmRSS")
 
     def cpu_seconds(self, port: int) -> float:
-        fields = Path(f"/proc/{self._processes[port].pid}/stat").read_text().rsplit(")")[-1].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        clock = ctypes.c_int()
+        if ctypes.CDLL(None).clock_getcpuclockid(self._processes[port].pid, ctypes.byref(clock)):
+            raise Failure(f"the server on port {port} has gone")
+        return time.clock_gettime(clock.value)
 
     def pin(self, port: int, core: int) -> None:
         for thread in Path(f"/proc/{self._processes[port].pid}/task").iterdir():

@@ -32,6 +32,12 @@ def exchange(client: socket.socket, kind: bytes, body: bytes) -> None:
         answer += more
 
 
+def log_in(port: int, clients: ExitStack) -> socket.socket:
+    client = clients.enter_context(socket.create_connection(("127.0.0.1", port), 60))
+    exchange(client, b"", b"\0\3\0\0user\0admin\0database\0main\0\0")
+    return client
+
+
 def connections(session: Session, report: Report) -> None:
     """The memory that 1,000 PostgreSQL connections add, once each has run a query."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -40,9 +46,7 @@ def connections(session: Session, report: Report) -> None:
         port = node.ports[0]
         before = node.peak_memory(port)
         for _ in range(CONNECTIONS):
-            client = clients.enter_context(socket.create_connection(("127.0.0.1", port), 60))
-            exchange(client, b"", b"\0\3\0\0user\0admin\0database\0main\0\0")
-            exchange(client, b"Q", b"SELECT generate_series(1, 100)\0")
+            exchange(log_in(port, clients), b"Q", b"SELECT generate_series(1, 100)\0")
         added = (node.peak_memory(port) - before) / 2**20
         report.measure(f"{CONNECTIONS:,} open connections", "MiB").add(node.name, added)
 

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "base/work_meter.h"
 #include "net/postgres/backend.h"
+#include "node/cluster/services.h"
 #include "sql/binder/setting_table.h"
 
 namespace colonnade::node::postgres {
@@ -17,6 +19,25 @@ Task<> Yield(Executor& executor) {
   const Promise<bool> turn(executor);
   turn.SetFromAnyThread(true);
   co_await turn.Wait();
+}
+
+// The trees and the text stay charged for as long as one of the statements is kept.
+Result<std::vector<ParsedStatement>> ParseCharged(std::string_view text, MemoryAccount& memory) {
+  struct Charged {
+    explicit Charged(MemoryAccount& account) : meter(account) {}
+    WorkMeter meter;
+    std::vector<ParsedStatement> statements;
+  };
+  const auto charged = std::make_shared<Charged>(memory);
+  charged->statements = TRY(charged->meter.Run([&] {
+    WorkMeter::Hold(text.size());
+    return sql::Parse(text);
+  }));
+  std::vector<ParsedStatement> statements;
+  statements.reserve(charged->statements.size());
+  for (const ParsedStatement& one : charged->statements)
+    statements.emplace_back(charged, one.get());
+  return statements;
 }
 
 }  // namespace
@@ -169,7 +190,9 @@ Status Session::CheckTransaction(const Prepared& statement) const {
 Task<Result<std::vector<ParsedStatement>>> Session::ParseText(std::string_view text) {
   text_ = std::make_shared<const std::string>(text);
   if (text.size() <= kInlineBytes) co_return sql::Parse(text);
-  co_return co_await Offload(executor_, Pool::kCompute, [text] { return sql::Parse(text); });
+  co_return co_await Offload(executor_, Pool::kCompute, [text, &memory = node_.services().memory] {
+    return ParseCharged(text, memory);
+  });
 }
 
 Task<Status> Session::SimpleQuery(std::string_view body) {

@@ -5,6 +5,7 @@
 #include "base/types/composite.h"
 #include "base/types/interval.h"
 #include "base/types/type_name.h"
+#include "base/work_meter.h"
 #include "sql/binder/binder.h"
 #include "sql/exec/expr/evaluator.h"
 #include "sql/parser/limits.h"
@@ -21,7 +22,7 @@ constexpr uint32_t kMaxBoundParts = 2'000'000;
 
 Status CheckSize(const Expr& expr) {
   if (expr.depth > kMaxBoundDepth) return TooDeep();
-  if (expr.parts <= kMaxBoundParts) return Ok();
+  if (expr.parts <= kMaxBoundParts) return WorkMeter::Check(expr.parts);
   return Error(sqlstate::kStatementTooComplex, "an expression has more than {} parts",
                kMaxBoundParts);
 }

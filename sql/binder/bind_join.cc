@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/work_meter.h"
 #include "sql/binder/binder.h"
 #include "sql/optimizer/unnest/shapes.h"
 #include "sql/parser/limits.h"
@@ -92,6 +93,8 @@ Result<ExprPtr> Binder::BindUsing(const ast::FromItem& item, std::vector<Range>&
                                   size_t left_count, op::Project& merged) {
   NamedValues left = VisibleColumns(std::span(ranges).first(left_count));
   NamedValues right = VisibleColumns(std::span(ranges).subspan(left_count));
+  const size_t compared = item.natural ? right.size() : item.using_columns.size();
+  TRY(WorkMeter::Check((left.size() + right.size()) * (compared + sizeof(NamedValue))));
   std::vector<std::string> names;
   for (const ast::Name& name : item.using_columns) names.emplace_back(name.text);
   for (const NamedValue& column : left) {
@@ -122,7 +125,11 @@ Result<ExprPtr> Binder::BindUsing(const ast::FromItem& item, std::vector<Range>&
         {name, value, from_left.declared && from_left.value->type == from_right.value->type});
   }
 
-  for (Range& range : ranges) range.needs_qualifier = true;
+  for (Range& range : ranges) {
+    range.needs_qualifier = true;
+    // Nothing can reach them now, and each join of a chain would keep all those before it.
+    if (range.name.empty()) range.columns = NamedValues();
+  }
   if (!item.using_alias.empty()) {
     ranges.push_back({.name = item.using_alias.text, .columns = columns, .needs_qualifier = true});
     TRY(CheckRangeNames(ranges, ranges.size() - 1));

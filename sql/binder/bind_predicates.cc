@@ -3,6 +3,7 @@
 
 #include "base/types/composite.h"
 #include "base/types/type_name.h"
+#include "base/work_meter.h"
 #include "sql/binder/binder.h"
 #include "sql/optimizer/unnest/shapes.h"
 
@@ -25,7 +26,7 @@ ExprPtr NegatedIf(bool negated, const ExprPtr& condition) {
 }
 
 // The elements of an array, if they are known before the query runs.
-std::optional<Exprs> ElementsOf(const Expr& array) {
+Result<std::optional<Exprs>> ElementsOf(const Expr& array) {
   if (array.is(Expr::Kind::kCall) && array.function->function->name == "array_value")
     return array.arguments;
   if (!array.is(Expr::Kind::kConstant)) return std::nullopt;
@@ -33,7 +34,10 @@ std::optional<Exprs> ElementsOf(const Expr& array) {
   if (array.value.is_null()) return Exprs{MakeConstant(Value::Null(type))};
   Exprs elements;
   const ArrayView view(array.value.bytes());
-  for (size_t i = 0; i < view.size(); ++i) elements.push_back(MakeConstant(ValueOf(type, view[i])));
+  for (size_t i = 0; i < view.size(); ++i) {
+    TRY(WorkMeter::Check());
+    elements.push_back(MakeConstant(ValueOf(type, view[i])));
+  }
   return elements;
 }
 
@@ -179,7 +183,7 @@ Result<ExprPtr> Binder::BindQuantifiedArray(const ast::Expr& expr, const Scope& 
   const ExprPtr test =
       NegatedIf(is_all, TRY(build_.CompareRows(expr.text, {left}, {MakeColumn(element)})));
 
-  if (const std::optional<Exprs> elements = ElementsOf(*array)) {
+  if (const std::optional<Exprs> elements = TRY(ElementsOf(*array))) {
     Exprs terms;
     if (test->is(Expr::Kind::kCompare) && test->comparison == Comparison::kEqual &&
         !elements->empty()) {
@@ -187,7 +191,10 @@ Result<ExprPtr> Binder::BindQuantifiedArray(const ast::Expr& expr, const Scope& 
         terms.push_back(TRY(build_.Cast(one, test->arguments[1]->type)));
       return NegatedIf(is_all, MakeIn(test->arguments[0], std::move(terms)));
     }
-    for (const ExprPtr& one : *elements) terms.push_back(Substitute(test, {{element, one}}));
+    for (const ExprPtr& one : *elements) {
+      TRY(WorkMeter::Check(test->parts));
+      terms.push_back(Substitute(test, {{element, one}}));
+    }
     return NegatedIf(is_all, MakeOr(std::move(terms)));
   }
   if (!scope.block.clause.subqueries) {

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/work_meter.h"
 #include "sql/binder/binder.h"
 #include "sql/optimizer/unnest/unnest.h"
 #include "sql/parser/limits.h"
 #include "sql/parser/parse.h"
+#include "sql/plan/walk.h"
 
 namespace colonnade::sql {
 namespace {
@@ -33,6 +35,22 @@ Plan ValuesPlan(std::vector<Exprs> rows, const Symbols& symbols) {
   return MakePlan(op::Values{symbols, std::move(ready)});
 }
 
+size_t CountParts(const Plan& plan) {
+  size_t parts = 0;
+  ForEachExpr(plan.operation, [&](const ExprPtr& expr) { parts += expr->parts; });
+  for (const Plan& input : plan.inputs) parts += CountParts(input);
+  return parts;
+}
+
+// A shared part takes no memory, but each pass and EXPLAIN go through it at every use.
+Status CheckParts(const Plan& plan) {
+  constexpr size_t kMaxPartsOfStatement = 10'000'000;
+  const size_t parts = CountParts(plan);
+  if (parts <= kMaxPartsOfStatement) return WorkMeter::Check(parts);
+  return Error(sqlstate::kStatementTooComplex,
+               "the statement's expressions have more than {} parts", kMaxPartsOfStatement);
+}
+
 template <typename T>
 void AddAll(std::set<T> items, std::vector<T>& list) {
   items.insert(list.begin(), list.end());
@@ -42,7 +60,9 @@ void AddAll(std::set<T> items, std::vector<T>& list) {
 }  // namespace
 
 Status Binder::CountRelation() {
-  if (++relation_count_ <= kMaxRelations) return Ok();
+  constexpr size_t kOperationsOfRelation = 3;
+  WorkMeter::Hold(kOperationsOfRelation * sizeof(Plan));
+  if (++relation_count_ <= kMaxRelations) return WorkMeter::Check();
   return Error(sqlstate::kStatementTooComplex, "the statement has more than {} queries and tables",
                kMaxRelations);
 }
@@ -55,6 +75,7 @@ Result<BoundQuery> Binder::BindQuery(const ast::Query& query, const Scope* outer
                                                            [&] { return BindBody(query, outer); });
   depth_ -= kDepthOfQuery;
   if (!bound.ok()) return bound.error().At(query.position);
+  WorkMeter::Hold(bound->columns.size() * (sizeof(NamedValue) + sizeof(Symbol)));
   if (DepthOf(bound->plan, cte_depths_) > kMaxPlanDepth) return PlanTooDeep().At(query.position);
   return bound;
 }
@@ -187,6 +208,7 @@ Status Binder::FinishQuery(const ast::Query& query, Statement& statement) {
 }
 
 Status Binder::Finish(BoundQuery bound, Query::Explain explain, Statement& statement) {
+  TRY(CheckParts(bound.plan));
   if (is_correlated_ || subqueries_.count() > 0) {
     TRY(Unnest(bound.plan, symbols_, static_cast<uint32_t>(cte_depths_.size())));
   }

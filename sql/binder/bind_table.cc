@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "base/types/calendar.h"
+#include "base/work_meter.h"
 #include "catalog/history.h"
 #include "sql/binder/binder.h"
 #include "sql/binder/table_rules.h"
@@ -10,6 +11,12 @@
 
 // What a name in FROM stands for.
 namespace colonnade::sql {
+namespace {
+
+// Its symbol with a name and an origin, also in the optimiser's copy of the plan.
+constexpr size_t kBytesOfScannedColumn = 160;
+
+}  // namespace
 
 Result<BoundQuery> Binder::BindTable(const ast::FromItem& item, const Scope& outer, Range& range) {
   range.name = item.table.name;
@@ -119,6 +126,7 @@ BoundQuery Binder::ScanTable(const catalog::Table& table, Version as_of, Range& 
   add(range.hidden, catalog::kVersionColumn, "_version", TypeId::kBigint);
   add(range.address, catalog::kTabletColumn, "_tablet", TypeId::kBigint);
   add(range.address, catalog::kRowIdColumn, "_row", TypeId::kBigint);
+  WorkMeter::Hold(scan.symbols.size() * kBytesOfScannedColumn);
   scans_.push_back({table.id, as_of, current_view_});
   bound.plan = MakePlan(std::move(scan));
   return bound;

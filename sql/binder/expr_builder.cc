@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/types/type_name.h"
+#include "base/work_meter.h"
 
 namespace colonnade::sql {
 namespace {
@@ -64,6 +65,7 @@ ExprPtr ExprBuilder::Placeholder(std::vector<Type>& types, size_t index) {
 }
 
 Result<ExprPtr> ExprBuilder::Cast(const ExprPtr& operand, Type type, CastContext context) {
+  TRY(WorkMeter::Check());
   if (operand->type == type) return operand;
   if (IsConstant(operand) && operand->type.is(TypeId::kUnknown)) {
     if (const auto parameter = placeholders_.find(operand); parameter != placeholders_.end()) {
@@ -195,7 +197,8 @@ Result<ExprPtr> ExprBuilder::In(const ExprPtr& operand, Exprs list) {
     constants.erase(constants.begin());
     // A column that needs no cast can be tested inside the scan.
     const auto fits = [&](const ExprPtr& constant) {
-      return IsConstant(*Cast(constant, operand->type));
+      const Result<ExprPtr> narrowed = Cast(constant, operand->type);
+      return narrowed.ok() && IsConstant(*narrowed);
     };
     const auto is_integer = [](const ExprPtr& expr) { return IsInteger(expr->type); };
     if (is_integer(operand) && std::ranges::all_of(constants, is_integer) &&

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/work_meter.h"
 #include "sql/aggregate/builtins.h"
 #include "sql/binder/select_state.h"
 #include "sql/parser/limits.h"
@@ -17,10 +18,11 @@ Status CheckSetCount(size_t count) {
                kMaxGroupingSets);
 }
 
-std::vector<size_t> Union(std::vector<size_t> set, const std::vector<size_t>& other) {
-  set.insert(set.end(), other.begin(), other.end());
-  std::ranges::sort(set);
-  set.erase(std::unique(set.begin(), set.end()), set.end());
+// Both are sorted.
+std::vector<size_t> Union(const std::vector<size_t>& one, const std::vector<size_t>& other) {
+  std::vector<size_t> set;
+  set.reserve(one.size() + other.size());
+  std::ranges::set_union(one, other, std::back_inserter(set));
   return set;
 }
 
@@ -67,6 +69,7 @@ Status Binder::Grouping::Apply(const ast::Select& select) {
     Sets product;
     for (const Set& set : sets) {
       for (const Set& other : factor) product.push_back(Union(set, other));
+      TRY(WorkMeter::Check(factor.size() * (set.size() + factor[0].size())));
     }
     sets = std::move(product);
   }
@@ -82,6 +85,7 @@ Status Binder::Grouping::Apply(const ast::Select& select) {
     sets.erase(std::unique(sets.begin(), sets.end()), sets.end());
   }
   if (sets.size() > 1) {
+    for (const Set& set : sets) WorkMeter::Hold(set.size() * sizeof(size_t));
     aggregate_.grouping_sets = std::move(sets);
     aggregate_.set_number = binder_.symbols_.Add(TypeId::kInteger, "set");
   }
@@ -108,7 +112,7 @@ Result<Binder::Grouping::Sets> Binder::Grouping::BindElement(const ast::Expr& el
       // ROLLUP extends its longest set by the part, and CUBE all of them.
       const Set added = TRY(BindSet(*part));
       Sets extended(sets.begin(), element.is(Kind::kCube) ? sets.end() : sets.begin() + 1);
-      for (Set& set : extended) set = Union(std::move(set), added);
+      for (Set& set : extended) set = Union(set, added);
       sets.insert(sets.begin(), extended.begin(), extended.end());
     }
     TRY(CheckSetCount(sets.size()));
@@ -119,7 +123,7 @@ Result<Binder::Grouping::Sets> Binder::Grouping::BindElement(const ast::Expr& el
 Result<Binder::Grouping::Set> Binder::Grouping::BindSet(const ast::Expr& expr) {
   Set set;
   if (expr.is(Kind::kRow) && expr.text.empty()) {
-    for (const ast::Expr* field : expr.args) set = Union(std::move(set), TRY(BindSet(*field)));
+    for (const ast::Expr* field : expr.args) set = Union(set, TRY(BindSet(*field)));
     return set;
   }
   const ExprPtr key = TRY(binder_.BindSelectKey(expr, scope_, state_.query.columns,
@@ -208,6 +212,7 @@ Result<op::Project> Binder::Grouping::PlanGroupingCalls() const {
                      (std::ranges::binary_search(aggregate_.grouping_sets[set], *key) ? 0 : 1);
       }
     }
+    TRY(WorkMeter::Check());
     Exprs branches;
     for (size_t set = 0; set < masks.size(); ++set) {
       if (masks[set] == 0) continue;

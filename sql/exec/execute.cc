@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/work_meter.h"
 #include "sql/exec/compile/compiler.h"
 #include "sql/exec/explain.h"
 #include "sql/exec/scan/reach.h"
@@ -15,17 +16,21 @@ namespace {
 
 using Done = Callback<void(Result<uint64_t>)>;
 
-// A call that builds a string can take any time, however short its text.
-bool BuildsString(const ExprPtr& expr) {
-  return (expr->is(Expr::Kind::kCall) && expr->type.physical() == Physical::kString &&
+// A call that builds a string can take any time, however short its text. So can a search in a long
+// one.
+bool MayBeSlow(const ExprPtr& expr) {
+  constexpr size_t kFewParts = 256;
+  constexpr size_t kShortStringBytes = 4096;
+  return expr->parts > kFewParts || expr->value.bytes().size() > kShortStringBytes ||
+         (expr->is(Expr::Kind::kCall) && expr->type.physical() == Physical::kString &&
           expr->function->function->name != "cast") ||
-         std::ranges::any_of(expr->arguments, BuildsString);
+         std::ranges::any_of(expr->arguments, MayBeSlow);
 }
 
 // A few rows of constants, with no more than quick expressions and checks on the way to the sink.
 bool IsShort(const Plan& plan) {
   bool is_slow = false;
-  ForEachExpr(plan.operation, [&](const ExprPtr& expr) { is_slow |= expr && BuildsString(expr); });
+  ForEachExpr(plan.operation, [&](const ExprPtr& expr) { is_slow |= MayBeSlow(expr); });
   if (is_slow) return false;
   if (const auto* values = plan.as<op::Values>()) {
     return (values->ready.rows + values->rows.size()) * values->symbols.size() <= kBatchRows;
@@ -57,7 +62,10 @@ class Discard final : public RowSink {
 class Execution {
  public:
   Execution(std::shared_ptr<const Query> query, const QueryContext& context, RowSink& sink)
-      : query_(std::move(query)), environment_(context), sink_(sink) {}
+      : query_(std::move(query)),
+        meter_(context.memory, &context.cancelled),
+        environment_(context),
+        sink_(sink) {}
 
   Result<exec::Stages> Prepare(bool optimize) {
     if (optimize) {
@@ -91,6 +99,7 @@ class Execution {
   }
 
   exec::Environment& environment() { return environment_; }
+  WorkMeter& meter() { return meter_; }
   uint64_t rows() const { return output_->rows(); }
 
  private:
@@ -101,6 +110,7 @@ class Execution {
   }
 
   std::shared_ptr<const Query> query_;
+  WorkMeter meter_;  // Of the optimised plan.
   exec::Environment environment_;
   RowSink& sink_;
   std::shared_ptr<exec::OutputSink> output_;
@@ -112,7 +122,8 @@ class Execution {
 };
 
 void Start(std::unique_ptr<Execution> execution, bool optimize, Done done) {
-  Result<exec::Stages> stages = execution->Prepare(optimize);
+  Result<exec::Stages> stages =
+      execution->meter().Run([&] { return execution->Prepare(optimize); });
   if (!stages.ok()) {
     execution.reset();
     return done(stages.error());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/vector/hash.h"
+#include "base/work_meter.h"
 
 namespace colonnade::sql {
 namespace {
@@ -16,6 +17,13 @@ std::vector<Vector> FlatOrConstant(std::span<const Vector> arguments) {
     simple.push_back(argument.is_constant() ? argument : argument.Flatten());
   }
   return simple;
+}
+
+// A kernel that is stopped may end early, with any result.
+Result<Vector> RunKernel(Kernel kernel, const Call& call) {
+  Result<Vector> result = kernel(call);
+  TRY(WorkMeter::Check());
+  return result;
 }
 
 }  // namespace
@@ -37,13 +45,13 @@ Result<Vector> BoundFunction::Evaluate(std::span<const Vector> arguments, size_t
       std::ranges::all_of(arguments, &Vector::is_constant)) {
     std::vector<Vector> first;
     for (const Vector& argument : arguments) first.push_back(argument.Slice(0, 1));
-    return TRY(kernel({first, 1, result_type, context})).Repeat(0, rows);
+    return TRY(RunKernel(kernel, {first, 1, result_type, context})).Repeat(0, rows);
   }
   if (std::ranges::all_of(arguments,
                           [](const Vector& vector) { return vector.codes() == nullptr; })) {
-    return kernel({arguments, rows, result_type, context});
+    return RunKernel(kernel, {arguments, rows, result_type, context});
   }
-  return kernel({FlatOrConstant(arguments), rows, result_type, context});
+  return RunKernel(kernel, {FlatOrConstant(arguments), rows, result_type, context});
 }
 
 Result<Value> BoundFunction::Evaluate(std::span<const Value> arguments,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/work_meter.h"
 #include "sql/optimizer/passes.h"
 
 namespace colonnade::sql::optimizer {
@@ -17,6 +18,7 @@ Status Rewrite(Query& query, const Session& session) {
   Simplify(query, functions);
   PushDownFilters(query.plan);
   Simplify(query, functions);
+  TRY(WorkMeter::Check());  // The passes above end early if it fails.
   PruneColumns(query);
   HoistDistinct(query.plan, query.symbols);
   return Ok();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/work_meter.h"
 #include "sql/optimizer/inference.h"
 #include "sql/optimizer/passes.h"
 #include "sql/plan/walk.h"
@@ -71,6 +72,7 @@ class Pusher {
  public:
   // `known` are conditions that are applied further up. They only tell which NULLs cannot matter.
   void Push(Plan& plan, Conditions conditions, const Conditions& known = {}) {
+    if (WorkMeter::MustStop()) return;
     if (const auto* filter = plan.as<op::Filter>()) {
       Conditions all = Joined(ConjunctsOf(filter->condition), conditions);
       conditions = TakeIf(all, [](const Expr&) { return true; });
@@ -141,11 +143,16 @@ class Pusher {
   }
 
   void Into(op::SetOperation& all, Plan& plan, Conditions& conditions, const Conditions&) {
+    // Each input gets a copy, so from the first that is too large for that they stay above.
+    constexpr size_t kMostPartsInCopies = 2'000'000;
+    size_t parts = 0;
+    const Conditions taken = TakeIf(conditions, [&](const Expr& condition) {
+      return (parts += condition.parts * plan.inputs.size()) <= kMostPartsInCopies;
+    });
     for (size_t i = 0; i < plan.inputs.size(); ++i) {
-      Conditions copy = conditions;
+      Conditions copy = taken;
       Push(plan.inputs[i], TakeRestated(copy, Aliases(all.symbols, all.input_symbols[i]), {}));
     }
-    conditions.clear();
   }
 
   // A shared CTE need only hold the rows that one of its scans wants.
@@ -157,7 +164,7 @@ class Pusher {
     if (std::ranges::any_of(wanted, wants_all)) return Push(plan.inputs[0], {});
     const ExprPtr any = MakeOr(wanted);
     Conditions implied = ConjunctsOf(any);
-    for (const Symbol column : with.symbols) {
+    for (const Symbol column : SymbolsOf(*any)) {
       if (const ExprPtr alone = WeakenOr(*any, {column})) AddNew(implied, {alone});
     }
     Push(plan.inputs[0], std::move(implied));
@@ -166,8 +173,12 @@ class Pusher {
   void Into(op::CteScan& scan, Plan&, Conditions& conditions, const Conditions&) {
     if (!ctes_.contains(scan.cte)) return;
     Cte& cte = ctes_[scan.cte];
+    // Along a chain of CTEs that are each read twice, what is wanted doubles at every link.
+    constexpr uint32_t kMostPartsToPassOn = 1000;
     Conditions safe = conditions;
-    std::erase_if(safe, [](const ExprPtr& condition) { return CanFail(*condition); });
+    std::erase_if(safe, [](const ExprPtr& condition) {
+      return condition->parts > kMostPartsToPassOn || CanFail(*condition);
+    });
     cte.wanted.push_back(Conjoin(TakeRestated(safe, Aliases(scan.symbols, cte.symbols), {})));
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/work_meter.h"
 #include "sql/exec/expr/evaluator.h"
 #include "sql/function/resolve.h"
 #include "sql/optimizer/passes.h"
@@ -21,9 +22,11 @@ bool Contains(const std::vector<ExprPtr>& exprs, const ExprPtr& sought) {
 // (a AND b) OR (a AND c) is a AND (b OR c), and `a` may be a join key. A factor that could fail
 // stays behind whatever guards it.
 ExprPtr FactorOr(const ExprPtr& expr) {
+  constexpr size_t kMostToCompare = 1 << 16;
   std::vector<ExprPtr> common = ConjunctsOf(expr->arguments[0]);
   for (const ExprPtr& branch : expr->arguments) {
     const std::vector<ExprPtr> terms = ConjunctsOf(branch);
+    if (common.size() * terms.size() > kMostToCompare) return expr;
     std::erase_if(common, [&](const ExprPtr& term) {
       return !Contains(terms, term) || (!Same(*term, *terms[0]) && CanFail(*term));
     });
@@ -88,6 +91,7 @@ ExprPtr SimplifyCase(const ExprPtr& expr) {
 
 void SimplifyPlan(Plan& plan, Substitution& aliases, FunctionContext& functions) {
   for (Plan& input : plan.inputs) SimplifyPlan(input, aliases, functions);
+  if (WorkMeter::MustStop()) return;
   RewriteExprs(plan.operation,
                [&](ExprPtr& expr) { expr = Simplify(Substitute(expr, aliases), functions); });
   ForEachInputSymbol(plan.operation, [&](Symbol& symbol) {
@@ -117,6 +121,7 @@ bool CanFail(const Expr& expr) {
 }
 
 ExprPtr Simplify(const ExprPtr& original, FunctionContext& functions) {
+  if (WorkMeter::MustStop()) return original;
   std::vector<ExprPtr> arguments;
   for (const ExprPtr& argument : original->arguments) {
     arguments.push_back(Simplify(argument, functions));

@@ -9,12 +9,18 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/work_meter.h"
+
 namespace colonnade::sql {
 
 // Owns a syntax tree and its text. Nodes have no destructors, so a tree of any size or shape is
 // freed at once.
 class Arena {
  public:
+  Arena() = default;
+  Arena(const Arena&) = delete;
+  ~Arena() { WorkMeter::Drop(bytes_); }
+
   template <typename T>
   T* New(const T& node) {
     return std::construct_at(Allocate<T>(1), node);
@@ -38,9 +44,12 @@ class Arena {
   template <typename T>
   T* Allocate(size_t count) {
     static_assert(std::is_trivially_destructible_v<T>);
+    bytes_ += count * sizeof(T);
+    WorkMeter::Hold(count * sizeof(T));
     return static_cast<T*>(memory_.allocate(count * sizeof(T), alignof(T)));
   }
 
+  size_t bytes_ = 0;
   std::array<std::byte, 2048> first_block_;
   std::pmr::monotonic_buffer_resource memory_{first_block_.data(), first_block_.size()};
 };

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/types/ascii.h"
+#include "base/work_meter.h"
 #include "sql/parser/limits.h"
 
 namespace colonnade::sql {
@@ -37,6 +38,7 @@ Token TokenCursor::Take() {
     Fail(Error(sqlstate::kLimitExceeded, "the request has more than {} tokens", kMaxTokens)
              .WithHint("send large amounts of data as a load"));
   }
+  if (WorkMeter::MustStop()) Fail(WorkMeter::Check().error());
   return taken;
 }
 

@@ -5,9 +5,24 @@
 
 #include "base/ids.h"
 #include "base/vector/hash.h"
+#include "base/work_meter.h"
 
 namespace colonnade::sql {
 namespace {
+
+// Counts against the work that makes it.
+struct MeteredExpr : Expr {
+  explicit MeteredExpr(Expr expr) : Expr(std::move(expr)) { WorkMeter::Hold(Bytes()); }
+  MeteredExpr(const MeteredExpr&) = delete;
+  ~MeteredExpr() { WorkMeter::Drop(Bytes()); }
+
+  size_t Bytes() const {
+    constexpr size_t kAllocationBytes = 32;
+    return sizeof(Expr) + kAllocationBytes + value.bytes().size() +
+           arguments.size() * sizeof(ExprPtr) +
+           (function == nullptr ? 0 : sizeof(BoundFunction) + kAllocationBytes);
+  }
+};
 
 // Fills in what follows from the other fields.
 ExprPtr Finish(Expr expr) {
@@ -28,7 +43,7 @@ ExprPtr Finish(Expr expr) {
   // Without this last mix, f(f(x)) would hash like x.
   expr.hash = CombineHashes(expr.hash, expr.depth);
   expr.parts = std::min<uint64_t>(parts, std::numeric_limits<uint32_t>::max());
-  return std::make_shared<const Expr>(std::move(expr));
+  return std::make_shared<const MeteredExpr>(std::move(expr));
 }
 
 ExprPtr Make(Expr::Kind kind, Type type, std::vector<ExprPtr> arguments) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/random.h"
+#include "base/work_meter.h"
 #include "test/support/memory_database.h"
 #include "test/support/results.h"
 
@@ -91,6 +92,36 @@ TEST_F(Limits, WidthsAreBounded) {
   EXPECT_EQ(db_.Query("SELECT " + Repeat("{0}, ", 1664) + "1"), "ERROR 54011");
   EXPECT_EQ(db_.Query("CREATE TABLE u (" + Repeat("c{0} int, ", 1600) + "z int)"), "ERROR 54011");
   EXPECT_EQ(db_.Query("SELECT concat(" + Repeat("{0}, ", 100) + "1)"), "ERROR 54023");
+}
+
+// Parsing and binding may be stopped at any check, and must then give up without harm.
+TEST_F(Limits, BindingCanBeStoppedAnywhere) {
+  Must(db_.Run(R"(CREATE SEQUENCE q;
+      CREATE TABLE u (a serial PRIMARY KEY, b text DEFAULT 'x' || nextval('q'), c int CHECK (c > a));
+      CREATE VIEW v AS SELECT a, b, nextval('q') FROM u JOIN t USING (a))"));
+  for (const std::string_view sql :
+       {"SELECT a::int2 IN (1, 2), a = ANY ('{1,2}'), (SELECT max(c) FROM u WHERE c < v.a) FROM v",
+        "SELECT grouping(a), rank() OVER (ORDER BY a) FROM u GROUP BY CUBE (a, b)",
+        "WITH RECURSIVE r AS (TABLE t UNION SELECT a + 1 FROM r) SELECT 'u'::regclass FROM r",
+        "INSERT INTO u (c) VALUES (1), (DEFAULT) ON CONFLICT (a) DO UPDATE SET c = 2 RETURNING *",
+        "UPDATE u SET b = DEFAULT FROM t WHERE t.a = c",
+        "CREATE TABLE w (LIKE u INCLUDING ALL, d int DEFAULT 1 + 1)",
+        "ALTER SEQUENCE q RENAME TO p", "ALTER TABLE u RENAME a TO z", "ALTER TABLE u RENAME TO w",
+        "ALTER TABLE u ALTER c TYPE bigint", "ALTER TABLE u DROP c", "DROP SEQUENCE q CASCADE",
+        "SHOW CREATE TABLE u"}) {
+    SCOPED_TRACE(sql);
+    for (size_t bytes = 0;; bytes += 40) {
+      WorkMeter meter(db_.memory());
+      const auto bound = meter.RunIfBrief([&]() -> Result<sql::Statement> {
+        TRY(WorkMeter::Check(WorkMeter::kBriefSteps - bytes));
+        return db_.Bind(sql);
+      });
+      if (!bound) continue;
+      EXPECT_GT(bytes, 0U);
+      Must(*bound);
+      break;
+    }
+  }
 }
 
 // Real statements with words swapped, dropped or added give an answer or a located error.

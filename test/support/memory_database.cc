@@ -158,6 +158,8 @@ Result<ObjectId> MemoryDatabase::Define(catalog::pb::Change& change) {
     change.mutable_create_schema()->set_id(id);
   } else if (change.has_create_view() && change.create_view().id() == 0) {
     change.mutable_create_view()->set_id(id);
+  } else if (change.has_put_sequence() && change.put_sequence().id() == 0) {
+    change.mutable_put_sequence()->set_id(id);
   }
   TRY(catalog::ApplyChange(state_.catalog, change));
   return ObjectId{id};

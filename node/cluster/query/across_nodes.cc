@@ -8,6 +8,7 @@
 #include "node/cluster/query/dispatch.h"
 #include "node/cluster/query/query_service.h"
 #include "node/cluster/query/race.h"
+#include "node/cluster/requests/metered.h"
 #include "node/cluster/requests/transaction.h"
 #include "sql/distributed/column_groups.h"
 #include "sql/distributed/explain.h"
@@ -159,12 +160,14 @@ bool SurelyRunsHere(RequestContext& request, const QueryRun& run) {
 Task<Result<uint64_t>> RunAcrossNodes(RequestContext& request, QueryRun& run,
                                       const sql::QueryContext& context, sql::RowSink& sink) {
   using enum sql::Query::Explain;
-  const sql::Query rewritten = CO_TRY(co_await request.Compute(false, [&]() -> Result<sql::Query> {
-    sql::Query query = *run.query;
-    TRY(sql::optimizer::Rewrite(query, run.session));
-    sql::distributed::ChooseColumnGroups(query.plan, *run.session.catalog);
-    return query;
-  }));
+  WorkMeter meter = MeterOf(request);
+  const sql::Query rewritten =
+      CO_TRY(co_await ComputeMetered(request, meter, false, [&]() -> Result<sql::Query> {
+        sql::Query query = *run.query;
+        TRY(sql::optimizer::Rewrite(query, run.session));
+        sql::distributed::ChooseColumnGroups(query.plan, *run.session.catalog);
+        return query;
+      }));
 
   const PlanWithout plan_without = [&](NodeId laggard) {
     return Plan(request, run, rewritten, laggard);

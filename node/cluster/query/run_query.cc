@@ -11,6 +11,7 @@
 #include "catalog/history.h"
 #include "node/cluster/query/across_nodes.h"
 #include "node/cluster/query/client_rows.h"
+#include "node/cluster/requests/metered.h"
 #include "node/cluster/requests/system_tables.h"
 #include "sql/distributed/placement.h"
 #include "sql/optimizer/optimizer.h"
@@ -60,8 +61,9 @@ Task<Status> OpenTables(RequestContext& request, const QueryRun& run, sql::Query
   const catalog::Catalog& catalog = *run.session.catalog;
   std::optional<ScannedTablets> scanned;
   if (IsWorthPruning(catalog, run.statement)) {
-    scanned = CO_TRY(co_await request.Compute(
-        false, [&] { return FindScannedTablets(*run.query, run.session); }));
+    WorkMeter meter = MeterOf(request);
+    scanned = CO_TRY(co_await ComputeMetered(
+        request, meter, false, [&] { return FindScannedTablets(*run.query, run.session); }));
   }
   const auto open = [&](std::shared_ptr<const catalog::Table> table, Version as_of) {
     TableRead read{.table = std::move(table), .as_of = as_of};

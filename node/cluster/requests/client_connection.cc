@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "node/cluster/access/authorize.h"
+#include "node/cluster/requests/metered.h"
 #include "node/cluster/requests/open_transactions.h"
 #include "node/cluster/requests/request_log.h"
 #include "node/cluster/requests/script_run.h"
@@ -115,11 +116,11 @@ class ClientConnection final : public Connection {
       session.catalog = CO_TRY(co_await request.consensus.ReadStrict(request.patience.For()));
     }
     if (sql::NeedsSnapshot(parsed)) CO_TRY(CheckSession(request, *session.catalog, session));
-    sql::Statement statement =
-        CO_TRY(co_await Offload(request.runtime.executor, Pool::kCompute, [&] {
-          return sql::BindWithoutValues(parsed, std::move(given),
-                                        {*session.catalog, session, SystemTableColumns(), {}});
-        }));
+    WorkMeter meter(request.memory);
+    sql::Statement statement = CO_TRY(co_await ComputeMetered(request, meter, false, [&] {
+      return sql::BindWithoutValues(parsed, std::move(given),
+                                    {*session.catalog, session, SystemTableColumns(), {}});
+    }));
     const Version snapshot_version =
         state_.transaction() ? state_.transaction()->snapshot_version() : session.catalog->version;
     CO_TRY(co_await Authorize(request, *session.catalog, snapshot_version, session, statement));

@@ -9,6 +9,7 @@
 #include "node/cluster/requests/carry_out.h"
 #include "node/cluster/requests/commands.h"
 #include "node/cluster/requests/fingerprint.h"
+#include "node/cluster/requests/metered.h"
 #include "node/cluster/requests/outbox.h"
 #include "node/cluster/requests/system_tables.h"
 #include "node/cluster/tables/table_keeper.h"
@@ -189,9 +190,12 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
     session.catalog = CO_TRY(co_await request_.consensus.ReadStrict(request_.patience.For()));
   }
   if (sql::NeedsSnapshot(parsed)) CO_TRY(CheckSession(request_, *session.catalog, session));
-  sql::Statement statement = CO_TRY(co_await request_.Compute(request_.has_short_text(), [&] {
-    return sql::Bind(parsed, {*session.catalog, session, SystemTableColumns(), script_.parameters});
-  }));
+  WorkMeter meter = MeterOf(request_);
+  sql::Statement statement =
+      CO_TRY(co_await ComputeMetered(request_, meter, request_.has_short_text(), [&] {
+        return sql::Bind(parsed,
+                         {*session.catalog, session, SystemTableColumns(), script_.parameters});
+      }));
   const Version snapshot_version =
       state_.transaction() ? state_.transaction()->snapshot_version() : session.catalog->version;
   CO_TRY(co_await Authorize(request_, *session.catalog, snapshot_version, session, statement));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "node/cluster/requests/fingerprint.h"
+#include "node/cluster/requests/metered.h"
 #include "node/cluster/requests/open_transactions.h"
 #include "node/cluster/requests/script_run.h"
 #include "sql/redact.h"
@@ -30,8 +31,9 @@ uint64_t FingerprintOf(const SqlRequest& sql, const RequestOptions& options) {
 
 Task<Result<Response>> ParseAndRun(RequestContext& request, SessionState& state,
                                    const SqlRequest& sql, ResultSink& sink) {
-  const std::vector<ParsedStatement> statements = CO_TRY(
-      co_await request.Compute(request.has_short_text(), [&] { return sql::Parse(sql.sql); }));
+  WorkMeter meter = MeterOf(request);
+  const std::vector<ParsedStatement> statements = CO_TRY(co_await ComputeMetered(
+      request, meter, request.has_short_text(), [&] { return sql::Parse(sql.sql); }));
   if (statements.empty())
     co_return Error(sqlstate::kSyntaxError, "the request holds no SQL statement");
   const Script script{.statements = statements,
@@ -81,10 +83,9 @@ Task<Result<Response>> RunInOpenTransaction(RequestContext& request, const SqlRe
 
 Task<Result<Response>> RunSql(RequestContext& request, const SqlRequest& sql, ResultSink& sink) {
   CO_TRY(request.CheckOptions());
-  // For its syntax tree and its plan.
-  constexpr size_t kBytesForEachOfText = 8;
-  if (!request.has_short_text())
-    CO_TRY(request.memory.Reserve(kBytesForEachOfText * sql.sql.size()));
+  // As it came, and decoded.
+  constexpr size_t kCopiesOfText = 2;
+  if (!request.has_short_text()) CO_TRY(request.memory.Reserve(kCopiesOfText * sql.sql.size()));
   if (!request.options.transaction.empty())
     co_return co_await RunInOpenTransaction(request, sql, sink);
   SessionState state(CO_TRY(co_await NewSession(request)));

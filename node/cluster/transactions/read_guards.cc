@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "node/cluster/requests/metered.h"
 #include "node/cluster/transactions/key_checks.h"
 #include "sql/exec/scan/table_source.h"
 #include "sql/optimizer/optimizer.h"
@@ -29,11 +30,11 @@ std::optional<KeyRead> KeyReadOf(const catalog::Table& table, const sql::op::Sca
 }
 
 // Of the tables that the query reads only by key.
-std::map<ObjectId, std::vector<KeyRead>> FindKeyReads(sql::Query query,
-                                                      const catalog::Catalog& catalog,
-                                                      const sql::Session& session) {
+Result<std::map<ObjectId, std::vector<KeyRead>>> FindKeyReads(sql::Query query,
+                                                              const catalog::Catalog& catalog,
+                                                              const sql::Session& session) {
   std::map<ObjectId, std::vector<KeyRead>> reads;
-  if (!sql::optimizer::Rewrite(query, session).ok()) return reads;
+  TRY(sql::optimizer::Rewrite(query, session));
   std::vector<ObjectId> scanned;
   sql::ForEachOperation<sql::op::Scan>(query.plan, [&](const sql::op::Scan& scan) {
     if (scan.as_of != 0) return;
@@ -51,8 +52,9 @@ Task<Status> GuardReads(RequestContext& request, Transaction& transaction,
   const catalog::CatalogPtr catalog = transaction.Share();
   std::map<ObjectId, std::vector<KeyRead>> reads;
   if (statement.query != nullptr && !(statement.write && statement.write->on_conflict)) {
-    reads = co_await request.Compute(
-        false, [&] { return FindKeyReads(*statement.query, *catalog, session); });
+    WorkMeter meter = MeterOf(request);
+    reads = CO_TRY(co_await ComputeMetered(
+        request, meter, false, [&] { return FindKeyReads(*statement.query, *catalog, session); }));
   }
   for (const ObjectId id : statement.tables_read) {
     Footprint& footprint = transaction.footprint(id);

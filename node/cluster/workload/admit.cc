@@ -1,6 +1,7 @@
 #include "node/cluster/workload/admit.h"
 
 #include "base/types/utf8.h"
+#include "node/cluster/requests/metered.h"
 #include "node/cluster/workload/demand.h"
 #include "node/cluster/workload/workload.h"
 
@@ -64,8 +65,11 @@ Task<Result<Admitted>> Admit(RequestContext& request, const sql::Session& sessio
   Admitted admitted(request, std::move(record));
   Demand demand = GlanceAtDemand(statement, catalog);
   if (demand == Demand::kUnknown && !request.services.workload->HasRoomForLarge()) {
-    demand = co_await Offload(request.runtime.executor, Pool::kCompute,
-                              [&] { return EstimateDemand(statement, catalog, session); });
+    WorkMeter meter = MeterOf(request);
+    const Result<Demand> estimate = co_await ComputeMetered(
+        request, meter, false,
+        [&]() -> Result<Demand> { return EstimateDemand(statement, catalog, session); });
+    if (estimate.ok()) demand = *estimate;
   }
   co_return co_await AwaitTurn(request, std::move(admitted), demand);
 }

@@ -74,9 +74,10 @@ Result<std::string> QualifySequences(std::string_view sql, const BindContext& co
   });
 }
 
-std::string FollowSequences(std::string_view sql, const Catalog& before, const Edits& edits) {
-  if (sql.empty()) return {};
-  return *RespellSequences(sql, [&](std::string_view name) -> Result<std::string> {
+Result<std::string> FollowSequences(std::string_view sql, const Catalog& before,
+                                    const Edits& edits) {
+  if (sql.empty()) return std::string();
+  return RespellSequences(sql, [&](std::string_view name) -> Result<std::string> {
     const Result<const Object*> was = ResolveSequence(name, before, edits.context().session);
     const Object* now = was.ok() ? edits.catalog().objects.Find((*was)->id) : nullptr;
     return now == nullptr ? std::string(name) : QualifiedNameOf(*now, edits.catalog());
@@ -107,7 +108,7 @@ Status FollowRenames(const Catalog& before, Edits& edits) {
   for (const auto& table : TablesInReach(edits)) {
     std::optional<catalog::Table> mended;
     for (size_t i = 0; i < table->columns.size(); ++i) {
-      std::string sql = FollowSequences(table->columns[i].default_sql, before, edits);
+      std::string sql = TRY(FollowSequences(table->columns[i].default_sql, before, edits));
       if (sql == table->columns[i].default_sql) continue;
       if (!mended) mended = *table;
       mended->columns[i].default_sql = std::move(sql);

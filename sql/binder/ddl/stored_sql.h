@@ -29,8 +29,8 @@ Status FollowRenames(const catalog::Catalog& before, Edits& edits);
 Status FollowDrops(const catalog::Catalog& before, bool cascade, Edits& edits);
 
 // The text as it must be now that some sequences have other names.
-std::string FollowSequences(std::string_view sql, const catalog::Catalog& before,
-                            const Edits& edits);
+Result<std::string> FollowSequences(std::string_view sql, const catalog::Catalog& before,
+                                    const Edits& edits);
 
 Error DependencyError(std::string_view dropped, std::string_view dependant);
 

@@ -284,7 +284,7 @@ Status FollowRenamesInViews(const Catalog& before, Edits& edits) {
       const Object& now = after.objects.at(mention.relation->id);
       if (is_renamed(now.id)) reader.Rename(mention, QualifiedNameOf(now, after), now.name);
     }
-    TRY(PutText(id, FollowSequences(reader.text.Edited(), before, edits), edits));
+    TRY(PutText(id, TRY(FollowSequences(reader.text.Edited(), before, edits)), edits));
     mended.push_back(id);
   }
   return CheckUnchanged(mended, before, edits);

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <mutex>
 
+#include "base/work_meter.h"
 #include "sql/sequences.h"
 
 namespace colonnade::sql::exec {
@@ -89,6 +90,10 @@ class Runner : public std::enable_shared_from_this<Runner> {
  private:
   bool is_long() const { return full_jobs_ >= kJobsOfShortQuery; }
 
+  WorkMeter Meter() const {
+    return WorkMeter(environment_.memory(), &environment_.context().cancelled);
+  }
+
   void Queue(Job job) {
     if (is_long()) return executor_.SubmitBehind(std::move(job));
     executor_.Submit(Pool::kCompute, std::move(job));
@@ -113,7 +118,8 @@ class Runner : public std::enable_shared_from_this<Runner> {
   Progress Step(Worker& worker) {
     if (failed_) return Progress::kDone;
     const Status live = environment_.CheckCancelled();
-    const Result<Progress> progress = live.ok() ? worker.Step() : live.error();
+    const Result<Progress> progress =
+        live.ok() ? Meter().Run([&] { return worker.Step(); }) : live.error();
     if (progress.ok()) return *progress;
     if (!failed_.exchange(true)) {
       failure_ = progress.error();
@@ -154,12 +160,13 @@ class Runner : public std::enable_shared_from_this<Runner> {
   }
 
   Result<bool> BeginNext(std::unique_ptr<Worker>& worker) {
-    if (stage_ != nullptr) Prepend(TRY(stage_->End()));
+    if (stage_ != nullptr) Prepend(TRY(Meter().Run([&] { return stage_->End(); })));
     if (waiting_.empty()) return false;
     TRY(environment_.CheckCancelled());
     stage_ = std::move(waiting_.back());
     waiting_.pop_back();
-    const size_t wanted = std::min(TRY(stage_->Begin()), environment_.threads());
+    const size_t useful = TRY(Meter().Run([&] { return stage_->Begin(); }));
+    const size_t wanted = std::min(useful, environment_.threads());
     if (wanted == 0) return true;
     {
       const std::lock_guard lock(mutex_);

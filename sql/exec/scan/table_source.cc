@@ -265,7 +265,9 @@ ColumnId TableSource::ColumnOf(Symbol symbol) const {
 
 void TableSource::AddFilter(Symbol symbol, ColumnFilter filter) {
   filter.column = ColumnOf(symbol);
-  if (std::ranges::none_of(filters_, [&](ColumnFilter& other) { return Join(other, filter); })) {
+  constexpr size_t kMostToCompare = 256;
+  if (std::ranges::none_of(std::span(filters_).first(std::min(filters_.size(), kMostToCompare)),
+                           [&](ColumnFilter& other) { return Join(other, filter); })) {
     filters_.push_back(std::move(filter));
   }
 }

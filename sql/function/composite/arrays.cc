@@ -4,6 +4,7 @@
 #include "base/types/text_output.h"
 #include "base/vector/compare.h"
 #include "base/vector/key_encoding.h"
+#include "base/work_meter.h"
 #include "sql/function/builtins.h"
 #include "sql/function/kernel.h"
 #include "sql/function/set/rowwise_expansion.h"
@@ -156,9 +157,11 @@ Result<Vector> Finds(const Call& call) {
     AppendKeyBytes(type, element, key);
     return key;
   };
-  return MapRows(call, [&](size_t row) {
+  return MapRows(call, [&](size_t row) -> Result<bool> {
     const ArrayView held = ArrayAt(call[1 - kSought], row);
     const ArrayView sought = ArrayAt(call[kSought], row);
+    constexpr size_t kBytesOfKey = 64;
+    TRY(WorkMeter::CheckRoom(held.size() * kBytesOfKey));
     std::set<std::string> keys;
     for (size_t i = 0; i < held.size(); ++i) {
       if (held[i]) keys.insert(key_of(*held[i]));
@@ -197,21 +200,24 @@ Result<Vector> ArrayToString(const Call& call) {
 
 // A NULL delimiter splits into characters.
 Result<std::string> SplitText(const Call& call, size_t row) {
-  Bytes text = DatumAt(call[0], row).value_or("");
+  Datum rest = DatumAt(call[0], row);
+  if (rest == "") rest.reset();
   const Datum delimiter = DatumAt(call[1], row);
-  std::vector<Bytes> parts;
-  if (delimiter && !text.empty()) parts = Split(text, *delimiter);
-  while (!delimiter && !text.empty()) parts.push_back(ConsumeCharacter(text));
   ArrayBuilder array;
-  for (const Bytes part : parts) array.Add(part == OptionalThird(call, row) ? Datum() : part);
+  while (rest && (delimiter || !rest->empty())) {
+    const Bytes part = delimiter ? ConsumeField(rest, *delimiter) : ConsumeCharacter(*rest);
+    array.Add(part == OptionalThird(call, row) ? Datum() : part);
+    TRY(CheckValueSize(array.bytes()));
+  }
   return array.Finish();
 }
 
 Result<Vector> StringToArray(const Call& call) {
   return MapRows(
       call,
-      [&](size_t row) {
-        return call[0].IsNull(row) ? std::nullopt : MaybeArray(*SplitText(call, row));
+      [&](size_t row) -> Result<MaybeArray> {
+        if (call[0].IsNull(row)) return std::nullopt;
+        return TRY(SplitText(call, row));
       },
       false);
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/vector/compare.h"
+#include "base/work_meter.h"
 #include "sql/function/builtins.h"
 #include "sql/function/json/documents.h"
 #include "sql/function/kernel.h"
@@ -102,9 +103,10 @@ bool Contains(const JsonView& whole, const JsonView& part) {
     return CompareBytes(TypeId::kJsonb, whole.text(), part.text()) == 0;
   const JsonMembers held = whole.Members();
   return std::ranges::all_of(part.Members(), [&](const JsonView::Member& sought) {
-    return std::ranges::any_of(held, [&](const JsonView::Member& member) {
-      return member.key == sought.key && Contains(member.value, sought.value);
-    });
+    return !WorkMeter::MustStop(whole.text().size()) &&
+           std::ranges::any_of(held, [&](const JsonView::Member& member) {
+             return member.key == sought.key && Contains(member.value, sought.value);
+           });
   });
 }
 
@@ -129,7 +131,7 @@ bool HasKey(Text json, Text key) {
 template <bool kAll>
 bool HasKeys(Text json, Text array) {
   const ArrayView keys(array);
-  for (size_t i = 0; i < keys.size(); ++i) {
+  for (size_t i = 0; i < keys.size() && !WorkMeter::MustStop(json.size()); ++i) {
     if (keys[i] && HasKey(json, *keys[i]) != kAll) return !kAll;
   }
   return kAll;

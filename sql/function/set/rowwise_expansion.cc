@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/types/composite.h"
+#include "base/work_meter.h"
 
 namespace colonnade::sql {
 namespace {
@@ -15,6 +16,7 @@ class ListExpansion final : public RowwiseExpansion {
  private:
   Status Open(size_t row) override {
     list_ = TRY(make_(call(), row));
+    TRY(WorkMeter::Check());  // If that fails, the list may be cut short.
     next_ = 0;
     return Ok();
   }

@@ -2,8 +2,10 @@
 
 #include "base/types/ascii.h"
 #include "base/types/utf8.h"
+#include "base/work_meter.h"
 #include "sql/function/builtins.h"
 #include "sql/function/kernel.h"
+#include "sql/function/text/strings.h"
 
 namespace colonnade::sql {
 namespace {
@@ -53,6 +55,7 @@ class LikePattern {
  private:
   static constexpr char kAnyCharacter = '\0';  // No text holds this byte.
   static constexpr size_t kNoMatch = std::string_view::npos;
+  static constexpr size_t kShortStretch = 64;
 
   // These two give the end of the match.
   size_t MatchAtStart(std::string_view stretch, std::string_view text) const {
@@ -66,13 +69,15 @@ class LikePattern {
   }
   size_t Search(std::string_view stretch, std::string_view text) const {
     if (!has_any_) {
-      const size_t at = text.find(stretch);
+      const size_t at = FindText(text, stretch);
       return at == kNoMatch ? kNoMatch : at + stretch.size();
     }
     for (size_t at = 0;; at += CharacterBytes(text[at])) {
       if (const size_t size = MatchAtStart(stretch, text.substr(at)); size != kNoMatch)
         return at + size;
-      if (at == text.size()) return kNoMatch;
+      if (at == text.size() ||
+          (stretch.size() > kShortStretch && WorkMeter::MustStop(stretch.size())))
+        return kNoMatch;
     }
   }
 
@@ -103,8 +108,7 @@ Result<std::string> LikeEscape(std::string_view pattern, std::string_view escape
   }
   std::string rewritten;
   for (bool escaped = false; !pattern.empty();) {
-    const std::string_view character = pattern.substr(0, CharacterBytes(pattern[0]));
-    pattern.remove_prefix(character.size());
+    const std::string_view character = ConsumeCharacter(pattern);
     const bool escapes = !escaped && character == escape;
     if (escapes || (!escaped && character == "\\")) rewritten += '\\';
     if (!escapes) rewritten += character;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/types/ascii.h"
+#include "base/work_meter.h"
 #include "sql/function/builtins.h"
 #include "sql/function/kernel.h"
 #include "sql/function/set/rowwise_expansion.h"
@@ -65,7 +66,7 @@ class Matcher {
   }
 
   bool Next() {
-    if (at_ > text_.size() ||
+    if (at_ > text_.size() || WorkMeter::MustStop(text_.size() - at_) ||
         !regex_->Match({text_.data(), text_.size()}, at_, text_.size(), RE2::UNANCHORED,
                        groups_.data(), static_cast<int>(groups_.size()))) {
       return false;
@@ -255,6 +256,7 @@ Result<std::string> SplitByRegex(const Call& call, size_t row) {
     if (matcher.begin() == text.size() || matcher.end() == begin) continue;
     parts.Add(text.substr(begin, matcher.begin() - begin));
     begin = matcher.end();
+    TRY(CheckValueSize(parts.bytes()));
   }
   parts.Add(text.substr(begin));
   return parts.Finish();

@@ -2,9 +2,12 @@
 #include "sql/function/text/strings.h"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
+#include <utility>
 
 #include "base/types/ascii.h"
+#include "base/work_meter.h"
 #include "sql/function/builtins.h"
 #include "sql/function/cast/convert.h"
 #include "sql/function/kernel.h"
@@ -46,7 +49,7 @@ Result<Text> Substring(Text text, int32_t start, int32_t count) {
 
 template <typename Units>
 int32_t Position(Text text, Text sought) {
-  const size_t at = text.find(sought);
+  const size_t at = FindText(text, sought);
   return at == Text::npos ? 0 : Length<Units>(text.substr(0, at)) + 1;
 }
 
@@ -69,14 +72,20 @@ Text Right(Text text, int32_t count) {
   return text.substr(Characters::Prefix(text, (count < 0 ? 0 : Characters::Count(text)) - count));
 }
 
+bool IsAmong(Text character, Text set) {
+  constexpr size_t kFewBytes = 64;
+  if (set.size() > kFewBytes && WorkMeter::MustStop(set.size())) return false;
+  return set.find(character) != Text::npos;
+}
+
 template <bool kLeft, bool kRight>
 Text Trim(Text text, Text set) {
-  for (Text rest = text; kLeft && !rest.empty() && set.find(ConsumeCharacter(rest)) != Text::npos;)
+  for (Text rest = text; kLeft && !rest.empty() && IsAmong(ConsumeCharacter(rest), set);)
     text = rest;
   while (kRight && !text.empty()) {
     size_t last = text.size() - 1;
     while (last > 0 && IsContinuationByte(text[last])) --last;
-    if (set.find(text.substr(last)) == Text::npos) break;
+    if (!IsAmong(text.substr(last), set)) break;
     text = text.substr(0, last);
   }
   return text;
@@ -90,10 +99,12 @@ void DefineTrim(FunctionRegistry::Definition definition) {
 
 Result<std::string> Repeat(Text text, int32_t times) {
   if (times <= 0 || text.empty()) return "";
-  TRY(CheckValueSize(text.size() * times));
+  const size_t size = text.size() * times;
+  TRY(CheckValueSize(size));
   std::string repeated;
-  repeated.reserve(text.size() * times);
-  while (times-- > 0) repeated += text;
+  repeated.reserve(size);
+  repeated += text;
+  while (repeated.size() < size) repeated.append(repeated, 0, size - repeated.size());
   return repeated;
 }
 
@@ -117,7 +128,7 @@ void DefinePad(FunctionRegistry::Definition definition) {
 
 Result<std::string> Replace(Text text, Text from, Text to) {
   std::string replaced;
-  for (size_t at = 0; !from.empty() && (at = text.find(from)) != Text::npos;) {
+  for (size_t at = 0; !from.empty() && (at = FindText(text, from)) != Text::npos;) {
     TRY(CheckValueSize(replaced.append(text.substr(0, at)).append(to).size()));
     text.remove_prefix(at + from.size());
   }
@@ -126,7 +137,7 @@ Result<std::string> Replace(Text text, Text from, Text to) {
 
 std::string Translate(Text text, Text from, Text to) {
   std::string translated;
-  while (!text.empty()) {
+  while (!text.empty() && !WorkMeter::MustStop(from.size())) {
     const Text character = ConsumeCharacter(text);
     const int32_t place = Position<Characters>(from, character);
     translated += place == 0 ? character : Left(From<Characters>(to, place), 1);
@@ -137,9 +148,13 @@ std::string Translate(Text text, Text from, Text to) {
 Result<Text> SplitPart(Text text, Text delimiter, int32_t number) {
   if (number == 0)
     return Error(sqlstate::kInvalidParameterValue, "field position must not be zero");
-  const std::vector<Text> parts = Split(text, delimiter);
-  const int64_t index = number > 0 ? number - 1 : std::ssize(parts) + number;
-  return index >= 0 && index < std::ssize(parts) ? parts[index] : "";
+  int64_t index = number > 0 ? number - 1 : number;
+  for (std::optional<Text> rest = text; number < 0 && rest; ++index) ConsumeField(rest, delimiter);
+  for (std::optional<Text> rest = text; rest && index >= 0; --index) {
+    const Text field = ConsumeField(rest, delimiter);
+    if (index == 0) return field;
+  }
+  return Text("");
 }
 
 std::string Reverse(Text text) {
@@ -196,14 +211,18 @@ void DefineSlicing(FunctionRegistry& registry, Text type) {
 
 }  // namespace
 
-std::vector<Text> Split(Text text, Text delimiter) {
-  std::vector<Text> parts;
-  for (size_t at = 0; !delimiter.empty() && (at = text.find(delimiter)) != Text::npos;) {
-    parts.push_back(text.substr(0, at));
-    text.remove_prefix(at + delimiter.size());
-  }
-  parts.push_back(text);
-  return parts;
+size_t FindText(Text text, Text sought) {
+  constexpr size_t kMostToTryEverywhere = 64;
+  if (sought.size() <= kMostToTryEverywhere || text.empty()) return text.find(sought);
+  const void* found = memmem(text.data(), text.size(), sought.data(), sought.size());
+  return found == nullptr ? Text::npos : static_cast<const char*>(found) - text.data();
+}
+
+Text ConsumeField(std::optional<Text>& text, Text delimiter) {
+  const size_t at = delimiter.empty() ? Text::npos : FindText(*text, delimiter);
+  const Text field = text->substr(0, at);
+  text = at == Text::npos ? std::nullopt : std::optional(text->substr(at + delimiter.size()));
+  return field;
 }
 
 void RegisterStrings(FunctionRegistry& registry) {

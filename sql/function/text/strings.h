@@ -1,7 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <optional>
 #include <string_view>
-#include <vector>
 
 #include "base/types/utf8.h"
 
@@ -14,7 +15,11 @@ inline std::string_view ConsumeCharacter(std::string_view& text) {
   return character;
 }
 
-// An empty delimiter leaves the text whole.
-std::vector<std::string_view> Split(std::string_view text, std::string_view delimiter);
+// As text.find(sought), but in linear time however long both are.
+size_t FindText(std::string_view text, std::string_view sought);
+
+// Takes what comes before the next delimiter, and leaves no text after the last field. An empty
+// delimiter is never found.
+std::string_view ConsumeField(std::optional<std::string_view>& text, std::string_view delimiter);
 
 }  // namespace colonnade::sql

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/work_meter.h"
 #include "sql/optimizer/unnest/domain.h"
 #include "sql/optimizer/unnest/pull_up.h"
 #include "sql/optimizer/unnest/shapes.h"
@@ -50,6 +51,7 @@ Status UnnestAll(Plan& plan, SymbolTable& symbols, uint32_t& next_cte) {
   for (Plan& input : plan.inputs) TRY(UnnestAll(input, symbols, next_cte));
   auto* join = plan.as<op::Join>();
   if (join == nullptr || !std::exchange(join->dependent, false)) return Ok();
+  TRY(WorkMeter::Check(symbols.size() * sizeof(Symbol)));
   SymbolSet outer = FreeSymbolsOf(plan.inputs[1]);
   const SymbolSet left = outer.empty() ? SymbolSet() : OutputSetOf(plan.inputs[0]);
   std::erase_if(outer, [&](Symbol symbol) { return !left.contains(symbol); });
@@ -62,7 +64,10 @@ Status UnnestAll(Plan& plan, SymbolTable& symbols, uint32_t& next_cte) {
   if (!needs_domain && (outer.empty() || PullUpCorrelation(plan, outer, symbols))) return Ok();
   if (symbols.size() > kMaxSymbols)
     return Error(sqlstate::kStatementTooComplex, "the query has too many correlated subqueries");
-  return JoinThroughDomain(plan, outer, next_cte++, symbols);
+  const size_t before = symbols.size();
+  TRY(JoinThroughDomain(plan, outer, next_cte++, symbols));
+  WorkMeter::Hold((symbols.size() - before) * (sizeof(Symbol) + sizeof(std::string)));
+  return Ok();
 }
 
 }  // namespace
