@@ -27,7 +27,8 @@ class SmallNode(OneNode):
     def setUpClass(cls):
         super().setUpClass()
         cls.node.rows(f"""CREATE TABLE t (a int, s text); INSERT INTO t VALUES (1, 'x'), (2, 'y');
-                          CREATE TABLE wide ({each(1600, "c# int")}); INSERT INTO wide VALUES (1)""")
+                          CREATE TABLE wide ({each(1600, "c# int")});
+                          INSERT INTO wide VALUES (1)""")
 
     def tearDown(self):
         self.assertEqual(self.node.rows("SELECT count(*) FROM t"), [[2]])
