@@ -4,6 +4,7 @@
 
 #include "catalog/changes.h"
 #include "catalog/convert.h"
+#include "catalog/leaving.h"
 #include "catalog/replication.h"
 
 namespace colonnade::catalog {
@@ -23,8 +24,13 @@ Result<Tablet> CopyAtEpoch(const Catalog& catalog, uint64_t id, uint64_t epoch) 
   return Error(sqlstate::kSerializationFailure, "tablet {} was moved meanwhile", id);
 }
 
+// A node can leave while a transaction has made tablets on it that nobody else sees yet.
 Status CheckDurable(const Catalog& catalog, const Tablet& tablet, const Part& part) {
-  if (HasQuorum(*catalog.TableOf(tablet), tablet, part.holders)) return Ok();
+  std::vector<NodeId> holders = part.holders;
+  std::erase_if(holders, [&](NodeId node) {
+    return !catalog.members.contains(node) || IsLeaving(catalog, node);
+  });
+  if (HasQuorum(*catalog.TableOf(tablet), tablet, holders)) return Ok();
   return Error(sqlstate::kSerializationFailure, "the replicas of tablet {} changed meanwhile",
                Raw(tablet.id));
 }
@@ -126,6 +132,10 @@ Status Make(Catalog& catalog, const pb::SetReplicas& change) {
   tablet.retiring.insert(tablet.retiring.end(), tablet.replicas.begin(), tablet.replicas.end());
   tablet.replicas = ToIds<NodeId>(change.replicas());
   TRY(CheckReplicas(tablet.replicas));
+  for (const NodeId node : tablet.replicas) {
+    if (IsLeaving(catalog, node) && std::ranges::count(tablet.retiring, node) == 0)
+      return Error(sqlstate::kSerializationFailure, "a new replica's node is leaving the cluster");
+  }
   std::erase_if(tablet.retiring, [&](NodeId node) {
     return IsReplica(tablet, node) || !catalog.members.contains(node);
   });

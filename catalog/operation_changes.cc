@@ -1,5 +1,7 @@
 #include "catalog/changes.h"
 #include "catalog/convert.h"
+#include "catalog/leaving.h"
+#include "catalog/replication.h"
 #include "catalog/settings.h"
 
 namespace colonnade::catalog {
@@ -15,15 +17,23 @@ Status Make(Catalog& catalog, const pb::SetSetting& change) {
   return Ok();
 }
 
+// Said of a node that is draining already and holds nothing, it makes the node leave.
 Status Make(Catalog& catalog, const pb::SetDraining& change) {
   const NodeId node{change.node()};
   if (!catalog.members.contains(node)) {
     return Error(sqlstate::kSerializationFailure, "the node left the cluster meanwhile");
   }
   if (!change.draining()) {
+    if (IsLeaving(catalog, node))
+      return Error(sqlstate::kNotInPrerequisiteState, "the node is already leaving the cluster");
     catalog.draining.Erase(node);
   } else if (!catalog.draining.contains(node)) {
     catalog.draining.Set(node, catalog.version);
+  } else {
+    for (const auto& [id, tablet] : catalog.tablets) {
+      if (MustKeep(*tablet, node)) return Ok();
+    }
+    catalog.draining.Set(node, kLeaving);
   }
   return Ok();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/leaving.h"
 #include "catalog/settings.h"
 #include "tablet/repair/alerts.h"
 #include "tablet/repair/balancer.h"
@@ -74,6 +75,7 @@ std::optional<Move> Remedy(const catalog::Catalog& catalog, const Finding& findi
 void CancelImpossibleDrain(const catalog::Catalog& catalog, const ClusterView& view,
                            Schedule& schedule) {
   for (const auto& [node, since] : catalog.draining) {
+    if (catalog::IsLeaving(catalog, node)) continue;
     const Status possible = CheckCanDrain(catalog, view, node);
     if (possible.ok()) continue;
     schedule.changes.emplace_back().mutable_set_draining()->set_node(Raw(node));

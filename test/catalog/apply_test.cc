@@ -34,6 +34,8 @@ TEST_F(ApplyTest, AResentRecordAppliesOnceEvenAfterItsOutcomeIsForgotten) {
 }
 
 TEST_F(ApplyTest, APartNeedsAQuorumOfThePresentReplicas) {
+  ApplyMembers(catalog_, catalog_.version + 1, {{NodeId{1}}, {NodeId{2}}, {NodeId{3}}, {NodeId{4}}},
+               1);
   EXPECT_EQ(Commit(AddRows(11, 0, "1")), "40001");
   EXPECT_EQ(Commit(AddRows(11, 0, "1, 1")), "40001");
   EXPECT_EQ(
@@ -43,6 +45,30 @@ TEST_F(ApplyTest, APartNeedsAQuorumOfThePresentReplicas) {
             "40001");
   EXPECT_EQ(Commit(AddRows(11, 0, "1, 2")), "40001");
   EXPECT_EQ(Commit(AddRows(11, 0, "1, 4")), "ok");
+
+  ApplyMembers(catalog_, catalog_.version + 1, {{NodeId{1}}, {NodeId{2}}, {NodeId{3}}}, 1);
+  EXPECT_EQ(Commit(AddRows(11, 1, "1, 4")), "40001");
+  EXPECT_EQ(Commit(AddRows(11, 1, "1, 3")), "ok");
+}
+
+TEST_F(ApplyTest, ADrainedNodeCanBeCalledBackOnlyUntilItIsLeaving) {
+  const auto drain = [&](int node, bool draining) {
+    return Commit(
+        fmt::format("changes {{ set_draining {{ node: {} draining: {} }} }}", node, draining));
+  };
+  ApplyMembers(catalog_, catalog_.version + 1, {{NodeId{1}}, {NodeId{2}}, {NodeId{3}}, {NodeId{4}}},
+               1);
+  for (const int node : {3, 4}) {
+    EXPECT_EQ(drain(node, true), "ok");
+    EXPECT_EQ(drain(node, false), "ok");
+    EXPECT_EQ(drain(node, true), "ok");
+    EXPECT_EQ(drain(node, true), "ok");
+  }
+  EXPECT_EQ(drain(3, false), "ok") << "it still holds replicas";
+  EXPECT_EQ(drain(4, false), "55000");
+  EXPECT_EQ(
+      Commit("changes { set_replicas { tablet: 11 epoch: 1 reason: 1 replicas: [1, 3, 4] } }"),
+      "40001");
 }
 
 TEST_F(ApplyTest, AReplacedReplicaKeepsItsPartsUntilTheLatestMoveIsFinished) {

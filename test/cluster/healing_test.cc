@@ -127,6 +127,17 @@ TEST_F(Healing, ASingleCopyBouncedBetweenNodesUnderDelaysLosesNothing) {
   EXPECT_EQ(Query("CHECK TABLE t"), "");
 }
 
+TEST_F(Healing, ANewTableDoesNotCommitRowsToANodeThatHasLeftMeanwhile) {
+  Found(4);
+  Must(cluster().Sql(0,
+                     "CREATE TABLE u (n int) DISTRIBUTED BY (n) WITH (replicas = 1, tablets = 8);"
+                     "INSERT INTO u SELECT generate_series(1, 1000); SELECT count(*) FROM u",
+                     {.transaction = "open", .begins_transaction = true}));
+  Run("ALTER SYSTEM DECOMMISSION NODE 'n3:7400'");
+  ASSERT_TRUE(Becomes(cluster(), 0, "SELECT count(*) FROM system.nodes", "3"));
+  EXPECT_EQ(CodeOf(cluster().Sql(0, "COMMIT", {.transaction = "open"})), "40001");
+}
+
 TEST_F(Healing, TwoOfFiveNodesDrainWhileTablesAreDroppedAndTheLeaderDies) {
   Found(5);
   Run("CREATE TABLE u (id bigint, note text) DISTRIBUTED BY (id); INSERT INTO u SELECT * FROM t");

@@ -6,7 +6,7 @@
 #include "base/async/signal.h"
 #include "base/log.h"
 #include "catalog/history.h"
-#include "catalog/replication.h"
+#include "catalog/leaving.h"
 #include "catalog/settings.h"
 #include "node/cluster/data/node_report.h"
 #include "tablet/repair/alerts.h"
@@ -158,12 +158,16 @@ Task<bool> Steward::Step(catalog::CatalogPtr catalog, tablet::ClusterView view) 
 }
 
 Task<> Steward::RemoveDrained(const catalog::Catalog& catalog, NodeId node) {
-  // The plan may be from before a cancellation, or before an ensemble change that chose the node.
   const Patience patience(runtime_.clock);
-  const Result<catalog::CatalogPtr> latest = co_await consensus_.ReadStrict(patience.For());
-  if (!latest.ok() || !(*latest)->draining.contains(node)) co_return;
-  for (const auto& [id, tablet] : (*latest)->tablets) {
-    if (catalog::MustKeep(*tablet, node)) co_return;
+  if (!catalog::IsLeaving(catalog, node)) {
+    // The plan may be from before a cancellation, or before an ensemble change that chose the node.
+    catalog::pb::Commit record;
+    record.set_bound_at(catalog.version);
+    catalog::pb::SetDraining& again = *record.add_changes()->mutable_set_draining();
+    again.set_node(Raw(node));
+    again.set_draining(true);
+    (void)co_await committer_.CommitAlone(std::move(record), patience);
+    if (!catalog::IsLeaving(*consensus_.catalog(), node)) co_return;
   }
   const std::string address = catalog.members.at(node).address;
   if ((co_await consensus_.DropMember(node, patience.For())).ok())
