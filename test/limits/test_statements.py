@@ -84,6 +84,13 @@ class TooLarge(SmallNode):
             on_text("try_cast(x AS int8[]) IS NULL", "'{' || repeat('1,', 10000000) || '1}'"),
         ])
 
+    def test_a_long_value_that_a_join_repeats_is_spilled_or_refused(self):
+        rows = "generate_series(1, 600) g, repeat('x', 1000000) x"
+        self.assertEqual(self.node.rows(
+            f"SELECT sum(length(x)) FROM (SELECT x FROM {rows} ORDER BY -g OFFSET 1) y"),
+            [[599_000_000]])
+        self.expect_outcomes("53200", [f"SELECT length(string_agg(x, '')) FROM {rows}"])
+
     def test_fixed_limits(self):
         self.expect_outcomes("54000", ["SELECT repeat('x', 268435457)", "SELECT pg_sleep(1000001)"])
         self.expect_outcomes("54001", [

@@ -118,10 +118,20 @@ class PipelineWorker final : public Worker {
       Operator& current = *operators_[next];
       batch = TRY(Timed(ProfileOf(next), [&] { return current.Process(std::move(batch)); }));
     }
-    if (batch.rows > 0) {
-      TRY(Timed(pipeline_.sink_profile, [&] { return sink_->Consume(std::move(batch), morsel_); }));
-    }
+    if (batch.rows > 0)
+      TRY(Timed(pipeline_.sink_profile, [&] { return Deliver(std::move(batch)); }));
     return Progress::kSome;
+  }
+
+  // Rows may share a long value, as after a join, and a sink that keeps them copies it for each.
+  Status Deliver(Batch batch) {
+    constexpr size_t kMostBytes = size_t{8} << 20;
+    if (batch.rows == 1 || batch.EstimateBytes() <= kMostBytes)
+      return sink_->Consume(std::move(batch), morsel_);
+    TRY(pipeline_.environment.CheckCancelled());
+    const size_t half = batch.rows / 2;
+    TRY(Deliver(batch.Slice(0, half)));
+    return Deliver(batch.Slice(half, batch.rows - half));
   }
 
   Result<Progress> Finish() {
