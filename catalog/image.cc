@@ -107,7 +107,8 @@ void Save(const Past& past, Record::Past& record) {
   record.set_horizon_micros(past.horizon_micros);
   record.set_thinned(past.thinned);
   record.set_thinned_through(past.thinned_through);
-  std::pair<int64_t, Version> previous;
+  std::pair<uint64_t, Version> previous;  // Without a sign, so that a step may wrap.
+
   for (const auto& time : past.times) {
     record.add_time_steps(time.first - previous.first);
     record.add_version_steps(time.second - previous.second);
@@ -121,7 +122,7 @@ void Load(Catalog& catalog, const Record::Past& record) {
   past.horizon_micros = record.horizon_micros();
   past.thinned = record.thinned();
   past.thinned_through = record.thinned_through();
-  int64_t time = 0;
+  uint64_t time = 0;
   Version version = 0;
   for (int i = 0; i < std::min(record.time_steps_size(), record.version_steps_size()); ++i) {
     past.times.Set(time += record.time_steps(i), version += record.version_steps(i));

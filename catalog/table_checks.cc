@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/types/well_formed.h"
 #include "base/vector/compare.h"
 
 namespace colonnade::catalog {
@@ -36,6 +37,23 @@ Status CheckColumns(const Table& table) {
   }
   TRY(CheckColumnsExist(table, table.distribution_key));
   return CheckColumnsExist(table, table.sort_key);
+}
+
+bool HasSoundBounds(const Partition& partition) {
+  const auto is_sound = [](const Value& value) {
+    return value.is_null() || IsSafeToCompare(value.type(), value.bytes());
+  };
+  return (!partition.from || is_sound(*partition.from)) &&
+         (!partition.to || is_sound(*partition.to)) &&
+         std::ranges::all_of(partition.values, is_sound);
+}
+
+Status CheckTypesAndBounds(const Table& table) {
+  if (std::ranges::all_of(table.columns, IsWellFormed, &Column::type) &&
+      std::ranges::all_of(table.partitions, HasSoundBounds)) {
+    return Ok();
+  }
+  return Error(sqlstate::kDataCorrupted, "table \"{}\" has a malformed type or bound", table.name);
 }
 
 bool CoversEverySlot(const Partition& partition) {
@@ -129,7 +147,9 @@ Status CheckPartitions(const Table& table) {
 
 Status Normalize(Table& table) {
   TRY(CheckColumns(table));
+  TRY(CheckTypesAndBounds(table));
   TRY(CheckLayout(table));
+
   for (const Column& column : table.columns) {
     table.next_column_id = std::max(table.next_column_id, Raw(column.id) + 1);
   }

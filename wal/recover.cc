@@ -10,6 +10,18 @@
 namespace colonnade::wal {
 namespace {
 
+// Far beyond what any log reaches. Each record of a gap takes memory.
+constexpr uint64_t kMostNumber = uint64_t{1} << 62;
+constexpr uint64_t kMostRecordsInGaps = uint64_t{1} << 24;
+
+// Whether a log can have written these numbers, which their checksums do not tell.
+bool IsPossible(const Head& head, const Survey::Verdict& verdict) {
+  return head.first_segment != 0 && verdict.first_index != 0 &&
+         std::max({head.revision, head.first_segment, verdict.synced_index}) <= kMostNumber &&
+         verdict.last_index + 1 - verdict.first_index <=
+             verdict.records.size() + kMostRecordsInGaps;
+}
+
 class Recoverer {
  public:
   Recoverer(Disk& disk, const Options& options)
@@ -23,6 +35,10 @@ class Recoverer {
     Survey survey(head);
     TRY(OpenSegments(names, survey));
     const Survey::Verdict verdict = std::move(survey).Decide(options_.on_damage);
+    if (!IsPossible(log_.head, verdict)) {
+      return Error(sqlstate::kDataCorrupted, "log \"{}\" numbers its records impossibly",
+                   options_.directory);
+    }
     log_.report = {.created = !head && log_.segments.empty(),
                    .torn_tail = verdict.must_erase && verdict.lost_records == 0,
                    .lost_records = verdict.lost_records};

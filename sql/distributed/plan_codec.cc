@@ -1,5 +1,6 @@
 #include "sql/distributed/plan_codec.h"
 
+#include <algorithm>
 #include <map>
 #include <type_traits>
 
@@ -16,6 +17,8 @@ namespace colonnade::sql::distributed {
 namespace {
 
 constexpr uint64_t kLayoutVersion = 1;
+// Far deeper than the plan of any statement, and within a thread's stack.
+constexpr int kMaxNestedLists = 10'000;
 
 template <typename T>
 constexpr int kFields = 0;
@@ -167,10 +170,13 @@ class Reader {
   void One(T& number) {
     number = in_.Fixed<T>();
   }
+  void One(bool& flag) { flag = in_.VarintUpTo(1) != 0; }
   void One(Struct auto& item) { VisitFields(item, *this); }
   template <typename T>
   void One(std::vector<T>& items) {
+    in_.Require(++depth_ <= kMaxNestedLists);
     for (uint64_t count = in_.Varint(); count > 0 && in_.ok(); --count) items.push_back(Next<T>());
+    --depth_;
   }
   template <typename T>
   void One(std::optional<T>& item) {
@@ -190,6 +196,9 @@ class Reader {
     const auto type = Next<Type>();
     const bool is_null = Next<bool>();
     auto bytes = Next<std::string>();
+    const Physical physical = type.physical();
+    in_.Require(is_null || physical == Physical::kString || bytes.size() == WidthOf(physical));
+
     value = is_null ? Value::Null(type) : Value::OfBytes(type, std::move(bytes));
   }
   void One(Batch& batch) {
@@ -216,11 +225,13 @@ class Reader {
     if (own.is(Expr::Kind::kColumn)) One(own.symbol);
     if (own.is(Expr::Kind::kConstant)) One(own.value);
     if (own.is(Expr::Kind::kCall)) One(own.function);
+    in_.Require(std::ranges::count(arguments, nullptr) == 0);
     if (in_.ok()) expr = exprs_.emplace_back(WithArguments(own, std::move(arguments)));
   }
 
   tablet::ByteReader in_;
   std::vector<ExprPtr> exprs_;
+  int depth_ = 0;
 };
 
 }  // namespace

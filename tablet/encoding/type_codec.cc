@@ -1,6 +1,7 @@
 #include "tablet/encoding/type_codec.h"
 
 #include "base/ids.h"
+#include "base/types/well_formed.h"
 
 namespace colonnade::tablet {
 namespace {
@@ -8,22 +9,6 @@ namespace {
 constexpr uint64_t kIsArray = 1;
 constexpr uint64_t kHasModifiers = 2;
 constexpr int kFlagBits = 2;
-
-// Without a default, so that the compiler points here when a type is added.
-bool IsKnown(TypeId id) {
-  using enum TypeId;
-  // clang-format off
-  switch (id) {
-    case kBoolean: case kBytea: case kBigint: case kSmallint: case kInteger: case kText: case kJson:
-    case kReal: case kDouble: case kUnknown: case kChar: case kVarchar: case kDate: case kTime:
-    case kTimestamp: case kTimestampTz: case kInterval: case kNumeric: case kRecord: case kUuid:
-    case kJsonb: case kSingleChar: case kName: case kOid: case kInt2Vector: case kOidVector:
-    case kRegproc: case kRegclass: case kRegtype: case kRegnamespace: case kRegrole: case kVoid:
-      return true;
-  }
-  // clang-format on
-  return false;
-}
 
 }  // namespace
 
@@ -44,7 +29,7 @@ Type ReadType(ByteReader& in) {
     type.precision = in.VarintUpTo(is_numeric ? Type::kMaxNumericDigits + 1 : INT32_MAX) - 1;
     type.scale = in.Fixed<int8_t>();
   }
-  return in.Require(IsKnown(type.id)) ? type : Type();
+  return in.Require(IsWellFormed(type)) ? type : Type();
 }
 
 }  // namespace colonnade::tablet

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/checksum.h"
+#include "base/types/well_formed.h"
 #include "tablet/encoding/bytes.h"
 #include "tablet/encoding/chunk.h"
 #include "tablet/encoding/prediction.h"
@@ -53,7 +54,7 @@ Result<ColumnInfo> FromProto(const pb::Column& proto) {
   return column;
 }
 
-Result<ChunkInfo> FromProto(const pb::Chunk& proto, Physical physical, uint32_t rows) {
+Result<ChunkInfo> FromProto(const pb::Chunk& proto, Type type, uint32_t rows) {
   ChunkInfo chunk = {
       .bytes = {.size = proto.size(), .checksum = proto.checksum()},
       .bloom_filter = {.size = proto.bloom_size(), .checksum = proto.bloom_checksum()},
@@ -61,13 +62,11 @@ Result<ChunkInfo> FromProto(const pb::Chunk& proto, Physical physical, uint32_t 
       .uncompressed_size = proto.uncompressed_size(),
       .zone = {.rows = rows, .nulls = proto.nulls()},
       .predictors = {proto.predictors().begin(), proto.predictors().end()}};
-  if (proto.has_min()) chunk.zone.min = proto.min();
-  if (proto.has_max()) chunk.zone.max = proto.max();
-  const auto fits = [&](const std::optional<std::string>& bound) {
-    return !bound || physical == Physical::kString || bound->size() == WidthOf(physical);
-  };
-  if (proto.codec() > Raw(Codec::kZstd) || proto.nulls() > rows || !fits(chunk.zone.min) ||
-      !fits(chunk.zone.max) || std::max(proto.size(), proto.uncompressed_size()) > kMaxChunkBytes) {
+  // A scan can do without either bound.
+  if (proto.has_min() && IsSafeToCompare(type, proto.min())) chunk.zone.min = proto.min();
+  if (proto.has_max() && IsSafeToCompare(type, proto.max())) chunk.zone.max = proto.max();
+  if (proto.codec() > Raw(Codec::kZstd) || proto.nulls() > rows ||
+      std::max(proto.size(), proto.uncompressed_size()) > kMaxChunkBytes) {
     return Malformed();
   }
   return chunk;
@@ -188,8 +187,7 @@ Result<Footer> ParseFooter(std::string_view bytes, uint64_t data_bytes) {
       return Malformed();
     }
     for (int i = 0; i < stored.chunks_size(); ++i) {
-      const Physical physical = footer.columns[i].type.physical();
-      group.chunks.push_back(TRY(FromProto(stored.chunks(i), physical, group.rows)));
+      group.chunks.push_back(TRY(FromProto(stored.chunks(i), footer.columns[i].type, group.rows)));
     }
     if (!HasSoundPredictors(group)) return Malformed();
     footer.AddRowGroup(std::move(group));

@@ -217,6 +217,27 @@ TEST_F(ApplyTest, ACatalogFromAnImageCarriesOnAlike) {
   EXPECT_NE(HashCatalog(catalog_), HashCatalog(Must(DecodeImage(image))));
 }
 
+TEST_F(ApplyTest, AnImageKeepsTimesThatLieFarApart) {
+  catalog_.past.times = {};
+  catalog_.past.times.Set(INT64_MIN, 1);
+  catalog_.past.times.Set(INT64_MAX, 2);
+  EXPECT_EQ(Must(DecodeImage(EncodeImage(catalog_))).past.times.at(INT64_MAX), 2);
+}
+
+TEST_F(ApplyTest, AMalformedTypeOrBoundIsRejected) {
+  const auto create = [&](std::string_view type, std::string_view bound) {
+    return Commit(fmt::format(R"(changes {{ create_table {{ placements {{ replicas: 1 }}
+        table {{ id: 20 schema: 2 name: "p" replicas: 1 partition_method: 1 partition_column: 1
+                 columns {{ id: 1 name: "k" type {{ {} }} }}
+                 partitions {{ tablets {{ tablet: 21 }} from: "{}" to: "bbbb" }} }} }} }})",
+                              type, bound));
+  };
+  EXPECT_EQ(create("id: 7", "aaaa"), "XX001");
+  EXPECT_EQ(create("id: 23", "a"), "XX001");
+  EXPECT_EQ(create("id: 23 array: true", "aaaa"), "XX001");
+  EXPECT_EQ(create("id: 23", "aaaa"), "ok");
+}
+
 TEST_F(ApplyTest, AnImageCutAnywhereIsRefused) {
   const std::string image = EncodeImage(catalog_);
   for (size_t size = 0; size < image.size(); ++size) {

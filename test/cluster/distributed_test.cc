@@ -8,6 +8,10 @@
 #include <set>
 #include <string>
 
+#include "node/cluster/control/consensus.h"
+#include "node/cluster/control/protocol.h"
+#include "node/cluster/query/excerpt.h"
+#include "node/cluster/query/query.pb.h"
 #include "test/cluster/cluster_fixture.h"
 #include "test/support/node_session.h"
 
@@ -529,6 +533,26 @@ TEST_F(SlowReader, LeavesNoWorkBehindIfItsNodeIsCutOff) {
   EXPECT_TRUE(BusyNodesBecome("0"));
   AwaitOutcome();
   EXPECT_FALSE(sink.outcome->ok());
+}
+
+TEST(Summaries, AMalformedQuestionIsRefused) {
+  sim::Cluster cluster(1);
+  Must(cluster.Sql(0, "CREATE TABLE t AS SELECT 1 AS a"));
+  const catalog::CatalogPtr catalog = cluster.node(0)->catalog();
+  const catalog::Table& table = *catalog->tables.begin()->second;
+  const auto ask = [&](uint32_t column, uint32_t type) {
+    pb::SummarizeColumns question;
+    *question.mutable_table() = ExcerptToRead(*catalog, table, table.tablets(), 0);
+    question.mutable_table()->mutable_table()->mutable_columns(0)->mutable_type()->set_id(type);
+    question.add_columns(column);
+    Consensus& consensus = cluster.node(0)->services().consensus;
+    return CodeOf(cluster.world().Await(
+        consensus.peers().Call(consensus.self(), Service::kSummarizeColumns, Lane::kData,
+                               control::Pack(question), cluster.host(0).Now() + 1s)));
+  };
+  EXPECT_EQ(ask(1, Raw(TypeId::kInteger)), "ok");
+  EXPECT_EQ(ask(9, Raw(TypeId::kInteger)), "XX001");
+  EXPECT_EQ(ask(1, 7), "58030");
 }
 
 }  // namespace

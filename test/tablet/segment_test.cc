@@ -5,6 +5,7 @@
 
 #include "base/checksum.h"
 #include "base/runtime/posix_disk.h"
+#include "base/types/composite.h"
 #include "base/vector/hash.h"
 #include "tablet/segment/bloom_filter.h"
 #include "tablet/segment/footer.h"
@@ -76,6 +77,29 @@ TEST_F(SegmentTest, AWrongFooterWithARightChecksumIsHarmless) {
     if (offset == bytes.size() - 12) EXPECT_EQ(CodeOf(segment), "0A000");  // The format's version.
   }
   EXPECT_GT(refused, 50);
+}
+
+TEST(Footer, ABoundWithMalformedInsidesIsLeftOut) {
+  const auto is_kept = [](Type type, std::string_view bound) {
+    Footer footer = {.columns = {{.type = type}}};
+    footer.row_groups.push_back({.rows = 1, .chunks = {{.zone = {.min = std::string(bound)}}}});
+    footer.row_groups.push_back(footer.row_groups[0]);
+    return Must(ParseFooter(SerializeFooter(footer), 0)).row_groups[1].chunks[0].zone.min == bound;
+  };
+  ArrayBuilder builder;
+  builder.Add("one");
+  builder.Add(std::nullopt);
+  const std::string array = builder.Finish();
+  const Type texts = Type(TypeId::kText).WithArray();
+  EXPECT_TRUE(is_kept(texts, array));
+  EXPECT_TRUE(is_kept(texts, ""));
+  EXPECT_FALSE(is_kept(texts, array.substr(1)));
+  EXPECT_FALSE(is_kept(texts, "no frame"));
+  EXPECT_FALSE(is_kept(Type(TypeId::kBigint).WithArray(), array));
+  EXPECT_TRUE(is_kept(TypeId::kJsonb, "[1, 2]"));
+  EXPECT_FALSE(is_kept(TypeId::kJsonb, "[1, "));
+  EXPECT_TRUE(is_kept(TypeId::kNumeric, BytesOf(Numeric{.coefficient = 15, .scale = 1})));
+  EXPECT_FALSE(is_kept(TypeId::kNumeric, BytesOf(Numeric{.coefficient = Int128{1} << 127})));
 }
 
 TEST_F(SegmentTest, DamageNamesTheFileAndMarksTheSegment) {

@@ -187,6 +187,17 @@ TEST_F(LogDamage, SkippingSalvagesWhatFollows) {
   EXPECT_THAT(Indexes(), ElementsAre(1, 3, 5, 7));
 }
 
+TEST_F(LogDamage, AHeadWithImpossibleNumbersIsRefused) {
+  options_.on_damage = OnDamage::kSkip;
+  host_.End(Crash::kKill);
+  for (Head head :
+       {Head{.first_segment = 0}, Head{.first_index = 0}, Head{.revision = UINT64_MAX / 2},
+        Head{.synced_index = Index{1} << 40}, Head{.first_index = UINT64_MAX}}) {
+    StoreHead(*Must(disk_.OpenMapped(kHead)), head);
+    EXPECT_EQ(CodeOf(Log::Open(host_, disk_, options_)), "XX001");
+  }
+}
+
 TEST_F(LogDamage, RotWhileOpenIsNotServed) {
   Flip(3);
   EXPECT_EQ(CodeOf(log_->Read(3)), "XX001");

@@ -1,9 +1,11 @@
 #include "node/cluster/query/excerpt.h"
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
 #include "base/async/promise.h"
+#include "base/types/well_formed.h"
 #include "catalog/convert.h"
 #include "catalog/image.h"
 #include "node/cluster/data/data_plane.h"
@@ -37,8 +39,13 @@ Task<Result<catalog::Catalog>> ReadExcerpt(Services& services, const pb::TableEx
   constexpr size_t kInlineBytes = size_t{16} << 10;
   const auto decode = [&]() -> Result<catalog::Catalog> {
     catalog::Catalog decoded = TRY(catalog::DecodeImage(excerpt.tablets()));
-    decoded.tables.Set(ObjectId{excerpt.table().id()},
-                       std::make_shared<const catalog::Table>(catalog::FromProto(excerpt.table())));
+    const auto table = std::make_shared<const catalog::Table>(catalog::FromProto(excerpt.table()));
+    if (!decoded.tables.empty() ||
+        !std::ranges::all_of(table->columns, IsWellFormed, &catalog::Column::type)) {
+      return Error(sqlstate::kDataCorrupted, "malformed excerpt of a table");
+    }
+    decoded.tables.Set(table->id, table);
+
     return decoded;
   };
   if (excerpt.tablets().size() <= kInlineBytes) co_return decode();

@@ -134,6 +134,10 @@ Task<Result<Message>> Summarizer::Answer(Message request) {
   co_return co_await Offload(services_.runtime.executor, Pool::kCompute, [&]() -> Result<Message> {
     pb::ColumnSummaries answer;
     for (const uint32_t column : asked.columns()) {
+      if (ColumnId{column} < catalog::kFirstHiddenColumn &&
+          !snapshot->table->FindColumn(ColumnId{column})) {
+        return Error(sqlstate::kDataCorrupted, "the table has no column {}", column);
+      }
       WriteSummary(TRY(sql::distributed::SummarizeColumn(*snapshot, ColumnId{column})),
                    *answer.add_summaries());
     }
