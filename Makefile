@@ -3,6 +3,8 @@
 # make install     the binary as PREFIX/bin/colonnade
 # make bench       measurements beside other databases; BENCH=--help lists them
 # make test        every test; `make test-raft` for one suite, FILTER='Election*' for part of it
+# make test-asan   the same under ASan and UBSan; also test-tsan
+# make fuzz        the fuzzers, for SECONDS=600 each; TARGET=csv for one
 # make lint        format, clang-tidy, include directions and the script linters
 # make format      rewrite sources in the house format
 # MODE=debug builds quickly without optimisation; MODE=asan and MODE=tsan add sanitizers.
@@ -26,9 +28,17 @@ CCACHE := CCACHE_BASEDIR=$(CURDIR) CCACHE_NOHASHDIR=1 \
 
 FLAGS_release := -O2 -g1
 FLAGS_debug := -O0 -g1 -D_GLIBCXX_ASSERTIONS
-FLAGS_asan := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+# UBSan's checks of pointers would triple the time to compile, and ASan sees most of their faults.
+# The counters are for test/fuzz, which links the same objects.
+FLAGS_asan := -O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined \
+  -fno-sanitize=alignment,function,null,object-size,pointer-overflow,vptr \
+  -fsanitize-coverage=inline-8bit-counters,pc-table
 FLAGS_tsan := -O1 -g1 -fsanitize=thread
-ALLOCATOR := $(if $(filter asan tsan,$(MODE)),,-Wl,--no-as-needed -lmimalloc -Wl,--as-needed)
+SANITIZED := $(filter asan tsan,$(MODE))
+ALLOCATOR := $(if $(SANITIZED),,-Wl,--no-as-needed -lmimalloc -Wl,--as-needed)
+export ASAN_OPTIONS ?= detect_leaks=1
+export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
+export TSAN_OPTIONS ?= halt_on_error=1
 LLHTTP := /usr/share/llhttp
 # No fused multiply-add: a float result must not depend on the CPU that computed it.
 # Deprecations are off because libstdc++ 12 raises one against itself in std::stable_sort.
@@ -55,9 +65,9 @@ ROOMS := $(NEEDS_node)
 find = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print 2>/dev/null))
 
 # Sources are compiled in units of a dozen or so. Test support is not, as a suite links only the
-# parts of it that need no room above its own.
+# parts of it that need no room above its own. Nor are the fuzzers, as each is a program.
 UNITS := build/units
-GATHERED := $(filter-out node/main.cc test/support/%,$(call find,$(ROOMS) test,*.cc))
+GATHERED := $(filter-out node/main.cc test/support/% test/fuzz/%,$(call find,$(ROOMS) test,*.cc))
 $(UNITS)/list.mk: tools/units.py $(GATHERED) $(sort $(dir $(GATHERED))) | build/packages.ok
 	@tools/units.py $(@D) $(GATHERED)
 ifneq ($(MAKECMDGOALS),clean)
@@ -83,6 +93,10 @@ build/packages.ok: tools/packages.txt
 	@tools/install-packages.sh $<
 	@mkdir -p $(@D) && touch $@
 
+build/sanitizer-packages.ok: tools/sanitizer-packages.txt | build/packages.ok
+	@tools/install-packages.sh $<
+	@touch $@
+
 # A Node.js from elsewhere brings its own npm, and Debian's would conflict with it.
 build/npm.ok: | build/packages.ok
 	@command -v npm >/dev/null || echo npm | tools/install-packages.sh /dev/stdin
@@ -100,7 +114,7 @@ $(GEN)/%.pb.cc $(GEN)/%.pb.h: %.proto | build/packages.ok
 PCH_DIR ?= build/pch
 PCH_KEY := $(firstword $(shell echo '$(CXX) $(CXXFLAGS)' | cat - tools/precompiled/*.h | cksum))
 PCH := $(PCH_DIR)/$(PCH_KEY)
-$(PCH)/%.pch: | build/packages.ok
+$(PCH)/%.pch: | build/packages.ok $(if $(SANITIZED),build/sanitizer-packages.ok)
 	@mkdir -p $(@D) && cp -n tools/precompiled/*.h $(@D)
 	@$(CXX) $(CXXFLAGS) -fpch-instantiate-templates -Xclang -fno-pch-timestamp -MD -MP \
 	  -x c++-header $(@:.pch=.h) -o $@

@@ -24,6 +24,10 @@ test: $(SUITES:%=$(BUILD)/test/%_test) $(BUILD)/node
 	@COLONNADE_TEST_BINARY=$(BUILD)/node tools/run-tests.sh $(SUITES:%=$(BUILD)/test/%_test)
 	@$(foreach suite,$(SCRIPT_SUITES),$(MAKE) test-$(suite) &&) true
 
+.PHONY: test-asan test-tsan
+test-asan test-tsan: test-%:
+	@$(MAKE) MODE=$* test
+
 test-process: $(BUILD)/node
 test-%: $(BUILD)/test/%_test
 	@COLONNADE_TEST_BINARY=$(BUILD)/node $< --gtest_brief=1 --gtest_filter='$(or $(FILTER),*)'
