@@ -94,6 +94,12 @@ Task<Answer> Clients::Insist(std::string_view kind, std::string sql, Excuse excu
 
 bool Clients::Explain(const Error& error) {
   if (stage_.Excuses(error.code())) return true;
+  // A segment that cannot be read counts as damaged, and one of a backup has no other copy.
+  const std::string text = error.ToString();
+  if (error.code() == sqlstate::kDataCorrupted && text.find("backups/") != std::string::npos &&
+      text.find("Input/output error") != std::string::npos && stage_.Excuses(sqlstate::kIoError)) {
+    return true;
+  }
   findings_.Violate("no fault explains the error {}", error.ToString());
   return false;
 }
