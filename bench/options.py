@@ -81,6 +81,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="a factor for weblogs, scan, writes, inserts and restart (%(default)s)")
     add("--load-seconds", type=positive, default=20,
         help="of elections, ingest and idle (%(default)s)")
+    add("--most-nodes", type=int, default=8, help="for scaling: 2, 4 or 8")
     add("--commits", type=count, default=20_000, help="before restart (%(default)s)")
     return parser
 

@@ -28,6 +28,7 @@ class Session:
     size: float
     load_seconds: float
     commits: int
+    most_nodes: int
     peers: list[str] | None
     queries: list[str] | None
     three_nodes: bool

@@ -1,8 +1,14 @@
 """Queries on several nodes, none of which holds a whole table."""
 
+import itertools
 import os
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from statistics import median
 
 from bench.engines.colonnade import Colonnade
 from bench.engines.engine import Failure, Rows
@@ -66,18 +72,25 @@ def agreement(session: Session, report: Report) -> None:
                 count_agreeing(cluster, data, expected, f"{setting}, spilling", report)
 
 
-def time_all(session: Session, cluster: Colonnade, data: DataSet, report: Report) -> float:
-    nodes = f"{len(cluster.ports)} nodes"
-    seconds = report.measure(f"{nodes}: all queries", "s")
-    busiest = report.measure(f"{nodes}: CPU time of the busiest", "s")
-    exchanged = report.measure(f"{nodes}: exchanged", "MB")
-    for _ in range(session.runs):
-        cpu = {port: cluster.cpu_seconds(port) for port in cluster.ports}
-        sent = cluster.bytes_exchanged()
-        seconds.add(cluster.name, sum(cluster.query(sql).seconds for sql in data.queries.values()))
-        busiest.add(cluster.name, max(cluster.cpu_seconds(port) - cpu[port] for port in cpu))
-        exchanged.add(cluster.name, (cluster.bytes_exchanged() - sent) / 1e6)
-    return seconds.median(cluster.name)
+def time_in_turns(session: Session, clusters: list[Colonnade], data: DataSet,
+                  report: Report) -> list[float]:
+    """For each cluster, the sum of each query's median time."""
+    times: dict[Colonnade, dict[str, list[float]]] = {
+        cluster: defaultdict(list) for cluster in clusters}
+    cpu = {cluster: {port: cluster.cpu_seconds(port) for port in cluster.ports}
+           for cluster in clusters}
+    sent = {cluster: cluster.bytes_exchanged() for cluster in clusters}
+    for _, name, cluster in itertools.product(range(session.runs), data.queries, clusters):
+        times[cluster][name].append(cluster.query(data.queries[name]).seconds)
+    totals = [sum(map(median, times[cluster].values())) for cluster in clusters]
+    for cluster, total in zip(clusters, totals):
+        busiest = max(cluster.cpu_seconds(port) - before for port, before in cpu[cluster].items())
+        exchanged = (cluster.bytes_exchanged() - sent[cluster]) / 1e6
+        for title, unit, figure in [("all queries", "s", total),
+                                    ("CPU time of the busiest", "s", busiest / session.runs),
+                                    ("exchanged", "MB", exchanged / session.runs)]:
+            report.measure(f"{len(cluster.ports)} nodes: {title}", unit).add(cluster.name, figure)
+    return totals
 
 
 def check_colocated_join(cluster: Colonnade, report: Report) -> None:
@@ -90,27 +103,36 @@ def check_colocated_join(cluster: Colonnade, report: Report) -> None:
         report.failures.append(f"a co-located join moved rows:\n{plan}")
 
 
+@contextmanager
+def pinned_cluster(session: Session, nodes: int, data: DataSet, expected: dict[str, Rows],
+                   report: Report) -> Iterator[Colonnade]:
+    """Loaded and warm. Its answers must be those of the first such cluster."""
+    cores = sorted(os.sched_getaffinity(0))
+    with replace(session, threads=1).colonnade(nodes) as cluster:
+        load(cluster, data)
+        for table in data.tables:
+            cluster.query(f"OPTIMIZE TABLE {table}")
+        for number, port in enumerate(cluster.ports):
+            cluster.pin(port, cores[number % len(cores)])
+        for name, sql in data.queries.items():
+            rows = cluster.query(sql).rows
+            check(rows, expected.setdefault(name, rows), data)
+        check_colocated_join(cluster, report)
+        if nodes > len(cores):
+            report.notes.append(f"{nodes} nodes shared {len(cores)} cores: go by CPU time.")
+        yield cluster
+
+
 def scaling(session: Session, report: Report) -> None:
     """TPC-H with one replica on 1, 2, 4 and 8 nodes of one thread, each pinned to a core."""
     data = with_one_replica(data_set(session, "tpch"), TPCH_LAYOUT)
-    cores = sorted(os.sched_getaffinity(0))
-    expected: dict[str, Rows] = {}
-    seconds = {}
-    for nodes in (1, 2, 4, 8):
-        with replace(session, threads=1).colonnade(nodes) as cluster:
-            load(cluster, data)
-            for table in data.tables:
-                cluster.query(f"OPTIMIZE TABLE {table}")
-            for number, port in enumerate(cluster.ports):
-                cluster.pin(port, cores[number % len(cores)])
-            for name, sql in data.queries.items():
-                rows = cluster.query(sql).rows
-                check(rows, expected.setdefault(name, rows), data)
-            seconds[nodes] = time_all(session, cluster, data, report)
-            check_colocated_join(cluster, report)
-        if nodes > len(cores):
-            report.notes.append(f"{nodes} nodes shared {len(cores)} cores: go by CPU time.")
-    speed_up = seconds[1] / seconds[2]
-    report.notes.append(f"Two nodes are {speed_up:.2f} times as fast as one.")
-    if len(cores) >= 2 and speed_up < LEAST_SPEED_UP:
+    start = partial(pinned_cluster, session, data=data, expected={}, report=report)
+    with start(1) as one, start(2) as two:
+        alone, together = time_in_turns(session, [one, two], data, report)
+    report.notes.append(f"Two nodes are {alone / together:.2f} times as fast as one.")
+    if len(os.sched_getaffinity(0)) >= 2 and alone / together < LEAST_SPEED_UP:
         report.failures.append(f"two nodes should be {LEAST_SPEED_UP} times as fast as one")
+    for nodes in (4, 8):
+        if nodes <= session.most_nodes:
+            with start(nodes) as cluster:
+                time_in_turns(session, [cluster], data, report)

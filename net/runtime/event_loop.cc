@@ -1,5 +1,7 @@
 #include "net/runtime/event_loop.h"
 
+#include <sched.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -38,6 +40,21 @@ struct Loop {
   // libuv's own timers count whole milliseconds, which is longer than a commit.
   int alarm_descriptor = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 };
+
+// From Linux 6.12 on, a thread that asks for short time slices gets a busy core as soon as it
+// wakes, with no greater share of it. Earlier kernels ignore the wish.
+void AskForShortSlices() {
+  struct {  // sched_setattr(2), which this C library does not declare.
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime_ns, deadline_ns, period_ns;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.runtime_ns = 300'000;
+  if (attributes.policy == SCHED_OTHER) (void)syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
 
 struct SignalWatcher {
   explicit SignalWatcher(Job on_signal) : job(std::move(on_signal)) {}
@@ -173,6 +190,7 @@ void EventLoop::FinishTurn() {
 
 void EventLoop::Run() {
   running_loop = this;
+  AskForShortSlices();
   SetBlockCacheEnabled(true);
   uv_run(uv(), UV_RUN_DEFAULT);
   SetBlockCacheEnabled(false);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/overloaded.h"
+#include "sql/function/function.h"
 #include "sql/plan/join_keys.h"
 #include "sql/plan/walk.h"
 #include "tablet/scan/statistics.h"
@@ -217,6 +218,9 @@ double Estimator::Narrow(const Expr& condition) {
     }
     case Kind::kCompare:
       return NarrowComparison(condition);
+    case Kind::kCall:
+      // NOT LIKE and the other negated matches.
+      return condition.function->function->name.starts_with("!~") ? 1 - kOtherShare : kOtherShare;
     default:
       return condition.is(Kind::kColumn) ? 0.5 : kOtherShare;
   }
