@@ -53,7 +53,14 @@ def chosen(session: Session, queries: dict[str, str]) -> dict[str, str]:
 
 def load(engine: SqlEngine, data: DataSet) -> float:
     engine.create(data.schema, data.keys)
-    return sum(engine.load(table, csv) for table, csv in data.tables.items())
+    seconds = 0.0
+    for table, csv in data.tables.items():
+        # Or else whoever goes first pays for bringing the file into the page cache.
+        with csv.open("rb") as file:
+            while file.read(1 << 24):
+                pass
+        seconds += engine.load(table, csv)
+    return seconds
 
 
 def check(rows: Rows, expected: Rows, data: DataSet, is_truncated: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Queries on several nodes, none of which holds a whole table."""
 
 import itertools
+import math
 import os
 import re
 from collections import defaultdict
@@ -82,7 +83,8 @@ def time_in_turns(session: Session, clusters: list[Colonnade], data: DataSet,
     sent = {cluster: cluster.bytes_exchanged() for cluster in clusters}
     for _, name, cluster in itertools.product(range(session.runs), data.queries, clusters):
         times[cluster][name].append(cluster.query(data.queries[name]).seconds)
-    totals = [sum(map(median, times[cluster].values())) for cluster in clusters]
+    totals: list[float] = [
+        math.fsum(median(runs) for runs in times[cluster].values()) for cluster in clusters]
     for cluster, total in zip(clusters, totals):
         busiest = max(cluster.cpu_seconds(port) - before for port, before in cpu[cluster].items())
         exchanged = (cluster.bytes_exchanged() - sent[cluster]) / 1e6
