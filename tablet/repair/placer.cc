@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/random.h"
+#include "catalog/leaving.h"
 #include "catalog/replication.h"
 #include "catalog/settings.h"
 
@@ -183,7 +184,8 @@ const Placer::Node* Placer::PickTarget(const Tablet& tablet, std::span<const Nod
   };
   const Node* best = nullptr;
   for (const Node& node : nodes_) {
-    const bool may = allowed[node.place] || (urgency == Urgency::kAnywhere && HasTag(table, node));
+    const bool may = allowed[node.place] || (urgency == Urgency::kAnywhere && HasTag(table, node) &&
+                                             !catalog::IsLeaving(catalog_, node.id));
     if (!may || Contains(others, node.id) || !HasRoom(node, tablet, Urgency::kAtOnce)) continue;
     if (best == nullptr || drawbacks(node) < drawbacks(*best)) best = &node;
   }

@@ -120,7 +120,8 @@ Schedule MakeSchedule(const catalog::Catalog& catalog, const ClusterView& view,
 
   if (schedule.changes.empty()) CancelImpossibleDrain(catalog, view, schedule);
   for (const Placer::Node& node : placer.nodes()) {
-    if (node.draining && !checkup.holds_any[node.place]) schedule.drained.push_back(node.id);
+    if (node.draining && (!checkup.holds_any[node.place] || catalog::IsLeaving(catalog, node.id)))
+      schedule.drained.push_back(node.id);
   }
   schedule.at_rest = schedule.changes.empty() && checkup.findings.empty() && checkup.moving == 0 &&
                      schedule.drained.empty();

@@ -7,6 +7,7 @@
 #include <functional>
 #include <set>
 
+#include "catalog/leaving.h"
 #include "test/support/modelled_cluster.h"
 
 namespace colonnade::tablet {
@@ -77,6 +78,17 @@ TEST(Scheduler, ColocatedTabletsComeTogetherAndStaySoThroughRepairAndBalance) {
   expect_together();
   cluster.AddNode();
   expect_together();
+}
+
+TEST(Scheduler, ALeavingNodeGoesEvenIfALateTableLiesOnIt) {
+  ModelledCluster cluster;
+  const NodeId leaving = cluster.AddNode();
+  for (int node = 0; node < 2; ++node) cluster.AddNode();
+  cluster.AddTable(3, kMiB);
+  cluster.catalog().draining.Set(leaving, catalog::kLeaving);
+  const Schedule schedule = MakeSchedule(cluster.catalog(), cluster.view(), 0);
+  EXPECT_TRUE(schedule.changes.empty());
+  EXPECT_EQ(schedule.drained, std::vector{leaving});
 }
 
 TEST(Scheduler, ReplicasFollowTheTablesNumberUpAndDown) {

@@ -129,6 +129,7 @@ Status Refound(Runtime runtime, Remains remains, const Roster& roster) {
   state.Apply({.position = {term, state.version() + 1}, .configuration = roster.ToConfiguration()});
   state.snapshot.committed_by = term;
   ForgetLostReplicas(state.catalog, identity.node);
+  state.catalog.draining = {};  // The survivor must stay, even if it was leaving.
 
   // First of all, so that no state in between can meet the old members.
   identity.cluster = ClusterId{RandomId(runtime.random)};
