@@ -12,6 +12,40 @@ uint64_t& TotalOf(Tablet& tablet, PartContent content) {
   return content == PartContent::kMarks ? tablet.marks : tablet.past_rows;
 }
 
+std::vector<std::string_view> InnerNamesOf(const Table* table) {
+  std::vector<std::string_view> names;
+  if (table == nullptr) return names;
+  for (const Index& index : table->indexes) names.emplace_back(index.name);
+  for (const Key& key : table->keys) names.emplace_back(key.name);
+  for (const Partition& partition : table->partitions) {
+    if (!partition.name.empty()) names.emplace_back(partition.name);
+  }
+  return names;
+}
+
+bool Refers(const Table& table) {
+  const auto has_default = [](const Column& column) { return !column.default_sql.empty(); };
+  return !table.foreign_keys.empty() || table.staged_for != ObjectId{} ||
+         std::ranges::any_of(table.columns, has_default);
+}
+
+// `next` is null if the table goes.
+void Reindex(Catalog& catalog, ObjectId id, const Table* next) {
+  const std::vector<std::string_view> before = InnerNamesOf(catalog.FindTable(id));
+  const std::vector<std::string_view> after = InnerNamesOf(next);
+  const auto count = [&](std::string_view name, int change) {
+    std::pair key(std::string(name), id);
+    const uint32_t* known = catalog.inner_names.Find(key);
+    const int64_t uses = int64_t{known == nullptr ? 0 : *known} + change;
+    uses > 0 ? catalog.inner_names.Set(std::move(key), uses) : catalog.inner_names.Erase(key);
+  };
+  auto [gone, added] = std::ranges::mismatch(before, after);
+  for (; gone != before.end(); ++gone) count(*gone, -1);
+  for (; added != after.end(); ++added) count(*added, 1);
+  next != nullptr&& Refers(*next) ? catalog.referring_tables.Set(id, true)
+                                  : catalog.referring_tables.Erase(id);
+}
+
 }  // namespace
 
 std::optional<size_t> Table::FindColumn(std::string_view column_name) const {
@@ -110,6 +144,17 @@ std::vector<const Object*> Catalog::Children(ObjectId parent) const {
     children.push_back(&objects.at(name->second));
   }
   return children;
+}
+
+void Catalog::SetTable(std::shared_ptr<const Table> table) {
+  const ObjectId id = table->id;
+  Reindex(*this, id, table.get());
+  tables.Set(id, std::move(table));
+}
+
+void Catalog::EraseTable(ObjectId id) {
+  Reindex(*this, id, nullptr);
+  tables.Erase(id);
 }
 
 uint64_t Catalog::CountRows(const Table& table) const {

@@ -92,6 +92,10 @@ struct Catalog {
   std::vector<const Object*> Children(ObjectId parent) const;  // By name.
   uint64_t CountRows(const Table& table) const;                // That are live.
 
+  // These two keep what is derived from `tables` in step with it.
+  void SetTable(std::shared_ptr<const Table> table);
+  void EraseTable(ObjectId id);
+
   Version version = 0;
   int64_t time_micros = 0;  // Of the latest commit, since 1970. Never runs backwards.
   uint32_t feature_level = 1;
@@ -102,6 +106,10 @@ struct Catalog {
   PersistentMap<ObjectId, Object> objects;
   PersistentMap<std::pair<ObjectId, std::string>, ObjectId> names;
   PersistentMap<ObjectId, std::shared_ptr<const Table>> tables;
+  // Derived: how many indexes, keys and partitions of a table have a name.
+  PersistentMap<std::pair<std::string, ObjectId>, uint32_t> inner_names;
+  // Derived: the tables that may name another object, in a default, a foreign key or `staged_for`.
+  PersistentMap<ObjectId, bool> referring_tables;
   PersistentMap<ObjectId, std::shared_ptr<const View>> views;
   PersistentMap<ObjectId, Sequence> sequences;
   PersistentMap<TabletId, std::shared_ptr<const Tablet>> tablets;

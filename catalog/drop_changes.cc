@@ -13,8 +13,9 @@ std::vector<const Object*> PartsOfTable(const Catalog& catalog, ObjectId id) {
   for (const auto& [sequence_id, sequence] : catalog.sequences) {
     if (sequence.owner_table == id) parts.push_back(&catalog.objects.at(sequence_id));
   }
-  for (const auto& [table_id, table] : catalog.tables) {
-    if (table->staged_for == id) parts.push_back(&catalog.objects.at(table_id));
+  for (const auto& [table_id, refers] : catalog.referring_tables) {
+    if (catalog.tables.at(table_id)->staged_for == id)
+      parts.push_back(&catalog.objects.at(table_id));
   }
   return parts;
 }

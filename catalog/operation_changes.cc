@@ -5,6 +5,16 @@
 #include "catalog/settings.h"
 
 namespace colonnade::catalog {
+namespace {
+
+bool IsDrained(const Catalog& catalog, NodeId node) {
+  for (const auto& [id, tablet] : catalog.tablets) {
+    if (MustKeep(*tablet, node)) return false;
+  }
+  return catalog.draining.contains(node);
+}
+
+}  // namespace
 
 Status Make(Catalog& catalog, const pb::SetSetting& change) {
   const Setting* setting = TRY(FindSetting(change.name()));
@@ -17,23 +27,19 @@ Status Make(Catalog& catalog, const pb::SetSetting& change) {
   return Ok();
 }
 
-// Said of a node that is draining already and holds nothing, it makes the node leave.
 Status Make(Catalog& catalog, const pb::SetDraining& change) {
   const NodeId node{change.node()};
   if (!catalog.members.contains(node)) {
     return Error(sqlstate::kSerializationFailure, "the node left the cluster meanwhile");
   }
-  if (!change.draining()) {
+  if (change.leaving()) {
+    if (IsDrained(catalog, node)) catalog.draining.Set(node, kLeaving);
+  } else if (!change.draining()) {
     if (IsLeaving(catalog, node))
       return Error(sqlstate::kNotInPrerequisiteState, "the node is already leaving the cluster");
     catalog.draining.Erase(node);
   } else if (!catalog.draining.contains(node)) {
     catalog.draining.Set(node, catalog.version);
-  } else {
-    for (const auto& [id, tablet] : catalog.tablets) {
-      if (MustKeep(*tablet, node)) return Ok();
-    }
-    catalog.draining.Set(node, kLeaving);
   }
   return Ok();
 }

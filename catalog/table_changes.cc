@@ -74,14 +74,13 @@ Status Amend(Catalog& catalog, Table table) {
 }  // namespace
 
 void PutTable(Catalog& catalog, Table table) {
-  const ObjectId id = table.id;
-  catalog.tables.Set(id, std::make_shared<const Table>(std::move(table)));
+  catalog.SetTable(std::make_shared<const Table>(std::move(table)));
 }
 
 void EndDefinition(Catalog& catalog, ObjectId id, Transition transition) {
   const std::shared_ptr<const Table> table = catalog.tables.at(id);
   catalog.past.tables.Set({id, table->revision}, {table, catalog.version, transition});
-  catalog.tables.Erase(id);
+  catalog.EraseTable(id);
   for (const TabletId tablet_id : table->tablets()) {
     Tablet tablet = *catalog.tablets.at(tablet_id);
     if (tablet.table != id) continue;

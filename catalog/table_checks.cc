@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "base/types/well_formed.h"
 #include "base/vector/compare.h"
@@ -130,7 +131,7 @@ Status CheckLists(const Table& table) {
 }
 
 Status CheckPartitions(const Table& table) {
-  std::set<std::string_view> names;
+  std::unordered_set<std::string_view> names(table.partitions.size());
   const Partition* fallback = nullptr;
   for (const Partition& partition : table.partitions) {
     if (!names.insert(partition.name).second) {
@@ -153,7 +154,8 @@ Status Normalize(Table& table) {
   for (const Column& column : table.columns) {
     table.next_column_id = std::max(table.next_column_id, Raw(column.id) + 1);
   }
-  std::ranges::stable_sort(table.partitions, ComesBefore);
+  if (!std::ranges::is_sorted(table.partitions, ComesBefore))
+    std::ranges::stable_sort(table.partitions, ComesBefore);
   return CheckPartitions(table);
 }
 

@@ -30,6 +30,7 @@ struct Copy {
 
   // Coming in: the table, and the place among its columns of each field of a line.
   ObjectId table{};
+  std::string partition;  // Empty unless the statement names one.
   std::vector<size_t> columns;
 };
 

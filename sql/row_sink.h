@@ -26,4 +26,12 @@ class RowSink {
   virtual void WhenNotFull(Job resume) = 0;
 };
 
+class DiscardingSink final : public RowSink {
+ public:
+  bool needs_order() const override { return false; }
+  Status Consume(Batch, uint64_t) override { return Ok(); }
+  bool IsFull() const override { return false; }
+  void WhenNotFull(Job resume) override { resume(); }
+};
+
 }  // namespace colonnade::sql

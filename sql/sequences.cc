@@ -17,11 +17,9 @@ void CountInPlan(const Plan& plan, Draws& draws) {
 Result<const catalog::Object*> ResolveSequence(std::string_view name,
                                                const catalog::Catalog& catalog,
                                                const Session& session) {
-  const auto parsed = ParseQualifiedName(name);
-  ast::QualifiedName sequence = parsed.ok() ? **parsed : ast::QualifiedName{.name = name};
-  sequence.position = 0;
+  const auto sequence = TRY(ParseLooseName(name));
   const SystemTables none;
-  return TRY(GetNamed(ast::ObjectType::kSequence, sequence, {catalog, session, none})).object;
+  return TRY(GetNamed(ast::ObjectType::kSequence, *sequence, {catalog, session, none})).object;
 }
 
 std::vector<ResultColumn> SequenceColumns() {

@@ -10,12 +10,15 @@
 #include "base/types/text_output.h"
 #include "base/types/type_name.h"
 #include "base/types/utf8.h"
+#include "base/work_meter.h"
 
 namespace colonnade {
 namespace {
 
 constexpr std::string_view kEscapeLetters = "\"\\bfnrt/";
 constexpr std::string_view kEscapedCharacters = "\"\\\b\f\n\r\t/";
+
+constexpr size_t kMembersWorthCharging = 4096;
 
 void SkipSpace(std::string_view& text) {
   ConsumeWhile(text, [](char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; });
@@ -283,12 +286,24 @@ std::string JsonView::Unquoted() const {
   }
 }
 
+JsonView::Reader::Reader(const JsonView& value) : has_keys_(value.kind() == Kind::kObject) {
+  if (value.kind() >= Kind::kArray)
+    rest_ = TrimSpace(value.text_.substr(1, value.text_.size() - 2));
+}
+
+JsonView::Member JsonView::Reader::Next() {
+  std::string key = has_keys_ ? ConsumeValue(rest_).Unquoted() : "";
+  return {std::move(key), ConsumeValue(rest_)};
+}
+
 std::vector<JsonView::Member> JsonView::Members() const {
   std::vector<Member> members;
-  if (kind() < Kind::kArray) return members;
-  for (std::string_view rest = TrimSpace(text_.substr(1, text_.size() - 2)); !rest.empty();) {
-    std::string key = kind() == Kind::kObject ? ConsumeValue(rest).Unquoted() : "";
-    members.push_back({std::move(key), ConsumeValue(rest)});
+  for (Reader reader(*this); !reader.at_end(); members.push_back(reader.Next())) {
+    // Growing holds the old list and one of twice its size.
+    if (members.size() == members.capacity() && members.size() >= kMembersWorthCharging &&
+        !WorkMeter::CheckRoom(3 * members.size() * sizeof(Member)).ok()) {
+      break;
+    }
   }
   return members;
 }

@@ -29,13 +29,15 @@ class JsonView {
   // In the order of jsonb.
   enum class Kind : uint8_t { kNull, kString, kNumber, kBoolean, kArray, kObject };
   struct Member;
+  class Reader;
 
   explicit JsonView(std::string_view valid_json);
 
   Kind kind() const;
   std::string_view text() const { return text_; }  // Without the space around it.
   std::string Unquoted() const;                    // A string's content; else text().
-  // An object's members, or an array's elements with no keys; else nothing.
+  // An object's members, or an array's elements with no keys; else nothing. A long list is charged
+  // to the WorkMeter, and is cut short if that stops: a caller under one must check it afterwards.
   std::vector<Member> Members() const;
 
  private:
@@ -45,6 +47,19 @@ class JsonView {
 struct JsonView::Member {
   std::string key;
   JsonView value;
+};
+
+// The same members one at a time, which takes no memory.
+class JsonView::Reader {
+ public:
+  explicit Reader(const JsonView& value);
+
+  bool at_end() const { return rest_.empty(); }
+  Member Next();
+
+ private:
+  std::string_view rest_;
+  bool has_keys_;
 };
 
 }  // namespace colonnade

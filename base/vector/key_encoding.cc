@@ -95,9 +95,11 @@ void AppendJsonb(const JsonView& value, std::string& out) {
   out += static_cast<char>(1 + static_cast<int>(value.kind()));
   if (value.kind() == JsonView::Kind::kNumber) return AppendJsonNumber(value.text(), out);
   if (value.kind() < JsonView::Kind::kArray) return AppendString(value.Unquoted(), out);
-  const std::vector<JsonView::Member> members = value.Members();
-  AppendFixed(static_cast<int32_t>(members.size()), out);
-  for (const auto& [key, member] : members) {
+  int32_t count = 0;
+  for (JsonView::Reader reader(value); !reader.at_end(); reader.Next()) ++count;
+  AppendFixed(count, out);
+  for (JsonView::Reader reader(value); !reader.at_end();) {
+    const auto [key, member] = reader.Next();
     AppendString(key, out);
     AppendJsonb(member, out);
   }

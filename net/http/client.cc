@@ -207,13 +207,4 @@ Result<HttpAnswer> Send(const Address& server, const HttpPost& post,
   return Transfer(post, interrupted).Run(server);
 }
 
-std::string PercentEncode(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char c : text) {
-    const bool plain = c < 0x80 && (std::isalnum(c) || c == '-' || c == '_' || c == '.');
-    encoded += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
-  }
-  return encoded;
-}
-
 }  // namespace colonnade::net

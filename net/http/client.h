@@ -38,6 +38,4 @@ struct HttpPost {
 Result<HttpAnswer> Send(const Address& server, const HttpPost& post,
                         const std::atomic<bool>& interrupted);
 
-std::string PercentEncode(std::string_view text);
-
 }  // namespace colonnade::net

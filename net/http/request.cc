@@ -1,6 +1,7 @@
 #include "net/http/request.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 
 #include "base/types/ascii.h"
@@ -28,6 +29,15 @@ std::string_view HttpRequest::path() const {
 std::string_view HttpRequest::query() const {
   const size_t mark = target.find('?');
   return mark == std::string::npos ? "" : std::string_view(target).substr(mark + 1);
+}
+
+std::string PercentEncode(std::string_view text) {
+  std::string encoded;
+  for (const unsigned char c : text) {
+    const bool plain = c < 0x80 && (std::isalnum(c) || c == '-' || c == '_' || c == '.');
+    encoded += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+  }
+  return encoded;
 }
 
 Result<std::string> PercentDecode(std::string_view text) {

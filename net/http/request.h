@@ -29,6 +29,7 @@ struct HttpRequest {
   bool keep_alive = false;
 };
 
+std::string PercentEncode(std::string_view text);
 Result<std::string> PercentDecode(std::string_view text);
 // "a=1&b=x+y". A key without a value has an empty one.
 Result<NameValues> ParseQueryString(std::string_view query);

@@ -11,6 +11,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
 
 #include "net/runtime/block_cache.h"
 
@@ -58,6 +61,9 @@ void KeepFreedMemoryFor(Duration delay) {
   mi_option_set(mi_option_segment_decommit_delay, delay / 1ms);
 }
 
+std::mutex askers_mutex;
+constinit std::vector<Job*> askers;
+
 }  // namespace
 
 void TuneAllocator(size_t memory_limit) {
@@ -74,16 +80,34 @@ void ReleaseFreedMemory() {
   if (HasMimalloc()) mi_collect(/*force=*/true);
 }
 
-void KeepWithinLimit() {
+void KeepWithinLimit() { MakeRoomFor(0); }
+
+void MakeRoomFor(size_t bytes) {
+  if (sizes_file < 0) return;
   thread_local Instant next_look;
   const Instant now = std::chrono::steady_clock::now();
-  if (sizes_file < 0 || now < next_look) return;
+  if (now < next_look && bytes < resident_limit / 32) return;
   next_look = now + 20ms;
-  const size_t resident = ResidentBytes();
+  const size_t resident = ResidentBytes() + bytes;
   const bool is_near = resident > resident_limit / 4 * 3;
   const bool is_beyond = resident > resident_limit;
   KeepFreedMemoryFor(is_beyond ? 0ms : is_near ? 25ms : kKeepFreedMemory);
-  if (is_beyond) ReleaseFreedMemory();
+  if (!is_beyond) return;
+  {
+    const std::lock_guard lock(askers_mutex);
+    for (Job* ask : askers) (*ask)();
+  }
+  ReleaseFreedMemory();
+}
+
+RoomRequests::RoomRequests(Job ask) : ask_(std::move(ask)) {
+  const std::lock_guard lock(askers_mutex);
+  askers.push_back(&ask_);
+}
+
+RoomRequests::~RoomRequests() {
+  const std::lock_guard lock(askers_mutex);
+  std::erase(askers, &ask_);
 }
 
 std::string_view AllocatorName() {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "base/callback.h"
 #include "base/runtime/clock.h"
 
 // Touching fresh pages costs more than most queries do, so the process keeps freed memory for a
@@ -20,6 +21,23 @@ void ReleaseFreedMemory();
 // For a thread that has just done some work. Now and then it looks at the resident size: near the
 // limit freed memory is kept only briefly, and beyond it not at all.
 void KeepWithinLimit();
+
+// For a thread that is about to take so much. If that would pass the limit, all threads give their
+// freed memory back.
+void MakeRoomFor(size_t bytes);
+
+// While it lives, `ask` is called on any thread that needs room. It should have the owner's threads
+// call ReleaseFreedMemory, as none can do that for another.
+class RoomRequests {
+ public:
+  explicit RoomRequests(Job ask);
+  RoomRequests(const RoomRequests&) = delete;
+  RoomRequests& operator=(const RoomRequests&) = delete;
+  ~RoomRequests();
+
+ private:
+  Job ask_;
+};
 
 // What really serves `malloc` and `new`: "mimalloc" or "system".
 std::string_view AllocatorName();

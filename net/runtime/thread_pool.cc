@@ -6,7 +6,6 @@
 #include <optional>
 #include <utility>
 
-#include "net/runtime/allocator.h"
 #include "net/runtime/thread.h"
 
 namespace colonnade::net {
@@ -15,6 +14,7 @@ struct ThreadPool::Worker {
   std::condition_variable wake;
   bool asleep = false;
   bool has_worked = false;
+  bool must_release = false;
   std::optional<Thread> thread;
 };
 
@@ -63,12 +63,26 @@ void ThreadPool::Sleep(Worker& worker, std::unique_lock<std::mutex>& lock) {
   worker.asleep = true;
   sleeping_.push_back(&worker);
   const auto woken = [&] { return !worker.asleep || stopped_; };
-  if (worker.has_worked && !worker.wake.wait_for(lock, kKeepFreedMemory, woken)) {
+  const auto needed = [&] { return woken() || worker.must_release; };
+  if (worker.has_worked && !worker.wake.wait_for(lock, kKeepFreedMemory, needed)) {
+    worker.must_release = true;
+  }
+  for (; !woken(); worker.wake.wait(lock, needed)) {
+    if (!std::exchange(worker.must_release, false)) continue;
+    worker.has_worked = false;
     lock.unlock();
     ReleaseFreedMemory();
     lock.lock();
   }
-  worker.wake.wait(lock, woken);
+}
+
+// Those that are awake look for themselves.
+void ThreadPool::AskForRoom() {
+  const std::lock_guard lock(mutex_);
+  for (Worker* worker : sleeping_) {
+    worker->must_release = worker->has_worked;
+    if (worker->must_release) worker->wake.notify_one();
+  }
 }
 
 Job ThreadPool::TakeJob() {
@@ -92,9 +106,9 @@ void ThreadPool::Work(Worker& worker) {
     lock.unlock();
     job();
     job = {};
-    worker.has_worked = true;
     KeepWithinLimit();
     lock.lock();
+    worker.has_worked = true;
   }
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/callback.h"
+#include "net/runtime/allocator.h"
 
 namespace colonnade::net {
 
@@ -29,6 +30,7 @@ class ThreadPool {
   void Work(Worker& worker);
   Job TakeJob();
   void Sleep(Worker& worker, std::unique_lock<std::mutex>& lock);
+  void AskForRoom();
 
   std::mutex mutex_;  // Guards the next five.
   std::deque<Job> jobs_;
@@ -37,6 +39,7 @@ class ThreadPool {
   std::vector<Worker*> sleeping_;  // The last to fall asleep wakes first: its cache is warmest.
   bool stopped_ = false;
   std::vector<std::unique_ptr<Worker>> workers_;
+  RoomRequests room_requests_{[this] { AskForRoom(); }};
 };
 
 }  // namespace colonnade::net

@@ -11,12 +11,12 @@
 
 #include "base/crypto.h"
 #include "base/types/utf8.h"
+#include "catalog/labels.h"
 #include "node/cluster/feed/feed.h"
 
 namespace colonnade::node {
 namespace {
 
-constexpr size_t kMaxLabelBytes = 256;
 constexpr uint64_t kMaxMilliseconds = std::chrono::days(365) / 1ms;
 
 // Each getter is empty if its option is absent or bad. The first fault is kept for Finish.
@@ -112,8 +112,8 @@ class OptionReader {
 void ReadCommonOptions(OptionReader& reader, RequestOptions& options) {
   options.database = reader.Text("database").value_or(options.database);
   if (const std::optional<std::string> label = reader.Text("label")) {
-    if (label->empty() || label->size() > kMaxLabelBytes) {
-      reader.Refuse("label", fmt::format("must have from 1 to {} bytes", kMaxLabelBytes));
+    if (label->empty() || label->size() > catalog::kMaxLabelBytes) {
+      reader.Refuse("label", fmt::format("must have from 1 to {} bytes", catalog::kMaxLabelBytes));
     }
     options.label = *label;
   }

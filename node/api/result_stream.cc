@@ -36,7 +36,7 @@ bool ResultStream::IsFull() const {
 
 void ResultStream::WhenNotFull(Job resume) {
   std::unique_lock lock(mutex_);
-  waiting_.push_back(std::move(resume));
+  waiting_.Add(std::move(resume));
   ResumeIfRoom(std::move(lock));
 }
 
@@ -47,10 +47,7 @@ void ResultStream::Interrupt(Error reason) {
 }
 
 void ResultStream::ResumeIfRoom(std::unique_lock<std::mutex> lock) {
-  if (IsFullLocked()) return;
-  const std::vector<Job> waiting = std::exchange(waiting_, {});
-  lock.unlock();
-  for (const Job& resume : waiting) resume();
+  if (!IsFullLocked()) waiting_.Resume(std::move(lock));
 }
 
 std::vector<Buffer> ResultStream::TakeEncoded() {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/async/waiting_jobs.h"
 #include "base/runtime/executor.h"
 #include "net/http/exchange.h"
 #include "node/api/responses.h"
@@ -60,7 +61,7 @@ class ResultStream final : public ResultSink, public std::enable_shared_from_thi
   size_t unsent_bytes_ = 0;
   bool send_posted_ = false;
   std::optional<Error> interruption_;
-  std::vector<Job> waiting_;
+  WaitingJobs waiting_;
 };
 
 }  // namespace colonnade::node

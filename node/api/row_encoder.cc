@@ -12,6 +12,7 @@
 #include "base/types/json.h"
 #include "base/types/text_output.h"
 #include "base/types/type_name.h"
+#include "base/vector/cell_bytes.h"
 #include "node/api/responses.h"
 #include "sql/load/parquet/file_writer.h"
 
@@ -156,23 +157,13 @@ struct Cells {
   Cells(const Vector& vector, const ResultStyle& style, const TimeZone& zone)
       : context{vector.type(), style, zone},
         write(IsDelimited(style.format) ? FieldWriter(context) : JsonWriter(context)),
-        view(vector.view<char>()),
-        width(WidthOf(vector.type().physical())),
-        strings(vector.type().physical() == Physical::kString) {}
+        bytes(vector) {}
 
-  void Append(size_t row, std::string& out) const {
-    const char* slot = view.values + view.slot(row) * width;
-    write(
-        context,
-        strings ? reinterpret_cast<const StringRef*>(slot)->view() : std::string_view(slot, width),
-        out);
-  }
+  void Append(size_t row, std::string& out) const { write(context, bytes[row], out); }
 
   CellContext context;
   CellWriter write;
-  VectorView<char> view;
-  size_t width;
-  bool strings;
+  CellBytes bytes;
 };
 
 }  // namespace
@@ -245,7 +236,7 @@ void RowEncoder::AppendRows(const Batch& batch, std::string& out) {
     for (size_t i = 0; i < columns.size(); ++i) {
       if (i > 0) out += delimiter;
       if (objects) out += keys_[i];
-      if (!columns[i].view.is_null(row)) {
+      if (!columns[i].bytes.is_null(row)) {
         columns[i].Append(row, out);
       } else if (arrays || objects) {
         out += "null";

@@ -111,15 +111,12 @@ bool Execution::IsFull() const {
 
 void Execution::WhenNotFull(Job resume) {
   std::unique_lock lock(mutex_);
-  producers_.push_back(std::move(resume));
+  producers_.Add(std::move(resume));
   ResumeIfRoom(std::move(lock));
 }
 
 void Execution::ResumeIfRoom(std::unique_lock<std::mutex> lock) {
-  if (IsFullLocked()) return;
-  const std::vector<Job> producers = std::exchange(producers_, {});
-  lock.unlock();
-  for (const Job& resume : producers) resume();
+  if (!IsFullLocked()) producers_.Resume(std::move(lock));
 }
 
 }  // namespace colonnade::node::postgres

@@ -12,6 +12,7 @@
 
 #include "base/async/promise.h"
 #include "base/async/task.h"
+#include "base/async/waiting_jobs.h"
 #include "base/memory_account.h"
 #include "node/cluster/connection.h"
 #include "node/postgres/row_writer.h"
@@ -76,7 +77,7 @@ class Execution final : public ResultSink {
   size_t bytes_ = 0;
   MemoryAccount stored_;          // Those bytes, if it stores.
   std::optional<Error> failure_;  // What Consume answers.
-  std::vector<Job> producers_;
+  WaitingJobs producers_;
   std::optional<Promise<bool>> waiter_;
 };
 

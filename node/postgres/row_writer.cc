@@ -2,6 +2,7 @@
 
 #include "base/types/binary_format.h"
 #include "base/types/text_output.h"
+#include "base/vector/cell_bytes.h"
 #include "net/postgres/backend.h"
 #include "sql/load/copy/records.h"
 #include "sql/pg_catalog/oids.h"
@@ -19,26 +20,16 @@ constexpr size_t kMaxRowBytes = size_t{1} << 30;
 class RowWriter::Cells {
  public:
   Cells(const Vector& vector, bool binary)
-      : type_(vector.type()),
-        view_(vector.view<char>()),
-        strings_(type_.physical() == Physical::kString ? vector.values<StringRef>() : nullptr),
-        width_(WidthOf(type_.physical())),
-        binary_(binary) {}
+      : type_(vector.type()), bytes_(vector), binary_(binary) {}
 
-  bool is_null(size_t row) const { return view_.is_null(row); }
+  bool is_null(size_t row) const { return bytes_.is_null(row); }
   void Append(size_t row, const TimeZone& zone, std::string& out) const {
-    const size_t slot = view_.slot(row);
-    const std::string_view bytes = strings_ != nullptr
-                                       ? strings_[slot].view()
-                                       : std::string_view(view_.values + slot * width_, width_);
-    binary_ ? AppendBinary(type_, bytes, out) : AppendText(type_, bytes, out, zone);
+    binary_ ? AppendBinary(type_, bytes_[row], out) : AppendText(type_, bytes_[row], out, zone);
   }
 
  private:
   Type type_;
-  VectorView<char> view_;
-  const StringRef* strings_;
-  size_t width_;
+  CellBytes bytes_;
   bool binary_;
 };
 

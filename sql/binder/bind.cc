@@ -3,7 +3,7 @@
 
 #include "base/overloaded.h"
 #include "catalog/edit.pb.h"
-#include "sql/binder/limits.h"
+#include "sql/binder/caps.h"
 #include "sql/binder/session_settings.h"
 #include "sql/binder/statements.h"
 #include "sql/command_columns.h"

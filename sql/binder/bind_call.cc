@@ -6,7 +6,7 @@
 #include "sql/binder/binder.h"
 #include "sql/binder/suggest.h"
 #include "sql/function/registry.h"
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 
 namespace colonnade::sql {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "base/types/type_name.h"
 #include "sql/binder/binder.h"
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 
 namespace colonnade::sql {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/work_meter.h"
 #include "sql/binder/binder.h"
 #include "sql/exec/expr/evaluator.h"
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 #include "sql/parser/parse.h"
 
 namespace colonnade::sql {
@@ -18,7 +18,6 @@ using Kind = ast::Expr::Kind;
 
 // Spelled-out casts and rewritten forms make a bound expression deeper than it was written.
 constexpr uint32_t kMaxBoundDepth = kMaxDepth + kMaxDepth / 4;
-constexpr uint32_t kMaxBoundParts = 2'000'000;
 
 Status CheckSize(const Expr& expr) {
   if (expr.depth > kMaxBoundDepth) return TooDeep();

@@ -25,7 +25,7 @@ std::vector<ast::Expr> SeparateCalls(ast::ExprList functions) {
 
 }  // namespace
 
-Status Rename(NamedValues& columns, ast::List<ast::Name> names, std::string_view owner) {
+Status ApplyAliases(NamedValues& columns, ast::List<ast::Name> names, std::string_view owner) {
   if (names.size() > columns.size()) {
     return Error(sqlstate::kInvalidColumnReference,
                  "\"{}\" has {} columns available but {} columns specified", owner, columns.size(),
@@ -91,7 +91,7 @@ Result<Binder::FromResult> Binder::BindFromItem(const ast::FromItem& item, const
     range.name = item.alias.text;
     range.schema = {};
   }
-  TRY(Rename(range.columns, item.column_aliases, range.name));
+  TRY(ApplyAliases(range.columns, item.column_aliases, range.name));
   FromResult result{std::move(bound->plan)};
   result.ranges.push_back(std::move(range));
   return result;

@@ -3,8 +3,8 @@
 
 #include "base/work_meter.h"
 #include "sql/binder/binder.h"
+#include "sql/limits.h"
 #include "sql/optimizer/unnest/shapes.h"
-#include "sql/parser/limits.h"
 #include "sql/parser/parse.h"
 #include "sql/plan/walk.h"
 

@@ -3,9 +3,7 @@
 
 #include "base/work_meter.h"
 #include "sql/binder/binder.h"
-#include "sql/optimizer/unnest/unnest.h"
-#include "sql/parser/limits.h"
-#include "sql/parser/parse.h"
+#include "sql/limits.h"
 #include "sql/plan/walk.h"
 
 namespace colonnade::sql {
@@ -33,28 +31,6 @@ Plan ValuesPlan(std::vector<Exprs> rows, const Symbols& symbols) {
     for (size_t row = 0; row < rows.size(); ++row) column.Set(row, rows[row][i]->value);
   }
   return MakePlan(op::Values{symbols, std::move(ready)});
-}
-
-size_t CountParts(const Plan& plan) {
-  size_t parts = 0;
-  ForEachExpr(plan.operation, [&](const ExprPtr& expr) { parts += expr->parts; });
-  for (const Plan& input : plan.inputs) parts += CountParts(input);
-  return parts;
-}
-
-// A shared part takes no memory, but each pass and EXPLAIN go through it at every use.
-Status CheckParts(const Plan& plan) {
-  constexpr size_t kMaxPartsOfStatement = 10'000'000;
-  const size_t parts = CountParts(plan);
-  if (parts <= kMaxPartsOfStatement) return WorkMeter::Check(parts);
-  return Error(sqlstate::kStatementTooComplex,
-               "the statement's expressions have more than {} parts", kMaxPartsOfStatement);
-}
-
-template <typename T>
-void AddAll(std::set<T> items, std::vector<T>& list) {
-  items.insert(list.begin(), list.end());
-  list.assign(items.begin(), items.end());
 }
 
 }  // namespace
@@ -194,47 +170,6 @@ Result<BoundQuery> Binder::Combine(const ast::Query& query, std::vector<BoundQue
 
 void Binder::Need(ObjectId object, catalog::Privileges privileges, ObjectId through_view) {
   needs_.emplace(object, privileges, through_view);
-}
-
-Status Binder::FinishQuery(const ast::Query& query, Statement& statement) {
-  lockable_ = &query;
-  BoundQuery rows = TRY(BindRelation(query, nullptr));
-  if (!locked_) return Finish(std::move(rows), Query::Explain::kNo, statement);
-  rows.columns.insert(rows.columns.begin(), locked_->address.begin(), locked_->address.end());
-  TRY(Finish(std::move(rows), Query::Explain::kNo, statement));
-  statement.columns.erase(statement.columns.begin(), statement.columns.begin() + kRowAddressWidth);
-  statement.write = Write{.kind = Write::Kind::kLock, .table = locked_->table};
-  return Ok();
-}
-
-Status Binder::Finish(BoundQuery bound, Query::Explain explain, Statement& statement) {
-  TRY(CheckParts(bound.plan));
-  if (is_correlated_ || subqueries_.count() > 0) {
-    TRY(Unnest(bound.plan, symbols_, static_cast<uint32_t>(cte_depths_.size())));
-  }
-  statement.columns.clear();
-  for (const NamedValue& column : bound.columns) {
-    const auto [table, number] = origins_[column.value->symbol];
-    statement.columns.push_back(
-        {column.name, column.value->type, table, static_cast<int16_t>(number)});
-  }
-  if (explain != Query::Explain::kNo) statement.columns = {{"QUERY PLAN", TypeId::kText}};
-
-  std::set<ObjectId> present;
-  std::set<PastRead> past;
-  for (const TableUse& scan : scans_) {
-    if (scan.as_of == 0) present.insert(scan.table);
-    if (scan.as_of != 0) past.insert({scan.table, scan.as_of});
-  }
-  AddAll(std::move(present), statement.tables_read);
-  AddAll(std::move(past), statement.past_reads);
-  AddAll(std::move(system_tables_read_), statement.system_tables_read);
-  AddAll(std::move(tables_guarded_), statement.tables_guarded);
-  for (const auto& [object, privileges, view] : needs_)
-    statement.needs.push_back({object, privileges, view});
-  statement.query = std::make_shared<const Query>(
-      Query{std::move(bound.plan), bound.symbols(), std::move(symbols_), explain});
-  return Ok();
 }
 
 }  // namespace colonnade::sql

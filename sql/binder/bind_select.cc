@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "sql/binder/select_state.h"
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 #include "sql/parser/same_syntax.h"
 
 namespace colonnade::sql {

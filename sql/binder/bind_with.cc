@@ -4,6 +4,7 @@
 
 #include "base/types/type_name.h"
 #include "sql/binder/binder.h"
+#include "sql/plan/walk.h"
 
 namespace colonnade::sql {
 namespace {
@@ -96,7 +97,7 @@ Status Binder::BindCommonTable(CommonTable& table, bool recursive, const Scope* 
         BindWith(query.with, query.recursive, outer, [&] { return BindRecursion(table, outer); }));
     Materialize(table.query, symbols_);
   }
-  TRY(Rename(table.query.columns, table.definition->columns, table.definition->name.text));
+  TRY(ApplyAliases(table.query.columns, table.definition->columns, table.definition->name.text));
   table.state = CommonTable::State::kBound;
   table.reads = 0;
   table.number = cte_depths_.size();
@@ -123,7 +124,7 @@ Result<BoundQuery> Binder::BindRecursion(CommonTable& table, const Scope* outer)
   Materialize(start, symbols_);
 
   table.query.columns = start.columns;
-  TRY(Rename(table.query.columns, table.definition->columns, name));
+  TRY(ApplyAliases(table.query.columns, table.definition->columns, name));
   table.state = CommonTable::State::kRecursing;
   table.number = cte_depths_.size();
   cte_depths_.push_back(0);

@@ -227,7 +227,7 @@ class Binder {
 };
 
 // Gives the first columns the names that an alias lists. `owner` is for the error.
-Status Rename(NamedValues& columns, ast::List<ast::Name> names, std::string_view owner);
+Status ApplyAliases(NamedValues& columns, ast::List<ast::Name> names, std::string_view owner);
 // Refuses two ranges of one name, among those from `first_new` on and any before them.
 Status CheckRangeNames(std::span<const Range> ranges, size_t first_new);
 Status CheckCommonTableNames(ast::List<ast::CommonTable> tables);

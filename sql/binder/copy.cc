@@ -190,7 +190,8 @@ Result<Statement> BindCopy(const ast::CopyRows& written, const BindContext& cont
       return Unsuitable("query must have a RETURNING clause").At(1);
     fields = statement.columns;
   } else {
-    const catalog::Table& table = *TRY(GetTableOrPartition(written.table, context)).table;
+    const Relation relation = TRY(GetTableOrPartition(written.table, context));
+    const catalog::Table& table = *relation.table;
     const std::vector<size_t> columns = TRY(ListColumns(written.columns, table));
     for (const size_t column : columns)
       fields.push_back({table.columns[column].name, table.columns[column].type});
@@ -198,6 +199,7 @@ Result<Statement> BindCopy(const ast::CopyRows& written, const BindContext& cont
       statement = TRY(BindWholeTable(written.table, columns, context));
     } else {
       copy.table = table.id;
+      if (relation.partition != nullptr) copy.partition = relation.partition->name;
       copy.columns = columns;
       statement.needs.push_back({table.id, catalog::privilege::kInsert});
     }

@@ -10,8 +10,6 @@
 namespace colonnade::sql {
 namespace {
 
-bool IsConstant(const ExprPtr& expr) { return expr->is(Expr::Kind::kConstant); }
-
 std::vector<Argument> Describe(std::span<const ExprPtr> exprs) {
   std::vector<Argument> arguments;
   arguments.reserve(exprs.size());
@@ -215,23 +213,6 @@ Result<ExprPtr> ExprBuilder::In(const ExprPtr& operand, Exprs list) {
   }
   for (const ExprPtr& item : list) terms.push_back(TRY(Operator("=", {operand, item})));
   return MakeOr(std::move(terms));
-}
-
-ExprPtr Negation(const ExprPtr& condition) {
-  static constexpr std::pair<Comparison, Comparison> kOpposites[] = {
-      {Comparison::kEqual, Comparison::kNotEqual},
-      {Comparison::kLess, Comparison::kGreaterOrEqual},
-      {Comparison::kGreater, Comparison::kLessOrEqual},
-      {Comparison::kDistinct, Comparison::kNotDistinct}};
-  const Exprs& parts = condition->arguments;
-  if (condition->is(Expr::Kind::kNot)) return parts[0];
-  if (condition->is(Expr::Kind::kCompare)) {
-    for (const auto& [one, other] : kOpposites) {
-      if (condition->comparison == one) return MakeCompare(other, parts[0], parts[1]);
-      if (condition->comparison == other) return MakeCompare(one, parts[0], parts[1]);
-    }
-  }
-  return MakeNot(condition);
 }
 
 bool SameOrBothNull(const ExprPtr& a, const ExprPtr& b) {

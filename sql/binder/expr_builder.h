@@ -55,9 +55,6 @@ class ExprBuilder {
   std::vector<Type>* parameter_types_ = nullptr;
 };
 
-// NOT, moved inside a comparison so that `<> ALL` joins by hashing.
-ExprPtr Negation(const ExprPtr& condition);
-
 bool SameOrBothNull(const ExprPtr& a, const ExprPtr& b);
 bool AllSame(const Exprs& a, const Exprs& b);
 

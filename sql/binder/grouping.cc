@@ -4,7 +4,7 @@
 #include "base/work_meter.h"
 #include "sql/aggregate/builtins.h"
 #include "sql/binder/select_state.h"
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 #include "sql/plan/walk.h"
 
 namespace colonnade::sql {

@@ -154,12 +154,8 @@ Result<const catalog::Table*> GetTable(const ast::QualifiedName& name, const Bin
 }
 
 Result<ObjectId> ResolveTable(std::string_view name, const BindContext& context) {
-  // A name that SQL would need quotes for, such as `order` or `my-data`, may come without them.
-  const auto parsed = ParseQualifiedName(name);
-  if (!parsed.ok() && parsed.error().code() != sqlstate::kSyntaxError) return parsed.error();
-  ast::QualifiedName table = parsed.ok() ? **parsed : ast::QualifiedName{.name = name};
-  table.position = 0;
-  return TRY(GetTable(table, context))->id;
+  const auto table = TRY(ParseLooseName(name));
+  return TRY(GetTable(*table, context))->id;
 }
 
 Result<size_t> GetColumn(const catalog::Table& table, ast::Name name) {

@@ -79,11 +79,4 @@ Status CheckSpine(const Plan& plan) {
   return Ok();
 }
 
-size_t DepthOf(const Plan& plan, const std::vector<size_t>& cte_depths) {
-  const auto* scan = plan.as<op::CteScan>();
-  size_t below = scan == nullptr ? 0 : cte_depths[scan->cte];
-  for (const Plan& input : plan.inputs) below = std::max(below, DepthOf(input, cte_depths));
-  return below + 1;
-}
-
 }  // namespace colonnade::sql

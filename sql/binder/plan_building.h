@@ -32,7 +32,5 @@ BoundQuery ConstantRows(const std::vector<ResultColumn>& columns,
 Error PlanTooDeep();
 // Refuses a plan that has grown too deep along its first inputs, before it can overflow the stack.
 Status CheckSpine(const Plan& plan);
-// With each WITH query written out; `cte_depths` is by their numbers.
-size_t DepthOf(const Plan& plan, const std::vector<size_t>& cte_depths);
 
 }  // namespace colonnade::sql

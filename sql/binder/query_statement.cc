@@ -62,7 +62,7 @@ Status BindStep(const ast::CommonTable& table, bool recursive, const BindContext
     TRY(BindWrite(*table.write, Query::Explain::kNo, context, step));
     NamedValues names;
     for (const ResultColumn& column : step.columns) names.push_back({column.name});
-    TRY(Rename(names, table.columns, table.name.text));
+    TRY(ApplyAliases(names, table.columns, table.name.text));
     for (size_t i = 0; i < names.size(); ++i) step.columns[i].name = names[i].name;
     return Ok();
   }

@@ -8,8 +8,8 @@
 #include "base/types/ascii.h"
 #include "base/types/time_zone.h"
 #include "catalog/catalog.h"
+#include "sql/limits.h"
 #include "sql/parser/keywords.h"
-#include "sql/parser/limits.h"
 #include "sql/setting_values.h"
 
 namespace colonnade::sql {

@@ -25,6 +25,14 @@ Result<std::vector<op::Check::Constraint>> BindChecks(const catalog::Table& tabl
 ExprPtr InPartition(const catalog::Table& table, const catalog::Partition& partition,
                     const Symbols& columns);
 
+inline op::Check::Constraint BoundsCheck(const catalog::Table& table,
+                                         const catalog::Partition& partition,
+                                         const Symbols& columns) {
+  return {InPartition(table, partition, columns),
+          Error(sqlstate::kCheckViolation, "new row for partition \"{}\" is outside its bounds",
+                partition.name)};
+}
+
 Error NotNullViolation(const catalog::Table& table, const catalog::Column& column);
 
 }  // namespace colonnade::sql

@@ -147,12 +147,8 @@ Status Binder::Writing::AddChecks(BoundQuery& rows, const std::vector<bool>& may
   }
   std::ranges::move(TRY(BindChecks(table_, row, binder_.context())),
                     std::back_inserter(check.constraints));
-  if (target_.partition != nullptr) {
-    check.constraints.push_back(
-        {InPartition(table_, *target_.partition, row),
-         Error(sqlstate::kCheckViolation, "new row for partition \"{}\" is outside its bounds",
-               target_.partition->name)});
-  }
+  if (target_.partition != nullptr)
+    check.constraints.push_back(BoundsCheck(table_, *target_.partition, row));
   if (!check.constraints.empty()) rows.plan = MakePlan(std::move(check), std::move(rows.plan));
   return Ok();
 }

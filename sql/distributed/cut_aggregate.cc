@@ -11,6 +11,8 @@ using Phase = op::Aggregate::Phase;
 
 // So few groups are finished sooner by one node than they are dealt out.
 constexpr double kMostGroupsToGather = 2000;
+// Such groups shrink too little to pay for an exchange of their distinct values.
+constexpr double kMostRowsOfSmallGroup = 4;
 
 bool DependsOnOrder(const op::AggregateCall& call) {
   return aggregate::ImplementationOf(*call.function).depends_on_order;
@@ -55,7 +57,7 @@ std::vector<ExprPtr> ValuesOf(const std::vector<Assignment*>& keys) {
 }
 
 // The same spread, in terms of the keys' own symbols.
-void Rename(Spread& spread, const std::vector<Assignment*>& keys) {
+void PutInTermsOfKeys(Spread& spread, const std::vector<Assignment*>& keys) {
   for (SymbolSet& equal : spread.keys) {
     const SymbolSet old = std::exchange(equal, {});
     for (const Assignment* key : keys) {
@@ -75,7 +77,14 @@ Piece Cutter::CutAggregate(Plan plan, Piece input) {
     if (std::ranges::all_of(aggregate.calls, merges)) {
       return CutInTwoPhases(std::move(plan), std::move(input));
     }
-    if (AreOfTheSameDistinctValues(aggregate.calls) && !placement_.is_small) {
+    const auto is_even = [&](const Assignment* key) {
+      const std::optional<Symbol> column = HashedColumnOf(*key->value);
+      return column && !hot_.contains(*column);
+    };
+    const bool has_small_groups =
+        input.plan.estimated_rows < kMostRowsOfSmallGroup * plan.estimated_rows &&
+        std::ranges::any_of(keys, is_even);
+    if (AreOfTheSameDistinctValues(aggregate.calls) && !placement_.is_small && !has_small_groups) {
       return CutDistinctFirst(std::move(plan), std::move(input));
     }
     if (keys.empty() || placement_.is_small) {
@@ -87,7 +96,7 @@ Piece Cutter::CutAggregate(Plan plan, Piece input) {
       input = Shuffle(std::move(input), WithSymbolsOf(plan.operation, {}), ValuesOf(keys));
     }
   }
-  Rename(input.spread, keys);
+  PutInTermsOfKeys(input.spread, keys);
   return Above(std::move(plan), std::move(input));
 }
 
@@ -120,7 +129,7 @@ Piece Cutter::CutInTwoPhases(Plan plan, Piece input) {
   states = keys.empty() || (are_few && !is_forced())
                ? Gather(std::move(states), needed)
                : Shuffle(std::move(states), needed, ValuesOf(keys));
-  Rename(states.spread, keys);
+  PutInTermsOfKeys(states.spread, keys);
   plan.operation = std::move(last);
   return Above(std::move(plan), std::move(states));
 }

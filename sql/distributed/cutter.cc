@@ -7,6 +7,7 @@
 #include "sql/distributed/portability.h"
 #include "sql/exec/compile/compiler.h"
 #include "sql/function/resolve.h"
+#include "sql/optimizer/estimator.h"
 #include "sql/optimizer/passes.h"
 #include "sql/plan/walk.h"
 
@@ -52,13 +53,7 @@ std::optional<Symbol> HashedColumnOf(const Expr& expr) {
 }
 
 double BytesOf(const Plan& plan, const SymbolSet& needed) {
-  constexpr double kStringBytes = 24;
-  double width = 1;
-  for (const Symbol symbol : exec::Among(OutputsOf(plan), needed)) {
-    const Physical physical = symbol.type.physical();
-    width += physical == Physical::kString ? kStringBytes : WidthOf(physical);
-  }
-  return plan.estimated_rows * width;
+  return plan.estimated_rows * optimizer::RowBytesOf(exec::Among(OutputsOf(plan), needed));
 }
 
 SymbolSet WithSymbolsOf(const Operation& operation, SymbolSet symbols) {

@@ -92,4 +92,14 @@ std::vector<optimizer::CommonValue> Summaries::CommonValues(const op::Scan& scan
   return values;
 }
 
+const catalog::Table* Summaries::ColocatedTableOf(const op::Scan& scan) const {
+  const TableLayout& layout = layouts_.at({scan.table, scan.as_of});
+  const auto is_elsewhere = [](const auto& entry) {
+    return !Contains(entry.second.holders, kCoordinator);
+  };
+  const bool counts =
+      layout.table->colocation != ObjectId{} && std::ranges::any_of(layout.tablets, is_elsewhere);
+  return counts ? layout.table.get() : nullptr;
+}
+
 }  // namespace colonnade::sql::distributed

@@ -35,6 +35,7 @@ class Summaries final : public optimizer::Statistics {
   tablet::ColumnStatistics OfColumn(const op::Scan& scan, ColumnId column) const override;
   std::vector<optimizer::CommonValue> CommonValues(const op::Scan& scan,
                                                    ColumnId column) const override;
+  const catalog::Table* ColocatedTableOf(const op::Scan& scan) const override;
 
  private:
   const Layouts& layouts_;

@@ -51,14 +51,6 @@ std::optional<Batch> ReadyRows(const Query& query) {
   return rows;
 }
 
-class Discard final : public RowSink {
- public:
-  bool needs_order() const override { return false; }
-  Status Consume(Batch, uint64_t) override { return Ok(); }
-  bool IsFull() const override { return false; }
-  void WhenNotFull(Job resume) override { resume(); }
-};
-
 class Execution {
  public:
   Execution(std::shared_ptr<const Query> query, const QueryContext& context, RowSink& sink)
@@ -116,7 +108,7 @@ class Execution {
   std::shared_ptr<exec::OutputSink> output_;
 
   // For EXPLAIN.
-  Discard discard_;
+  DiscardingSink discard_;
   exec::Profiles profiles_;
   Query explanation_;
 };

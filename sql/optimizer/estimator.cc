@@ -54,9 +54,24 @@ void CollectInterest(const Plan& plan, SymbolSet& symbols) {
 
 }  // namespace
 
-Estimator::Estimator(const Query& query, const Statistics& statistics)
-    : statistics_(statistics), columns_(query.symbols.size()) {
+double RowBytesOf(const Symbols& columns) {
+  constexpr double kStringBytes = 24;
+  double bytes = 1;
+  for (const Symbol symbol : columns) {
+    const Physical physical = symbol.type.physical();
+    bytes += physical == Physical::kString ? kStringBytes : WidthOf(physical);
+  }
+  return bytes;
+}
+
+Estimator::Estimator(Query& query, const Statistics& statistics)
+    : symbols_(query.symbols), statistics_(statistics), columns_(query.symbols.size()) {
   CollectInterest(query.plan, of_interest_);
+}
+
+Symbol Estimator::AddSymbol(Symbol like, Type type) {
+  columns_.emplace_back();
+  return symbols_.Add(type, symbols_.name(like));
 }
 
 void Estimator::Estimate(Plan& plan) {

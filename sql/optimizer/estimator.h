@@ -14,7 +14,11 @@ namespace colonnade::sql::optimizer {
 // it has learnt of each column.
 class Estimator {
  public:
-  Estimator(const Query& query, const Statistics& statistics);
+  Estimator(Query& query, const Statistics& statistics);
+
+  const Statistics& statistics() const { return statistics_; }
+  // A new symbol of the query, like that one but perhaps of another type.
+  Symbol AddSymbol(Symbol like, Type type);
 
   // Sets estimated_rows from those of the inputs.
   void Estimate(Plan& plan);
@@ -51,10 +55,14 @@ class Estimator {
   double Narrow(const Expr& condition);
   double NarrowComparison(const Expr& comparison);
 
+  SymbolTable& symbols_;
   const Statistics& statistics_;
   SymbolSet of_interest_;  // The columns whose statistics could matter.
   std::vector<Column> columns_;
   std::map<uint32_t, std::pair<double, Symbols>> ctes_;
 };
+
+// About what a row of these columns takes on the network.
+double RowBytesOf(const Symbols& columns);
 
 }  // namespace colonnade::sql::optimizer

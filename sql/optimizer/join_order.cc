@@ -2,6 +2,7 @@
 #include <bit>
 #include <map>
 
+#include "sql/optimizer/early_grouping.h"
 #include "sql/optimizer/estimator.h"
 #include "sql/optimizer/inference.h"
 #include "sql/optimizer/join_search.h"
@@ -27,19 +28,6 @@ bool IsMovable(const Plan& plan) {
          (join->mark_test == nullptr || !join->mark_test->is_volatile);
 }
 
-void PickBuildSide(Plan& plan) {
-  op::Join& join = *plan.as<op::Join>();
-  if (join.kind == JoinKind::kSingle || join.mark_test != nullptr) return;
-  // Building on the side that is kept takes a second pass, and rules out stopping at one match.
-  const double handicap = join.kind == JoinKind::kInner || join.kind == JoinKind::kFull ? 1 : 2;
-  const SymbolSet right = OutputSetOf(plan.inputs[1]);
-  const bool hashed = std::ranges::any_of(ConjunctsOf(join.condition), [&](const ExprPtr& term) {
-    return AsJoinKey(*term, right).has_value();
-  });
-  join.build_left =
-      hashed && plan.inputs[0].estimated_rows * handicap < plan.inputs[1].estimated_rows;
-}
-
 // Takes a tree of movable joins apart and puts it together in a better order.
 class JoinOrderer {
  public:
@@ -56,9 +44,10 @@ class JoinOrderer {
     for (size_t i = 0; i < inputs_.size(); ++i) graph_.relations.push_back(Describe(i));
     std::erase_if(conditions_, [&](const ExprPtr& condition) { return Unify(*condition); });
     DescribeEquivalences();
+    DescribeNetwork();
     for (const ExprPtr& condition : conditions_) graph_.conditions.push_back(Describe(*condition));
     JoinSearch search(graph_);
-    return Assemble(~RelationSet{0} >> (kMaxRelations - inputs_.size()), search);
+    return Assemble(~RelationSet{0} >> (kMostRelationsAtOnce - inputs_.size()), search);
   }
 
  private:
@@ -70,7 +59,7 @@ class JoinOrderer {
   };
 
   void Flatten(Plan plan) {
-    if (!IsMovable(plan) || promised_ == kMaxRelations) return AddInput({std::move(plan)});
+    if (!IsMovable(plan) || promised_ == kMostRelationsAtOnce) return AddInput({std::move(plan)});
     if (const auto* filter = plan.as<op::Filter>()) {
       Flatten(std::move(plan.inputs[0]));
       return AddConditions(filter->condition);
@@ -198,6 +187,44 @@ class JoinOrderer {
     }
   }
 
+  // The symbols of the input's distribution key, if it is a scan of a co-located table.
+  std::pair<ObjectId, Symbols> ColocationOf(const Input& input) const {
+    const auto* scan = input.join ? nullptr : input.plan.as<op::Scan>();
+    const catalog::Table* table = scan ? estimator_.statistics().ColocatedTableOf(*scan) : nullptr;
+    if (table == nullptr) return {};
+    Symbols key;
+    for (const ColumnId column : table->distribution_key) {
+      const auto found = std::ranges::find(scan->columns, column);
+      if (found == scan->columns.end()) return {};
+      key.push_back(scan->symbols[found - scan->columns.begin()]);
+    }
+    return {table->colocation, std::move(key)};
+  }
+
+  // The network bears on the order only where some order can avoid it.
+  void DescribeNetwork() {
+    std::vector<std::pair<ObjectId, Symbols>> keys;
+    for (const Input& input : inputs_) keys.push_back(ColocationOf(input));
+    const auto are_equal = [&](Symbol a, Symbol b) {
+      return std::ranges::any_of(equal_columns_, [&](const SymbolSet& columns) {
+        return columns.contains(a) && columns.contains(b);
+      });
+    };
+    bool any = false;
+    for (size_t i = 0; i < keys.size(); ++i) {
+      for (size_t j = 0; j < keys.size() && !keys[i].second.empty(); ++j) {
+        if (i == j || keys[i].first != keys[j].first ||
+            !std::ranges::equal(keys[i].second, keys[j].second, are_equal))
+          continue;
+        graph_.relations[i].colocated |= Only(j);
+        any = true;
+      }
+    }
+    for (size_t i = 0; any && i < inputs_.size(); ++i) {
+      graph_.relations[i].row_bytes = RowBytesOf(OutputsOf(inputs_[i].plan));
+    }
+  }
+
   static ExprPtr Equality(Symbol a, Symbol b) {
     return MakeCompare(Comparison::kEqual, MakeColumn(a), MakeColumn(b));
   }
@@ -272,10 +299,24 @@ void PlanTree(Plan& plan, Estimator& estimator) {
     }
   }
   if (plan.as<op::Join>()) PickBuildSide(plan);
+  if (plan.as<op::Aggregate>() && GroupBeforeJoin(plan, estimator)) return;
   estimator.Estimate(plan);
 }
 
 }  // namespace
+
+void PickBuildSide(Plan& plan) {
+  op::Join& join = *plan.as<op::Join>();
+  if (join.kind == JoinKind::kSingle || join.mark_test != nullptr) return;
+  // Building on the side that is kept takes a second pass, and rules out stopping at one match.
+  const double handicap = join.kind == JoinKind::kInner || join.kind == JoinKind::kFull ? 1 : 2;
+  const SymbolSet right = OutputSetOf(plan.inputs[1]);
+  const bool hashed = std::ranges::any_of(ConjunctsOf(join.condition), [&](const ExprPtr& term) {
+    return AsJoinKey(*term, right).has_value();
+  });
+  join.build_left =
+      hashed && plan.inputs[0].estimated_rows * handicap < plan.inputs[1].estimated_rows;
+}
 
 void PlanJoins(Query& query, const Statistics& statistics) {
   Estimator estimator(query, statistics);

@@ -15,6 +15,7 @@ constexpr double kMostRows = 1e100;
 constexpr double kBuildCost = 3;
 constexpr double kProbeCost = 0.5;
 constexpr double kPairCost = 2;
+constexpr double kSentByteCost = 0.2;
 
 bool Within(RelationSet part, RelationSet whole) { return (part & ~whole) == 0; }
 
@@ -58,6 +59,8 @@ void JoinSearch::FindNeighbours() {
   for (size_t i = 0; i < count; ++i) {
     const bool attached = graph_.relations[i].attached;
     best_[Only(i)].neighbours = attached ? ~RelationSet{0} : neighbours[i] | ~component[i];
+    best_[Only(i)].unmoved = Only(i);
+    best_[Only(i)].row_bytes = graph_.relations[i].row_bytes;
   }
 }
 
@@ -127,10 +130,26 @@ void JoinSearch::Consider(RelationSet left, RelationSet right) {
       HasKey(left, right) ? kBuildCost * small + kProbeCost * large : kPairCost * small * large;
   const Choice& a = best_.at(left);
   const Choice& b = best_.at(right);
-  const Choice choice = {a.cost + b.cost + work + Rows(left | right), right,
-                         a.neighbours | (IsAttached(right) ? 0 : b.neighbours)};
+  Choice choice = {a.cost + b.cost + work + Rows(left | right), right,
+                   a.neighbours | (IsAttached(right) ? 0 : b.neighbours)};
+  if (a.row_bytes > 0) AddExchange(left, right, choice);
   const auto [held, is_first] = best_.try_emplace(left | right, choice);
   if (!is_first && choice.cost < held->second.cost) held->second = choice;
+}
+
+// Unless the sides are co-located, the one with fewer bytes travels.
+void JoinSearch::AddExchange(RelationSet left, RelationSet right, Choice& choice) {
+  const Choice& a = best_.at(left);
+  const Choice& b = best_.at(right);
+  choice.row_bytes = a.row_bytes + b.row_bytes;
+  choice.unmoved = a.unmoved | b.unmoved;
+  for (RelationSet rest = a.unmoved; rest != 0; rest &= rest - 1) {
+    if ((graph_.relations[std::countr_zero(rest)].colocated & b.unmoved) != 0) return;
+  }
+  const double left_bytes = Rows(left) * a.row_bytes;
+  const double right_bytes = Rows(right) * b.row_bytes;
+  choice.cost += kSentByteCost * std::min(left_bytes, right_bytes);
+  choice.unmoved = left_bytes < right_bytes ? b.unmoved : a.unmoved;
 }
 
 double JoinSearch::Rows(RelationSet set) {

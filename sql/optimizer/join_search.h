@@ -8,7 +8,7 @@
 namespace colonnade::sql::optimizer {
 
 using RelationSet = uint64_t;
-inline constexpr size_t kMaxRelations = 64;
+inline constexpr size_t kMostRelationsAtOnce = 64;
 constexpr RelationSet Only(size_t relation) { return RelationSet{1} << relation; }
 
 // A tree of joins as numbers. Inner relations come first, by falling size of their tables.
@@ -22,6 +22,8 @@ struct JoinGraph {
     RelationSet needs = 0;
     double fanout = 1;
     bool hashed = true;
+    RelationSet colocated = 0;  // Those that it joins with no exchange, while neither has moved.
+    double row_bytes = 0;       // Zero where the network does not count.
   };
   // Columns of inner relations that are all equal: by relation, their numbers of distinct values.
   using Equivalence = std::vector<std::pair<size_t, double>>;
@@ -50,6 +52,8 @@ class JoinSearch {
     double cost = 0;
     RelationSet right = 0;
     RelationSet neighbours = 0;
+    RelationSet unmoved = 0;  // Those whose rows are still on the nodes that read them.
+    double row_bytes = 0;
   };
 
   void FindNeighbours();
@@ -59,6 +63,7 @@ class JoinSearch {
   bool CanJoin(RelationSet left, RelationSet right) const;
   bool HasKey(RelationSet left, RelationSet right) const;
   void Consider(RelationSet a, RelationSet b);
+  void AddExchange(RelationSet left, RelationSet right, Choice& choice);
   double RawRows(RelationSet set);
   double KeySelectivity(size_t relation, RelationSet others) const;
 

@@ -31,6 +31,9 @@ ExprPtr Simplify(const ExprPtr& expr, FunctionContext& functions);
 // Whether some row might make it raise an error.
 bool CanFail(const Expr& expr);
 
+// Of a join whose inputs have their estimates.
+void PickBuildSide(Plan& plan);
+
 // Of a LIMIT or OFFSET, if it is known and of a usual size.
 std::optional<uint64_t> ConstantCount(const ExprPtr& expr);
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "base/work_meter.h"
 #include "sql/exec/expr/evaluator.h"
@@ -12,7 +11,6 @@ namespace {
 
 using Kind = Expr::Kind;
 
-bool IsConstant(const ExprPtr& expr) { return expr->is(Kind::kConstant); }
 bool IsNull(const ExprPtr& expr) { return IsConstant(expr) && expr->value.is_null(); }
 
 bool Contains(const std::vector<ExprPtr>& exprs, const ExprPtr& sought) {
@@ -49,17 +47,6 @@ ExprPtr SimplifyConnective(const ExprPtr& expr) {
     if (IsConstant(term) && term->value == deciding) return term;
   }
   return expr->is(Kind::kOr) && !expr->is_volatile ? FactorOr(expr) : expr;
-}
-
-ExprPtr SimplifyNot(const ExprPtr& expr) {
-  using enum Comparison;
-  constexpr std::array kOpposites = {kNotEqual,    kEqual, kGreaterOrEqual, kGreater,
-                                     kLessOrEqual, kLess,  kDistinct,       kNotDistinct};
-  const Expr& operand = *expr->arguments[0];
-  if (operand.is(Kind::kNot)) return operand.arguments[0];
-  if (!operand.is(Kind::kCompare)) return expr;
-  return MakeCompare(kOpposites[Raw(operand.comparison)], operand.arguments[0],
-                     operand.arguments[1]);
 }
 
 ExprPtr SimplifyCompare(const ExprPtr& expr) {
@@ -137,7 +124,10 @@ ExprPtr Simplify(const ExprPtr& original, FunctionContext& functions) {
     return value.ok() ? MakeConstant(std::move(*value)) : expr;
   }
   if (expr->is(Kind::kAnd) || expr->is(Kind::kOr)) return SimplifyConnective(expr);
-  if (expr->is(Kind::kNot)) return SimplifyNot(expr);
+  if (expr->is(Kind::kNot)) {
+    const ExprPtr& operand = expr->arguments[0];
+    return operand->is(Kind::kNot) || operand->is(Kind::kCompare) ? Negation(operand) : expr;
+  }
   if (expr->is(Kind::kCompare)) return SimplifyCompare(expr);
   if (expr->is(Kind::kCase)) return SimplifyCase(expr);
   return expr;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "catalog/table.h"
 #include "sql/execute.h"
 #include "sql/plan/plan.h"
 #include "sql/plan/snapshot_of.h"
@@ -23,6 +24,8 @@ class Statistics {
   virtual uint64_t CountRows(const op::Scan& scan) const = 0;
   virtual tablet::ColumnStatistics OfColumn(const op::Scan& scan, ColumnId column) const = 0;
   virtual std::vector<CommonValue> CommonValues(const op::Scan&, ColumnId) const { return {}; }
+  // The table, if it has a co-location group and some of its rows must be read on other nodes.
+  virtual const catalog::Table* ColocatedTableOf(const op::Scan&) const { return nullptr; }
 };
 
 // From the tables that are open on this node.

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/types/ascii.h"
+#include "sql/limits.h"
 #include "sql/parser/escapes.h"
-#include "sql/parser/limits.h"
 
 namespace colonnade::sql {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/types/utf8.h"
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 #include "sql/parser/statement_parser.h"
 #include "sql/redact.h"
 #include "sql/statement.h"
@@ -68,11 +68,14 @@ Result<std::shared_ptr<const ast::QualifiedName>> ParseQualifiedName(std::string
       text, [](Parser& parser, Arena& arena) { return arena.New(parser.QualifiedName()); });
 }
 
-Error TooDeep() {
-  return Error(sqlstate::kStatementTooComplex, "the statement is nested more than {} levels deep",
-               kMaxDepth)
-      .WithHint(fmt::format("an operator or call counts as 1 level, a join as {} and a query as {}",
-                            kDepthOfJoin, kDepthOfQuery));
+Result<std::shared_ptr<const ast::QualifiedName>> ParseLooseName(std::string_view text) {
+  auto parsed = ParseNode<ast::QualifiedName>(text, [](Parser& parser, Arena& arena) {
+    ast::QualifiedName name = parser.QualifiedName();
+    name.position = 0;
+    return arena.New(name);
+  });
+  if (parsed.ok() || parsed.error().code() != sqlstate::kSyntaxError) return parsed;
+  return std::make_shared<const ast::QualifiedName>(ast::QualifiedName{.name = text});
 }
 
 }  // namespace colonnade::sql

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 #include "sql/parser/parser.h"
 
 namespace colonnade::sql {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 #include "sql/parser/parser.h"
 
 namespace colonnade::sql {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 #include "sql/parser/parse.h"
 #include "sql/temporary.h"
 

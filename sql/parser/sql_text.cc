@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/types/utf8.h"
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 
 namespace colonnade::sql {
 

@@ -5,7 +5,7 @@
 
 #include "base/types/ascii.h"
 #include "base/work_meter.h"
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 
 namespace colonnade::sql {
 

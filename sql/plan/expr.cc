@@ -1,6 +1,7 @@
 #include "sql/plan/expr.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "base/ids.h"
@@ -151,6 +152,16 @@ bool Same(const Expr& a, const Expr& b) {
 std::vector<ExprPtr> ConjunctsOf(const ExprPtr& condition) {
   if (condition == nullptr || IsBoolean(*condition, true)) return {};
   return condition->is(Expr::Kind::kAnd) ? condition->arguments : std::vector{condition};
+}
+
+ExprPtr Negation(const ExprPtr& condition) {
+  using enum Comparison;
+  constexpr std::array kOpposites = {kNotEqual,    kEqual, kGreaterOrEqual, kGreater,
+                                     kLessOrEqual, kLess,  kDistinct,       kNotDistinct};
+  const std::vector<ExprPtr>& parts = condition->arguments;
+  if (condition->is(Expr::Kind::kNot)) return parts[0];
+  if (!condition->is(Expr::Kind::kCompare)) return MakeNot(condition);
+  return MakeCompare(kOpposites[Raw(condition->comparison)], parts[0], parts[1]);
 }
 
 Comparison Mirror(Comparison comparison) {

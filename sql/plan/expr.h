@@ -81,6 +81,9 @@ bool Same(const Expr& a, const Expr& b);
 
 // The terms of an AND, or else the condition itself. None for a null pointer or TRUE.
 std::vector<ExprPtr> ConjunctsOf(const ExprPtr& condition);
+inline bool IsConstant(const ExprPtr& expr) { return expr->is(Expr::Kind::kConstant); }
+// NOT, moved inside a comparison so that it can filter a scan or join by hashing.
+ExprPtr Negation(const ExprPtr& condition);
 // The comparison that holds with the sides swapped.
 Comparison Mirror(Comparison comparison);
 

@@ -1,5 +1,7 @@
 #include "sql/plan/walk.h"
 
+#include <algorithm>
+
 #include "base/overloaded.h"
 
 namespace colonnade::sql {
@@ -31,8 +33,8 @@ void CollectUsesAndDefinitions(const Plan& plan, SymbolSet& used, SymbolSet& def
   ForEachDefinition(Unconst(plan.operation), [&](Symbol symbol) { defined.insert(symbol); });
 }
 
-void Rename(Plan& plan, SymbolTable& symbols, Substitution& renamed) {
-  for (Plan& input : plan.inputs) Rename(input, symbols, renamed);
+void DefineAnew(Plan& plan, SymbolTable& symbols, Substitution& renamed) {
+  for (Plan& input : plan.inputs) DefineAnew(input, symbols, renamed);
   RewriteExprs(plan.operation, [&](ExprPtr& expr) { expr = Substitute(expr, renamed); });
   ForEachInputSymbol(plan.operation, [&](Symbol& symbol) {
     if (const auto found = renamed.find(symbol); found != renamed.end()) {
@@ -47,6 +49,13 @@ void Rename(Plan& plan, SymbolTable& symbols, Substitution& renamed) {
 }
 
 }  // namespace
+
+size_t DepthOf(const Plan& plan, std::span<const size_t> cte_depths) {
+  const auto* scan = plan.as<op::CteScan>();
+  size_t below = scan == nullptr || cte_depths.empty() ? 0 : cte_depths[scan->cte];
+  for (const Plan& input : plan.inputs) below = std::max(below, DepthOf(input, cte_depths));
+  return below + 1;
+}
 
 Symbols OutputsOf(const Plan& plan) {
   Symbols outputs;
@@ -199,7 +208,7 @@ SymbolSet FreeSymbolsOf(const Plan& plan) {
 
 Plan CopyWithNewSymbols(const Plan& plan, SymbolTable& symbols, Substitution& renamed) {
   Plan copy = plan;
-  Rename(copy, symbols, renamed);
+  DefineAnew(copy, symbols, renamed);
   return copy;
 }
 

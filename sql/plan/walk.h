@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "sql/plan/plan.h"
 
@@ -10,6 +11,9 @@ namespace colonnade::sql {
 // The columns that the plan yields.
 Symbols OutputsOf(const Plan& plan);
 SymbolSet OutputSetOf(const Plan& plan);
+
+// With the depths of its CTEs by number, a scan of one counts as that deep.
+size_t DepthOf(const Plan& plan, std::span<const size_t> cte_depths = {});
 
 // Each operation of the type, from the top down.
 template <typename Op, typename SomePlan, typename Visit>

@@ -21,6 +21,13 @@ const catalog::Partition* PatternFor(const Catalog& catalog, const Table& table)
   return nullptr;
 }
 
+// Loads only break ties between nodes here, so in a large catalog the latest tablets will do.
+TabletId FirstToWeigh(const Catalog& catalog) {
+  constexpr uint64_t kEnough = 2000;
+  return TabletId{
+      catalog.tablets.size() <= kEnough ? 0 : catalog.next_id - std::min(kEnough, catalog.next_id)};
+}
+
 // The partitions of one change that have no tablets yet, and how to give them some.
 class NewTablets {
  public:
@@ -45,9 +52,9 @@ class NewTablets {
   Status Place(const ClusterView& view, uint64_t next_id) {
     if (partitions_.empty()) return Ok();
 
-    const auto stripes = Placer(catalog_, view).Stripe(table_, count());
+    const auto stripes = Placer(catalog_, view, FirstToWeigh(catalog_)).Stripe(*table_, count());
     if (stripes.empty()) {
-      return Error(sqlstate::kNotInPrerequisiteState, "no node may hold table \"{}\"", table_.name)
+      return Error(sqlstate::kNotInPrerequisiteState, "no node may hold table \"{}\"", table_->name)
           .WithHint("start a node with the database's tag as its --tag");
     }
     auto stripe = stripes.begin();
@@ -58,8 +65,8 @@ class NewTablets {
         range.set_first_slot(first_slots_[i]);
         // The first partition of a new group sets the pattern for the others.
         const auto& replicas = pattern_ ? catalog_.tablets.at(pattern_->tablets[i].tablet)->replicas
-                               : table_.colocation != ObjectId{} ? stripes[i]
-                                                                 : *stripe++;
+                               : table_->colocation != ObjectId{} ? stripes[i]
+                                                                  : *stripe++;
         catalog::AddIds(replicas, placements_->Add()->mutable_replicas());
       }
     }
@@ -72,15 +79,16 @@ class NewTablets {
     for (pb::Partition& partition : *change.mutable_table()->mutable_partitions()) {
       if (partition.tablets().empty()) partitions_.push_back(&partition);
     }
-    Plan(catalog::FromProto(change.table()), change);
+    defined_ = catalog::FromProto(change.table());
+    Plan(defined_, change);
   }
 
   template <typename Change>
-  void Plan(Table table, Change& change) {
-    table_ = std::move(table);
+  void Plan(const Table& table, Change& change) {
+    table_ = &table;
     placements_ = change.mutable_placements();
-    const size_t asked = change.tablet_count() != 0 ? change.tablet_count() : table_.fixed_tablets;
-    pattern_ = PatternFor(catalog_, table_);
+    const size_t asked = change.tablet_count() != 0 ? change.tablet_count() : table_->fixed_tablets;
+    pattern_ = PatternFor(catalog_, *table_);
     if (pattern_ != nullptr && (asked == 0 || asked == pattern_->tablets.size())) {
       for (const catalog::TabletRange& range : pattern_->tablets)
         first_slots_.push_back(range.first_slot);
@@ -95,14 +103,15 @@ class NewTablets {
   size_t Usual() const {
     // Enough that a table made on one node can still spread evenly over several.
     constexpr size_t kFewest = 12;
-    if (table_.everywhere) return 1;
-    const bool is_partitioned = table_.partitioning.method != catalog::PartitionMethod::kNone;
+    if (table_->everywhere) return 1;
+    const bool is_partitioned = table_->partitioning.method != catalog::PartitionMethod::kNone;
     return is_partitioned ? catalog_.members.size()
                           : std::max(kFewest, 2 * catalog_.members.size());
   }
 
   const Catalog& catalog_;
-  Table table_;
+  Table defined_;  // If the change carries the whole table.
+  const Table* table_ = nullptr;
   std::vector<pb::Partition*> partitions_;
   google::protobuf::RepeatedPtrField<pb::Placement>* placements_ = nullptr;
   const catalog::Partition* pattern_ = nullptr;

@@ -46,10 +46,9 @@ bool Placer::Node::has_caught_up(const Tablet& tablet) const {
 
 uint64_t Placer::LoadOf(const Tablet& tablet) { return tablet.bytes + kLoadOfBeing; }
 
-Placer::Placer(const catalog::Catalog& catalog, const ClusterView& view)
+Placer::Placer(const catalog::Catalog& catalog, const ClusterView& view, TabletId first)
     : catalog_(catalog),
-      clone_concurrency_(SettingNumber(catalog, catalog::setting::kCloneConcurrency)),
-      colocation_(catalog) {
+      clone_concurrency_(SettingNumber(catalog, catalog::setting::kCloneConcurrency)) {
   const Duration gone_after = SettingDuration(catalog, catalog::setting::kReplaceDeadAfter);
   std::map<std::string_view, size_t> zones;
   for (const auto& [id, member] : catalog.members) {
@@ -65,7 +64,8 @@ Placer::Placer(const catalog::Catalog& catalog, const ClusterView& view)
     }
     nodes_.push_back(node);
   }
-  for (const auto& [id, tablet] : catalog.tablets) {
+  for (auto next = catalog.tablets.LowerBound(first); next != catalog.tablets.end(); ++next) {
+    const auto& [id, tablet] = *next;
     for (const NodeId replica : tablet->replicas) {
       const Node* found = Find(replica);
       if (found == nullptr) continue;

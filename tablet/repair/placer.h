@@ -45,11 +45,14 @@ class Placer {
   // A tablet's bytes, and something for being there at all.
   static uint64_t LoadOf(const catalog::Tablet& tablet);
 
-  Placer(const catalog::Catalog& catalog, const ClusterView& view);
+  // The nodes' loads count the tablets from `first` on.
+  Placer(const catalog::Catalog& catalog, const ClusterView& view, TabletId first = {});
 
   std::span<const Node> nodes() const { return nodes_; }
   const Node* Find(NodeId id) const;  // Null unless it is a member.
-  const Colocation& colocation() const { return colocation_; }
+  const Colocation& colocation() const {
+    return colocation_ ? *colocation_ : colocation_.emplace(catalog_);
+  }
   // Whether a tablet may follow another onto these nodes now.
   bool MayFollow(const catalog::Tablet& tablet, std::span<const NodeId> replicas);
 
@@ -79,8 +82,8 @@ class Placer {
 
   const catalog::Catalog& catalog_;
   const uint64_t clone_concurrency_;
-  const Colocation colocation_;
-  std::vector<Node> nodes_;  // By id.
+  mutable std::optional<Colocation> colocation_;  // Made at its first use.
+  std::vector<Node> nodes_;                       // By id.
   std::map<std::pair<ObjectId, size_t>, std::vector<bool>> allowed_;
 };
 

@@ -58,11 +58,17 @@ TEST_F(ApplyTest, ADrainedNodeCanBeCalledBackOnlyUntilItIsLeaving) {
   };
   ApplyMembers(catalog_, catalog_.version + 1, {{NodeId{1}}, {NodeId{2}}, {NodeId{3}}, {NodeId{4}}},
                1);
+  const auto leave = [&](int node) {
+    return Commit(fmt::format("changes {{ set_draining {{ node: {} leaving: true }} }}", node));
+  };
   for (const int node : {3, 4}) {
     EXPECT_EQ(drain(node, true), "ok");
+    EXPECT_EQ(drain(node, true), "ok");
     EXPECT_EQ(drain(node, false), "ok");
+    EXPECT_EQ(leave(node), "ok");
+    EXPECT_TRUE(catalog_.draining.Find(NodeId(node)) == nullptr) << "it was called back";
     EXPECT_EQ(drain(node, true), "ok");
-    EXPECT_EQ(drain(node, true), "ok");
+    EXPECT_EQ(leave(node), "ok");
   }
   EXPECT_EQ(drain(3, false), "ok") << "it still holds replicas";
   EXPECT_EQ(drain(4, false), "55000");

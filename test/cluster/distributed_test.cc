@@ -103,6 +103,7 @@ const char* const kQueries[] = {
     "SELECT id % 3, shop % 2, count(*) FROM sales GROUP BY CUBE (1, 2) ORDER BY 1, 2, 3",
     "SELECT count(*) FROM sales WHERE id < 0 GROUP BY ROLLUP (shop)",
     "SELECT shop, count(DISTINCT item) FROM sales GROUP BY 1 ORDER BY 1",
+    "SELECT note, count(DISTINCT shop) FROM sales GROUP BY 1 ORDER BY 1",
     "SELECT shop, count(DISTINCT item) FROM sales GROUP BY ROLLUP (1) ORDER BY 1, 2",
     "SELECT shop + 1, count(DISTINCT item), count(DISTINCT price), sum(id), percentile_disc(0.5) "
     "WITHIN GROUP (ORDER BY price) FROM sales GROUP BY 1 ORDER BY 1",
@@ -207,6 +208,27 @@ TEST_F(Distributed, JoinsColocatedAndReplicatedTablesInPlace) {
       "returns.shop";
   EXPECT_EQ(Split(sql), Whole(sql));
   EXPECT_THAT(Split("EXPLAIN " + sql), StartsWith("Fragment 2 on"));
+}
+
+TEST_F(Distributed, JoinsColocatedTablesBeforeItMovesWideRows) {
+  MakeTables(1);
+  Run(R"(CREATE TABLE lines (sale, n) DISTRIBUTED BY (sale) WITH (colocate_with = 'sales') AS
+           SELECT id, n FROM sales, generate_series(1, 2) n;
+         CREATE TABLE items (id, a, b, c, d) DISTRIBUTED BY (id) WITH (replicas = 1) AS
+           SELECT n, md5(n::text), 'b' || n, 'c' || n, 'd' || n FROM generate_series(0::int8, 5000) n)");
+  const std::string sql =
+      "SELECT max(a || b || c || d || n) FROM items JOIN sales ON items.id = item JOIN lines ON "
+      "sale = sales.id";
+  EXPECT_EQ(Split(sql), Whole(sql));
+  EXPECT_THAT(Split("EXPLAIN " + sql),
+              ContainsRegex("Shuffle by item.*join on (sale = id|id = sale)"));
+}
+
+TEST_F(Distributed, SendsTheRowsOfSmallGroupsOnce) {
+  MakeTables(1);
+  const std::string sql = "EXPLAIN SELECT count(DISTINCT price) FROM sales GROUP BY ";
+  EXPECT_THAT(Split(sql + "note"), Not(HasSubstr("Partial")));
+  EXPECT_THAT(Split(sql + "shop"), HasSubstr("Partial"));
 }
 
 TEST_F(Distributed, SendsAJoinsKeysToRemoteScans) {

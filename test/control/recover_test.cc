@@ -72,6 +72,20 @@ TEST(Recover, FoundsANewClusterAndFencesTheOld) {
   EXPECT_EQ(cluster.Query(0, "SELECT sum(a) FROM t"), "7");
 }
 
+TEST(Recover, ASurvivorThatWasBeingDecommissionedStays) {
+  sim::Cluster cluster(3);
+  Must(cluster.Sql(0, "CREATE TABLE t (a int) WITH (replicas = 2); INSERT INTO t SELECT 1"));
+  cluster.host(2).End(Crash::kKill);  // So the drain cannot end.
+  Must(cluster.Sql(0, "ALTER SYSTEM DECOMMISSION NODE 'n1:7400'"));
+  const std::string state = "SELECT state FROM system.nodes WHERE address = 'n1:7400'";
+  ASSERT_EQ(cluster.Query(1, state), "decommissioning");
+  StopAll(cluster);
+  EXPECT_THAT(RecoverNode(cluster, 1, {.confirm = true}), HasSubstr("Done."));
+  Must(cluster.Start(1));
+  Must(cluster.Sql(1, "CREATE TABLE u (a int)"));
+  EXPECT_EQ(cluster.Query(1, state), "alive");
+}
+
 TEST(Recover, CanBeRunAgainAfterAPowerCut) {
   for (uint64_t operations = 0; operations < 45; operations += 2) {
     sim::Cluster cluster(3);

@@ -82,6 +82,14 @@ class TooLarge(SmallNode):
             on_text("length(regexp_replace(x, 'a', repeat('b', 5000), 'g'))"),
             on_text("cardinality(string_to_array(x, NULL))", "repeat('a', 30000000)"),
             on_text("try_cast(x AS int8[]) IS NULL", "'{' || repeat('1,', 10000000) || '1}'"),
+            on_text("json_array_length(x::json)", "'[' || repeat('1,', 10000000) || '1]'"),
+            on_text("x::jsonb IS NULL", "'[' || repeat('1,', 10000000) || '1]'"),
+        ])
+
+    def test_what_one_statement_freed_makes_room_for_the_next(self):
+        self.expect_outcomes("53200", 4 * [
+            union(2000, "TABLE wide"),
+            f"""SELECT {each(20, "s = repeat('#x', 10000000)")} FROM t""",
         ])
 
     def test_a_long_value_that_a_join_repeats_is_spilled_or_refused(self):

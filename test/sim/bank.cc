@@ -102,7 +102,7 @@ Task<> Bank::TransferInSteps() {
     if (random_.Chance(0.2)) {
       co_await Say(dialogue, fmt::format("SAVEPOINT s; DELETE FROM accounts WHERE id = {}; "
                                          "SELECT count(*) FROM accounts; ROLLBACK TO s",
-                                         change.first));
+                                         random_.Between(0, kBusyAccounts - 1)));
     }
     co_await Say(dialogue, fmt::format("UPDATE accounts SET balance = {} WHERE id = {}",
                                        Number(read->rows[0][0]) + change.second, change.first));

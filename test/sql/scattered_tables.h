@@ -10,7 +10,7 @@ namespace colonnade::test {
 // replica, unless they choose a key themselves.
 inline std::string WithScatteredTables(std::string sql) {
   static const RE2 kComment("(?m)(^| )-- .*$");
-  static const RE2 kPlainTable(R"((CREATE TABLE \w+ \(\s*(\w+) [^;]*\))(;|$))");
+  static const RE2 kPlainTable(R"((CREATE TABLE \w+ ?\(\s*(\w+) [^;]*\))(;|$))");
   if (sql.find("CREATE TABLE") == sql.npos || sql.find("DISTRIBUTED BY") != sql.npos) return sql;
   RE2::GlobalReplace(&sql, kComment, "");
   RE2::GlobalReplace(&sql, kPlainTable, R"(\1 DISTRIBUTED BY (\2) WITH (replicas = 1)\3)");

@@ -4,11 +4,13 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <set>
 #include <sstream>
 
 #include "base/types/text_output.h"
+#include "test/sql/scattered_tables.h"
 #include "test/support/files.h"
 #include "test/support/node_session.h"
 
@@ -48,7 +50,7 @@ Lines Print(const QueryAnswer& answer, std::string_view kinds, std::string_view 
 }
 
 // What is wrong with the record's outcome, or nothing.
-std::string Check(const Lines& lines, NodeSession& database) {
+std::string Check(const Lines& lines, NodeSession& database, bool scatters) {
   auto line = lines.begin();
   std::string command;
   std::string argument;
@@ -61,7 +63,7 @@ std::string Check(const Lines& lines, NodeSession& database) {
 
   const auto divider = std::find(line, lines.end(), "----");
   const std::string sql = fmt::format("{}", fmt::join(line, divider, "\n"));
-  const Result<QueryAnswer> answer = database.Run(sql);
+  const Result<QueryAnswer> answer = database.Run(scatters ? WithScatteredTables(sql) : sql);
   if (!answer.ok()) return sql + "\n" + answer.error().ToString();
   if (command == "statement") return "";
   Lines actual = Print(*answer, argument, order);
@@ -81,13 +83,17 @@ TEST_P(SqlLogicTest, PassesWhatPostgresqlPasses) {
   if (!std::filesystem::exists(path)) GTEST_SKIP() << path << " is absent";
   const auto postgresql_fails =
       GetParam() == "expr" ? std::set<size_t>{46600, 77843, 80572} : std::set<size_t>();
-  sim::Cluster cluster(1);
+  const char* nodes = std::getenv("NODES");
+  sim::Cluster cluster(nodes == nullptr ? 1 : std::stoul(nodes));
   NodeSession database(cluster, 0);
+  if (cluster.size() > 1) ASSERT_TRUE(database.Run("SET distribution = always").ok());
+  if (std::getenv("SPILL") != nullptr)
+    ASSERT_TRUE(database.Run("ALTER SYSTEM SET force_spill = '64kB'").ok());
   int failures = 0;
   for (const auto& [line, lines] : ReadParagraphs(path)) {
     const auto known = postgresql_fails.lower_bound(line);
     if (known != postgresql_fails.end() && *known < line + lines.size()) continue;
-    const std::string problem = Check(lines, database);
+    const std::string problem = Check(lines, database, /*scatters=*/cluster.size() > 3);
     if (!problem.empty() && ++failures <= kMaxFailures)
       ADD_FAILURE_AT(path.c_str(), line) << problem;
   }

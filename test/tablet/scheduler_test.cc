@@ -8,6 +8,7 @@
 #include <set>
 
 #include "catalog/leaving.h"
+#include "tablet/repair/placement.h"
 #include "test/support/modelled_cluster.h"
 
 namespace colonnade::tablet {
@@ -89,6 +90,23 @@ TEST(Scheduler, ALeavingNodeGoesEvenIfALateTableLiesOnIt) {
   const Schedule schedule = MakeSchedule(cluster.catalog(), cluster.view(), 0);
   EXPECT_TRUE(schedule.changes.empty());
   EXPECT_EQ(schedule.drained, std::vector{leaving});
+}
+
+TEST(Scheduler, ALeavingNodeIsNoSpare) {
+  ModelledCluster cluster;
+  const std::vector first = {cluster.AddNode(), cluster.AddNode(), cluster.AddNode()};
+  cluster.AddTable(1, kMiB);
+  const NodeId spare = cluster.AddNode();
+  cluster.Kill(first[0]);
+  cluster.Kill(first[1]);
+  const auto finds_spare = [&] {
+    const catalog::Catalog& catalog = cluster.catalog();
+    return RestoreQuorum(catalog, cluster.view(), *catalog.tablets.begin()->second).has_value();
+  };
+  cluster.catalog().draining.Set(spare, cluster.catalog().version);
+  EXPECT_TRUE(finds_spare());
+  cluster.catalog().draining.Set(spare, catalog::kLeaving);
+  EXPECT_FALSE(finds_spare());
 }
 
 TEST(Scheduler, ReplicasFollowTheTablesNumberUpAndDown) {

@@ -13,6 +13,7 @@
 
 #include "base/crypto.h"
 #include "base/types/ascii.h"
+#include "net/http/request.h"
 #include "net/tls/certificates.h"
 #include "node/api/responses.h"
 #include "node/cli/security_flags.h"

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "net/http/request.h"
 #include "node/cli/client/cluster_client.h"
 #include "node/cli/client/load_body.h"
 #include "node/cli/client/progress_bar.h"

@@ -20,6 +20,15 @@ pb::Envelope Addressed(NodeId to, pb::Envelope::Kind kind, Service service, Lane
   return envelope;
 }
 
+// The network would drop it, which looks like a node that is down.
+Status CheckSize(const Message& message) {
+  constexpr size_t kEnvelopeBytes = 1024;
+  if (message.body.size() + message.payload.size() + kEnvelopeBytes <= Packet::kMaxBytes)
+    return Ok();
+  return Error(sqlstate::kLimitExceeded, "a message between nodes may have at most {} MiB",
+               Packet::kMaxBytes >> 20);
+}
+
 Message PackFailure(const Error& error) {
   pb::Failure failure;
   failure.set_code(std::string(error.code().code()));
@@ -145,6 +154,7 @@ Task<Result<Message>> Router::CallAddress(std::string address, Service service, 
 
 Task<Result<Message>> Router::Request(std::string address, NodeId to, Service service, Lane lane,
                                       Message request, Instant deadline) {
+  CO_TRY(CheckSize(request));
   const uint64_t call = next_call_++;
   pb::Envelope envelope = Addressed(to, pb::Envelope::REQUEST, service, lane);
   envelope.set_call(call);
@@ -244,6 +254,8 @@ Task<> Router::Serve(pb::Envelope request, Message message) {
 }
 
 void Router::Answer(const pb::Envelope& request, Result<Message> answer) {
+  if (const Status fits = answer.ok() ? CheckSize(*answer) : Ok(); !fits.ok())
+    answer = fits.error();
   pb::Envelope envelope =
       Addressed(NodeId{request.from()}, answer.ok() ? pb::Envelope::ANSWER : pb::Envelope::FAILURE,
                 Service{request.service()}, static_cast<Lane>(request.lane()));

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/log.h"
 #include "catalog/apply.h"
 #include "catalog/edit.pb.h"
 #include "node/cluster/control/protocol.h"
@@ -23,6 +24,7 @@ void State::Apply(const raft::Entry& entry) {
   }
   catalog::pb::Edit edit;
   if (!edit.ParseFromArray(entry.command.data(), static_cast<int>(entry.command.size()))) {
+    LogWarning("the edit at index {} does not parse, and counts as an empty one", index);
     edit.Clear();
   }
   catalog::Apply(catalog, index, edit);

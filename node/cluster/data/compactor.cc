@@ -26,6 +26,7 @@ metrics::Counter merged_bytes("merged_bytes_total",
 
 constexpr Duration kBusyRound = 50ms;
 constexpr Duration kIdleRound = 1s;
+constexpr Duration kRestForEachTablet = 20us;  // After a round that found nothing to do.
 constexpr Duration kRetryAfter = 1s;
 constexpr size_t kMostAtOnce = 2;
 constexpr size_t kMemoryForTwoAtOnce = size_t{512} << 20;
@@ -97,7 +98,9 @@ Task<> Compactor::Run() {
       running_.insert(tablet.id);
       tasks_.Spawn(RunInBackground(catalog, tablet.id, *std::move(job)));
     }
-    co_await Sleep(runtime_.clock, kBusyRound);
+    const Duration for_size =
+        running_.empty() ? kRestForEachTablet * static_cast<int64_t>(catalog->tablets.size()) : 0us;
+    co_await Sleep(runtime_.clock, std::clamp(for_size, kBusyRound, kIdleRound));
     if (consensus_.catalog() == catalog) {
       co_await consensus_.changed().Wait(runtime_.clock.Now() + kIdleRound);
     }

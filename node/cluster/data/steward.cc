@@ -26,7 +26,9 @@ constexpr Duration kDegradedBeforeAlert = 10s;
 
 // What the plan depends on and can be compared cheaply. The sweep notices the rest.
 std::vector<uint64_t> Outline(const catalog::Catalog& catalog, const tablet::ClusterView& view) {
-  std::vector<uint64_t> outline = {catalog.tablets.size(), catalog.draining.size()};
+  constexpr size_t kFewTablets = 1000;  // With more, a plan for each new one would cost too much.
+  std::vector<uint64_t> outline = {std::min(catalog.tablets.size(), kFewTablets),
+                                   catalog.draining.size()};
   const Duration gone_after = SettingDuration(catalog, catalog::setting::kReplaceDeadAfter);
   for (const auto& [id, state] : view) {
     outline.insert(outline.end(), {Raw(id), state.alive, state.silent_for >= gone_after,
@@ -163,9 +165,9 @@ Task<> Steward::RemoveDrained(const catalog::Catalog& catalog, NodeId node) {
     // The plan may be from before a cancellation, or before an ensemble change that chose the node.
     catalog::pb::Commit record;
     record.set_bound_at(catalog.version);
-    catalog::pb::SetDraining& again = *record.add_changes()->mutable_set_draining();
-    again.set_node(Raw(node));
-    again.set_draining(true);
+    catalog::pb::SetDraining& change = *record.add_changes()->mutable_set_draining();
+    change.set_node(Raw(node));
+    change.set_leaving(true);
     (void)co_await committer_.CommitAlone(std::move(record), patience);
     if (!catalog::IsLeaving(*consensus_.catalog(), node)) co_return;
   }

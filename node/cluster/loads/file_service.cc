@@ -23,8 +23,11 @@ pb::FileOptions ProtoOfOptions(const sql::LoadOptions& options) {
   if (options.header) proto.set_header(*options.header);
   if (options.delimiter) proto.set_delimiter(*options.delimiter);
   if (options.null) proto.set_null(*options.null);
-  proto.mutable_null_by_column()->insert(options.null_by_column.begin(),
-                                         options.null_by_column.end());
+  for (const auto& [column, null] : options.null_by_column) {
+    pb::FileOptions::NullOfColumn& entry = *proto.add_null_by_column();
+    entry.set_column(column);
+    entry.set_null(null);
+  }
   if (options.encoding) proto.set_encoding(Raw(*options.encoding));
   if (options.skip_lines) proto.set_skip_lines(*options.skip_lines);
   if (options.trim) proto.set_trim(*options.trim);
@@ -48,7 +51,7 @@ sql::LoadOptions OptionsOfProto(const pb::FileOptions& proto) {
   if (proto.has_delimiter()) options.delimiter = static_cast<char>(proto.delimiter());
   if (proto.has_null()) options.null = proto.null();
   for (const auto& entry : proto.null_by_column())
-    options.null_by_column[entry.first] = entry.second;
+    options.null_by_column[entry.column()] = entry.null();
   if (proto.has_encoding()) options.encoding = static_cast<sql::TextEncoding>(proto.encoding());
   if (proto.has_skip_lines()) options.skip_lines = proto.skip_lines();
   if (proto.has_trim()) options.trim = proto.trim();

@@ -181,6 +181,8 @@ Task<> EmployWorker(std::shared_ptr<Crew> crew, Site site, Message start, bool w
         crew->measures[site].push_back({measure.rows(), measure.bytes(), measure.nanoseconds()});
       }
     }
+  } else if (started.error().code() == sqlstate::kLimitExceeded) {
+    participant.Fail({started.error()});
   } else {
     participant.Fail(LossOf(crew->services, node));
   }

@@ -22,14 +22,6 @@
 namespace colonnade::node {
 namespace {
 
-class Unseen final : public sql::RowSink {
- public:
-  bool needs_order() const override { return false; }
-  Status Consume(Batch, uint64_t) override { return Ok(); }
-  bool IsFull() const override { return false; }
-  void WhenNotFull(Job resume) override { resume(); }
-};
-
 bool IsSerializable(const StatementRun& run) {
   return run.session.isolation == sql::Isolation::kSerializable;
 }
@@ -48,14 +40,13 @@ Task<Result<uint64_t>> CopyIn(const StatementRun& run) {
   const sql::LoadContext context{request.runtime.executor, request.memory, binding,
                                  request.runtime.disk,
                                  tablet::ScratchPath(request.runtime.random.Next())};
-  const catalog::Partition* partition = CO_TRY(sql::PartitionCopiedInto(run.parsed, binding));
   const std::unique_ptr<RowWriter> writer = CO_TRY(RowWriter::Make({.request = request,
                                                                     .transaction = run.transaction,
                                                                     .write = {.table = copy.table},
                                                                     .is_load = true}));
   MeteredSource input(request, *run.input);
-  const Result<sql::LoadSummary> summary = co_await sql::CopyIn(
-      context, *catalog.tables.at(copy.table), copy, input, *writer, partition);
+  const Result<sql::LoadSummary> summary =
+      co_await sql::CopyIn(context, *catalog.tables.at(copy.table), copy, input, *writer);
   co_return co_await writer->Close(summary.ok() ? Ok() : summary.error());
 }
 
@@ -115,7 +106,7 @@ class Queries {
     if (statement.write) co_return co_await Write(statement, answers ? run_.outbox : nullptr);
     QueryRun query = RunOf(statement, statement.query);
     if (answers) co_return co_await AnswerQuery(run_.request, query, *run_.outbox);
-    Unseen unseen;
+    sql::DiscardingSink unseen;
     co_return co_await RunQuery(run_.request, query, unseen);
   }
 

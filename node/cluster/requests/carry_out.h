@@ -18,7 +18,6 @@ struct StatementRun {
   RequestContext& request;
   Transaction& transaction;
   sql::Session& session;  // The statement's own copy.
-  const sql::ast::Statement& parsed;
   const sql::Statement& statement;
   Outbox* outbox = nullptr;                    // Null if nobody wants its rows.
   Outbox::Hold hold = Outbox::Hold::kNothing;  // For those of a plain read.

@@ -55,8 +55,7 @@ class ScriptRun {
   Task<Status> RunUnit();
   Task<Status> RunStatement(const sql::ast::Statement& parsed);
   Task<Status> Open(const sql::ast::Statement& parsed);
-  Task<Status> RunBound(const sql::ast::Statement& parsed, const sql::Statement& statement,
-                        sql::Session& session);
+  Task<Status> RunBound(const sql::Statement& statement, sql::Session& session);
   Task<Status> EndTransaction(const sql::Command& command);
   Task<Status> Commit();
   bool ShouldRepeat(const Error& error) const;
@@ -213,7 +212,7 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
   if (statement.session) state_.ChangeSession(*statement.session);
   if (statement.tag == "DISCARD ALL" || statement.tag == "DISCARD TEMP") temp_schema.reset();
   if (!statement.command || !IsTransactionControl(*statement.command))
-    co_return co_await RunBound(parsed, statement, session);
+    co_return co_await RunBound(statement, session);
   if (statement.command->kind == Kind::kCommit || statement.command->kind == Kind::kRollback)
     co_return co_await EndTransaction(*statement.command);
   CO_TRY(state_.Control(*statement.command, response_));
@@ -252,8 +251,7 @@ Task<Status> ScriptRun::Open(const sql::ast::Statement& parsed) {
   co_return Ok();
 }
 
-Task<Status> ScriptRun::RunBound(const sql::ast::Statement& parsed, const sql::Statement& statement,
-                                 sql::Session& session) {
+Task<Status> ScriptRun::RunBound(const sql::Statement& statement, sql::Session& session) {
   const bool writes = Writes(statement);
   writes_ |= writes || statement.command;
   const bool is_blind = is_whole() && IsBlindInsert(statement);
@@ -284,7 +282,6 @@ Task<Status> ScriptRun::RunBound(const sql::ast::Statement& parsed, const sql::S
       {.request = request_,
        .transaction = *transaction,
        .session = session,
-       .parsed = parsed,
        .statement = statement,
        .outbox = is_last() || !rules_.is_request ? &outbox_ : nullptr,
        .hold = script_.statements.size() > 1 ? Outbox::Hold::kFewRows : Outbox::Hold::kNothing,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "net/runtime/allocator.h"
 #include "tablet/store/part_store.h"
 
 namespace colonnade::node {
@@ -16,7 +17,12 @@ MemoryBudget::MemoryBudget(size_t limit, tablet::PartStore& store)
       whole_limit_(limit),
       memory_(limit - SetAside(limit)),
       memstore_(MemoryAccount::kUnlimited, &memory_) {
-  memory_.Watch(limit / 64 + 1, [this] { FitCache(); });
+  memory_.Watch(limit / 64 + 1, [this] {
+    FitCache();
+    const size_t used = memory_.used();
+    const size_t before = used_when_watched_.exchange(used);
+    if (used > before) net::MakeRoomFor(used - before);
+  });
   Refresh();
 }
 

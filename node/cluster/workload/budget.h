@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -46,6 +47,7 @@ class MemoryBudget {
 
   tablet::PartStore& store_;
   const size_t whole_limit_;
+  std::atomic<size_t> used_when_watched_ = 0;
   MemoryAccount memory_;
   MemoryAccount memstore_;
   // Of those that have had a cap. Requests point to them.

@@ -6,7 +6,7 @@
 #include "base/types/calendar.h"
 #include "base/types/text_input.h"
 #include "sql/binder/access/access_binder.h"
-#include "sql/binder/limits.h"
+#include "sql/binder/caps.h"
 
 namespace colonnade::sql {
 namespace {

@@ -119,7 +119,7 @@ void Edits::AlterTable(catalog::Table table, Alteration how) {
   change.set_donor(Raw(how.donor));
   change.set_force(how.force);
   ++table.revision;
-  catalog_.tables.Set(id, std::make_shared<const catalog::Table>(std::move(table)));
+  catalog_.SetTable(std::make_shared<const catalog::Table>(std::move(table)));
 }
 
 Status Edits::AlterView(ObjectId id, const catalog::View& view) {

@@ -29,10 +29,8 @@ Result<uint32_t> ParseCount(const ast::Option& option, uint32_t least, uint32_t 
 }
 
 Status Colocate(std::string_view name, Table& table, Edits& edits) {
-  const auto parsed = ParseQualifiedName(name);
-  ast::QualifiedName written = parsed.ok() ? **parsed : ast::QualifiedName{.name = name};
-  written.position = 0;
-  Table other = *TRY(GetTable(written, edits.context()));
+  const auto written = TRY(ParseLooseName(name));
+  Table other = *TRY(GetTable(*written, edits.context()));
   edits.Require(other.id, catalog::privilege::kOwn);
   if (other.id == table.id)
     return Error(sqlstate::kInvalidParameterValue, "a table cannot be co-located with itself");

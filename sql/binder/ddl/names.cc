@@ -57,16 +57,16 @@ Result<Named> Get(ObjectType type, const ast::QualifiedName& name, const BindCon
 std::optional<Named> FindInSchema(ObjectId schema, std::string_view name,
                                   const catalog::Catalog& catalog) {
   if (const catalog::Object* object = catalog.Find(schema, name)) return Named{.object = object};
-  for (const catalog::Object* relation : catalog.Children(schema)) {
-    const catalog::Table* table = catalog.FindTable(relation->id);
+  for (auto entry = catalog.inner_names.LowerBound({std::string(name), ObjectId{}});
+       entry != catalog.inner_names.end() && entry->first.first == name; ++entry) {
+    const catalog::Object* relation = catalog.objects.Find(entry->first.second);
+    if (relation == nullptr || relation->parent != schema) continue;
+    const catalog::Table& table = *catalog.tables.at(relation->id);
     // A temporary partition only borrows the names of its table's indexes.
-    if (table == nullptr || table->staged_for != ObjectId{}) continue;
-    if (std::ranges::count(table->indexes, name, &catalog::Index::name) > 0 ||
-        std::ranges::count(table->keys, name, &catalog::Key::name) > 0) {
-      return Named{Named::Kind::kIndex, relation};
-    }
-    if (!name.empty() && FindPartition(*table, name) != nullptr)
-      return Named{Named::Kind::kPartition, relation};
+    if (table.staged_for != ObjectId{}) continue;
+    const bool is_index = std::ranges::count(table.indexes, name, &catalog::Index::name) > 0 ||
+                          std::ranges::count(table.keys, name, &catalog::Key::name) > 0;
+    return Named{is_index ? Named::Kind::kIndex : Named::Kind::kPartition, relation};
   }
   return std::nullopt;
 }

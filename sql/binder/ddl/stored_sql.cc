@@ -42,16 +42,16 @@ const Object* DroppedSequence(std::string_view sql, const Catalog& before, const
   return dropped == named.end() ? nullptr : &before.objects.at(*dropped);
 }
 
-// The tables of the session's database, as they are now. Later changes leave the list as it is.
+// The tables of the session's database that may name another object. Later changes leave the list
+// as it is.
 std::vector<std::shared_ptr<const catalog::Table>> TablesInReach(const Edits& edits) {
   const Catalog& catalog = edits.catalog();
   const Object* database = catalog.Find(catalog::kRoot, edits.context().session.database);
   std::vector<std::shared_ptr<const catalog::Table>> tables;
   if (database == nullptr) return tables;
-  for (const Object* schema : catalog.Children(database->id)) {
-    for (const Object* relation : catalog.Children(schema->id)) {
-      if (const auto* table = catalog.tables.Find(relation->id)) tables.push_back(*table);
-    }
+  for (const auto& [id, refers] : catalog.referring_tables) {
+    const Object& above = catalog.objects.at(catalog.objects.at(id).parent);
+    if (above.parent == database->id) tables.push_back(catalog.tables.at(id));
   }
   return tables;
 }

@@ -9,7 +9,7 @@
 #include "sql/binder/ddl/sequence_options.h"
 #include "sql/binder/ddl/stored_sql.h"
 #include "sql/binder/statements.h"
-#include "sql/parser/limits.h"
+#include "sql/limits.h"
 #include "sql/parser/sql_text.h"
 
 namespace colonnade::sql {

@@ -344,7 +344,7 @@ Status Define(const ast::CreateView& create, Edits& edits) {
     return Error(sqlstate::kSyntaxError, "CREATE VIEW specifies more column names than columns")
         .At(create.columns.back().position);
   }
-  TRY(Rename(columns, create.columns, name.name));
+  TRY(ApplyAliases(columns, create.columns, name.name));
 
   catalog::View view;
   for (const NamedValue& column : columns) {

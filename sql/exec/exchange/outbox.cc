@@ -146,20 +146,17 @@ void Outbox::Resize(Channel& channel, size_t bytes) {
 }
 
 void Outbox::WhenNotFull(Job resume) {
-  if (const std::lock_guard lock(mutex_); IsFull()) return waiting_.push_back(std::move(resume));
+  if (const std::lock_guard lock(mutex_); IsFull()) return waiting_.Add(std::move(resume));
   resume();
 }
 
 void Outbox::ResumeIfRoom(std::unique_lock<std::mutex> lock) {
-  if (IsFull()) return;
-  const std::vector<Job> waiting = std::exchange(waiting_, {});
-  lock.unlock();
-  for (const Job& resume : waiting) resume();
+  if (!IsFull()) waiting_.Resume(std::move(lock));
 }
 
 std::vector<Job> Outbox::TakeWaiting() {
   const std::lock_guard lock(mutex_);
-  return std::exchange(waiting_, {});
+  return waiting_.Take();
 }
 
 void Outbox::Open(size_t receiver, Buffer filters) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/async/waiting_jobs.h"
 #include "base/memory_account.h"
 #include "sql/exec/exchange/page.h"
 #include "sql/row_sink.h"
@@ -117,7 +118,7 @@ class Outbox final : public RowSink {
   mutable std::mutex mutex_;  // Guards the rest.
   std::vector<Channel> channels_;
   std::vector<Pending> pending_;
-  std::vector<Job> waiting_;
+  WaitingJobs waiting_;
   bool finished_ = false;
 };
 

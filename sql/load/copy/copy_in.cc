@@ -9,10 +9,9 @@
 #include "base/types/binary_format.h"
 #include "base/types/text_input.h"
 #include "base/types/utf8.h"
-#include "sql/binder/lookup.h"
 #include "sql/load/copy/records.h"
 #include "sql/load/rows/piece.h"
-#include "sql/parser/ast_statement.h"
+#include "sql/partitions.h"
 
 namespace colonnade::sql {
 namespace {
@@ -228,14 +227,10 @@ class CopySource final : public load::PieceSource {
 
 }  // namespace
 
-Result<const catalog::Partition*> PartitionCopiedInto(const ast::Statement& parsed,
-                                                      const BindContext& context) {
-  return TRY(GetTableOrPartition(std::get<ast::CopyRows>(parsed.body).table, context)).partition;
-}
-
 Task<Result<LoadSummary>> CopyIn(const LoadContext& context, const catalog::Table& table,
-                                 const Copy& copy, ByteSource& data, RowSink& sink,
-                                 const catalog::Partition* partition) {
+                                 const Copy& copy, ByteSource& data, RowSink& sink) {
+  const catalog::Partition* partition =
+      copy.partition.empty() ? nullptr : FindPartition(table, copy.partition);
   const Layout layout = {table, copy,
                          CO_TRY(TimeZone::FindSetting(context.binding.session.time_zone))};
   CopySource source(layout, data);

@@ -20,12 +20,8 @@ Result<RowCompleter> RowCompleter::Bind(const catalog::Table& table,
     completer.defaults_.push_back(TRY(BindDefault(column, context)));
   }
   completer.checks_ = TRY(BindChecks(table, completer.symbols_, context));
-  if (partition != nullptr) {
-    completer.checks_.push_back(
-        {InPartition(table, *partition, completer.symbols_),
-         Error(sqlstate::kCheckViolation, "new row for partition \"{}\" is outside its bounds",
-               partition->name)});
-  }
+  if (partition != nullptr)
+    completer.checks_.push_back(BoundsCheck(table, *partition, completer.symbols_));
   return completer;
 }
 

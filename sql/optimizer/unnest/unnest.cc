@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/work_meter.h"
+#include "sql/limits.h"
 #include "sql/optimizer/unnest/domain.h"
 #include "sql/optimizer/unnest/pull_up.h"
 #include "sql/optimizer/unnest/shapes.h"
@@ -10,9 +11,6 @@
 
 namespace colonnade::sql {
 namespace {
-
-// Each nested use of a domain can multiply the plan.
-constexpr size_t kMaxSymbols = 2'000'000;
 
 bool UsesDefinitionOf(const Expr& expr, Operation& operation) {
   SymbolSet defined;

@@ -44,6 +44,13 @@ TEST_F(OptimizerTest, MakesJoinsStricter) {
       HasSubstr("Inner join on k = key AND"));
 }
 
+TEST_F(OptimizerTest, GroupsBeforeAJoinThatKeepsTheRows) {
+  const std::string query = "SELECT tag, count(*), sum(id) FROM fact JOIN dim ON k = key ";
+  EXPECT_THAT(Explain(query + "GROUP BY tag"), ContainsRegex("join on .*Aggregate .* by k"));
+  EXPECT_THAT(Explain(query + "WHERE tag = 3 GROUP BY tag"),
+              Not(ContainsRegex("join on .*Aggregate")));
+}
+
 TEST_F(OptimizerTest, ReadsOnlyWhatIsNeeded) {
   EXPECT_THAT(Explain("SELECT k FROM (SELECT *, id / 0 FROM fact) f WHERE k = 1 + 2"),
               HasSubstr("Scan fact [k] where k = 3"));

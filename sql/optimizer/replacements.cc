@@ -4,6 +4,7 @@
 #include "sql/aggregate/accumulator.h"
 #include "sql/function/resolve.h"
 #include "sql/optimizer/passes.h"
+#include "sql/plan/walk.h"
 
 // The passes that exchange a few operations for others.
 namespace colonnade::sql::optimizer {
@@ -22,12 +23,6 @@ void FindReaders(Plan& plan, uint32_t cte, bool in_recursion, Readers& readers) 
   for (size_t i = 0; i < plan.inputs.size(); ++i) {
     FindReaders(plan.inputs[i], cte, in_recursion || (plan.as<op::Recursive>() && i == 1), readers);
   }
-}
-
-size_t DepthOf(const Plan& plan) {
-  size_t below = 0;
-  for (const Plan& input : plan.inputs) below = std::max(below, DepthOf(input));
-  return below + 1;
 }
 
 // Numbers the copies of each row, so that a join can pair them off.

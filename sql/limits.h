@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
-// What keeps a statement within the stack and memory. docs/sql.md lists them for users.
+#include "base/error.h"
+
+// What keeps a statement within the stack and memory. docs/limits.md lists them for users.
 namespace colonnade::sql {
 
 inline constexpr size_t kMaxSqlBytes = size_t{256} << 20;
@@ -22,5 +25,18 @@ inline constexpr int kDepthOfQuery = 8;
 
 // Queries and FROM items in a statement, with its views written out.
 inline constexpr size_t kMaxRelations = 250'000;
+
+// Parts of expressions. A shared one takes no memory, but each pass goes through it at every use.
+inline constexpr uint32_t kMaxBoundParts = 2'000'000;
+inline constexpr size_t kMaxPartsOfStatement = 10'000'000;
+// Columns of a plan. Each nested correlated subquery can multiply them.
+inline constexpr size_t kMaxSymbols = 2'000'000;
+
+inline Error TooDeep() {
+  return Error(sqlstate::kStatementTooComplex, "the statement is nested more than {} levels deep",
+               kMaxDepth)
+      .WithHint(fmt::format("an operator or call counts as 1 level, a join as {} and a query as {}",
+                            kDepthOfJoin, kDepthOfQuery));
+}
 
 }  // namespace colonnade::sql
