@@ -16,6 +16,7 @@ constexpr double kBuildCost = 3;
 constexpr double kProbeCost = 0.5;
 constexpr double kPairCost = 2;
 constexpr double kSentByteCost = 0.2;
+constexpr double kUsualCopies = 4;
 
 bool Within(RelationSet part, RelationSet whole) { return (part & ~whole) == 0; }
 
@@ -143,11 +144,19 @@ void JoinSearch::AddExchange(RelationSet left, RelationSet right, Choice& choice
   const Choice& b = best_.at(right);
   choice.row_bytes = a.row_bytes + b.row_bytes;
   choice.unmoved = a.unmoved | b.unmoved;
-  for (RelationSet rest = a.unmoved; rest != 0; rest &= rest - 1) {
-    if ((graph_.relations[std::countr_zero(rest)].colocated & b.unmoved) != 0) return;
-  }
-  const double left_bytes = Rows(left) * a.row_bytes;
-  const double right_bytes = Rows(right) * b.row_bytes;
+  const auto are_colocated = [&](RelationSet some, RelationSet others) {
+    for (; some != 0; some &= some - 1) {
+      if ((graph_.relations[std::countr_zero(some)].colocated & others) != 0) return true;
+    }
+    return false;
+  };
+  if (are_colocated(a.unmoved, b.unmoved)) return;
+  // If its partner has moved away, a side must be copied to every node to meet it.
+  const auto bytes = [&](RelationSet side, const Choice& made, RelationSet other) {
+    return Rows(side) * made.row_bytes * (are_colocated(made.unmoved, other) ? kUsualCopies : 1);
+  };
+  const double left_bytes = bytes(left, a, right);
+  const double right_bytes = bytes(right, b, left);
   choice.cost += kSentByteCost * std::min(left_bytes, right_bytes);
   choice.unmoved = left_bytes < right_bytes ? b.unmoved : a.unmoved;
 }
