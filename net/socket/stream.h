@@ -93,6 +93,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
  private:
   struct Socket;
 
+  static constexpr size_t kBuffersPerWrite = 256;
+
   explicit Stream(EventLoop& loop);
   bool IsConnectedToItself();
   void Start();
@@ -100,6 +102,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void Fail(Error error);
   int descriptor() const;
 
+  // In stream_tls.cc.
   Task<Status> ShakeHands(std::unique_ptr<TlsSession> session);
   void Decrypt(std::string_view bytes);
   void Encrypt();
@@ -112,6 +115,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void OnRead(const char* bytes, ptrdiff_t size);
   Task<Status> WaitForInput(Duration patience);
 
+  void TrySend(std::string_view bytes);  // For last words, which are not worth a wait.
   void FlushSoon();
   void Flush();
   void WriteWhenPossible();
