@@ -1,6 +1,5 @@
 #include "base/crypto.h"
 
-#include <fmt/core.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
@@ -8,6 +7,7 @@
 #include <openssl/sha.h>
 
 #include "base/check.h"
+#include "base/types/binary_text.h"
 
 namespace colonnade {
 namespace {
@@ -52,7 +52,7 @@ std::string UnguessableBytes(size_t size) {
 
 std::string ToHex(std::string_view bytes) {
   std::string text;
-  for (const unsigned char byte : bytes) text += fmt::format("{:02x}", byte);
+  AppendHex(bytes, text);
   return text;
 }
 

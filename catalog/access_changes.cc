@@ -29,7 +29,7 @@ Result<RoleId> IdOf(const Access& access, std::string_view role) {
 
 Result<const Object*> Existing(const Object* object) {
   if (object != nullptr) return object;
-  return Error(sqlstate::kSerializationFailure, "the object was dropped meanwhile");
+  return Vanished("object");
 }
 
 // Roles.

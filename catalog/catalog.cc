@@ -42,8 +42,11 @@ void Reindex(Catalog& catalog, ObjectId id, const Table* next) {
   auto [gone, added] = std::ranges::mismatch(before, after);
   for (; gone != before.end(); ++gone) count(*gone, -1);
   for (; added != after.end(); ++added) count(*added, 1);
-  next != nullptr&& Refers(*next) ? catalog.referring_tables.Set(id, true)
-                                  : catalog.referring_tables.Erase(id);
+  if (next != nullptr && Refers(*next)) {
+    catalog.referring_tables.Set(id, true);
+  } else {
+    catalog.referring_tables.Erase(id);
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/types/calendar.h"
 #include "catalog/changes.h"
 #include "catalog/settings.h"
 
@@ -10,7 +11,6 @@ namespace colonnade::catalog {
 namespace {
 
 constexpr uint64_t kExactTimes = 100'000;
-constexpr int64_t kMicrosPerSecond = 1'000'000;
 
 // Folds the oldest exact time into the next, if they lie in one second.
 void ThinOne(Past& past) {

@@ -12,9 +12,7 @@ namespace {
 
 Result<Tablet> CopyOfTablet(const Catalog& catalog, uint64_t id) {
   const Tablet* tablet = catalog.FindTablet(TabletId{id});
-  if (tablet == nullptr) {
-    return Error(sqlstate::kSerializationFailure, "the table was dropped meanwhile");
-  }
+  if (tablet == nullptr) return Vanished("table");
   return *tablet;
 }
 

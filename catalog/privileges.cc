@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 
 #include "base/types/ascii.h"
 
@@ -15,12 +14,6 @@ constexpr std::string_view kLetters = "arwdDxtUCTc";
 constexpr std::string_view kNames[] = {"INSERT",   "SELECT",     "UPDATE",  "DELETE",
                                        "TRUNCATE", "REFERENCES", "TRIGGER", "USAGE",
                                        "CREATE",   "TEMPORARY",  "CONNECT"};
-
-const Object* FindEvenIfDropped(const Catalog& catalog, ObjectId id) {
-  if (const Object* object = catalog.objects.Find(id)) return object;
-  const Dropped* dropped = catalog.dropped.Find(id);
-  return dropped == nullptr ? nullptr : &dropped->object;
-}
 
 Privileges Gather(const Catalog& catalog, RoleId role, const Object& object,
                   Privileges Grant::* part, Privileges of_owner) {
@@ -39,7 +32,7 @@ Privileges Gather(const Catalog& catalog, RoleId role, const Object& object,
 std::string AclName(const Access& access, RoleId id) {
   const Role* role = FindRole(access, id);
   if (role == nullptr) return "";
-  if (std::ranges::all_of(role->name, [](unsigned char c) { return std::isalnum(c) || c == '_'; }))
+  if (std::ranges::all_of(role->name, [](char c) { return IsAlphanumeric(c) || c == '_'; }))
     return role->name;
   std::string quoted = "\"";
   for (const char c : role->name) quoted.append(c == '"' ? 2 : 1, c);
@@ -105,7 +98,7 @@ bool IsMember(const Access& access, RoleId role, RoleId other) {
 }
 
 ObjectId DatabaseOf(const Catalog& catalog, const Object& object) {
-  const Object* parent = FindEvenIfDropped(catalog, object.parent);
+  const Object* parent = catalog.FindEvenDropped(object.parent);
   return parent == nullptr ? object.id : DatabaseOf(catalog, *parent);
 }
 
@@ -207,14 +200,14 @@ Status CheckConnect(const Catalog& catalog, RoleId role, std::string_view databa
 Status CheckNeed(const Catalog& catalog, RoleId role, const Need& need) {
   const bool direct = need.through_view == ObjectId{};
   if (!direct) {
-    const Object* view = FindEvenIfDropped(catalog, need.through_view);
+    const Object* view = catalog.FindEvenDropped(need.through_view);
     role = view == nullptr ? kPublic : OwnerOf(catalog, *view);
   }
   if (IsAdministrator(catalog.access, role)) return Ok();
-  const Object* object = FindEvenIfDropped(catalog, need.object);
+  const Object* object = catalog.FindEvenDropped(need.object);
   if (object == nullptr)
     return Error(sqlstate::kInsufficientPrivilege, "permission denied: must be an administrator");
-  const Object* parent = FindEvenIfDropped(catalog, object->parent);
+  const Object* parent = catalog.FindEvenDropped(object->parent);
   if (direct && parent != nullptr && parent->kind == ObjectKind::kSchema)
     TRY(CheckHeld(catalog, role, *parent, kUsage));
   return CheckHeld(catalog, role, *object, need.privileges);
@@ -223,7 +216,7 @@ Status CheckNeed(const Catalog& catalog, RoleId role, const Need& need) {
 Status CheckDirectAccess(const Catalog& catalog, const Login& login, int64_t now_micros,
                          const Need& need) {
   TRY(CheckLogin(catalog.access, login, now_micros));
-  if (const Object* object = FindEvenIfDropped(catalog, need.object))
+  if (const Object* object = catalog.FindEvenDropped(need.object))
     TRY(CheckNeed(catalog, login.user, {DatabaseOf(catalog, *object), kConnect}));
   return CheckNeed(catalog, login.user, need);
 }

@@ -40,9 +40,7 @@ Result<TwinFile> TwinFile::Create(Disk& disk, const std::string& path, uint32_t 
   (void)disk.Remove(temporary);  // Left by a crash, if it is there.
   TwinFile twin(TRY(disk.CreateMapped(temporary, kFileBytes)), format);
   TRY(twin.Write(value));
-  TRY(disk.Rename(temporary, path));
-  const size_t slash = path.rfind('/');
-  TRY(disk.SyncDirectory(slash == std::string::npos ? "." : path.substr(0, slash)));
+  TRY(RenameDurably(disk, temporary, path));
   return twin;
 }
 

@@ -423,7 +423,6 @@ std::optional<Record> Cursor::Next() {
     const Index index = next_++;
     const Result<std::string_view> bytes = log_.Read(index);
     if (bytes.ok()) return Record{index, *bytes};
-    ++damaged_records_;
   }
   return std::nullopt;
 }

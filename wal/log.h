@@ -112,13 +112,11 @@ class Cursor {
 
   // Empty at the end. The bytes live as long as those of Log::Read.
   std::optional<Record> Next();
-  uint64_t damaged_records() const { return damaged_records_; }
 
  private:
   const Log& log_;
   Index next_;
   Index last_;
-  uint64_t damaged_records_ = 0;
 };
 
 }  // namespace colonnade::wal

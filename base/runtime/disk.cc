@@ -18,15 +18,19 @@ Result<Buffer> ReadWholeFile(Disk& disk, const std::string& path) {
   return bytes;
 }
 
+Status RenameDurably(Disk& disk, const std::string& from, const std::string& to) {
+  TRY(disk.Rename(from, to));
+  const size_t slash = to.rfind('/');
+  return disk.SyncDirectory(slash == std::string::npos ? "." : to.substr(0, slash));
+}
+
 Status ReplaceFile(Disk& disk, const std::string& path, std::string_view bytes) {
   const std::string temporary = path + std::string(kTemporarySuffix);
   if (Status written = WriteSynced(disk, temporary, bytes); !written.ok()) {
     (void)disk.Remove(temporary);  // Gives back the space, if the file got as far as existing.
     return written;
   }
-  TRY(disk.Rename(temporary, path));
-  const size_t slash = path.rfind('/');
-  return disk.SyncDirectory(slash == std::string::npos ? "." : path.substr(0, slash));
+  return RenameDurably(disk, temporary, path);
 }
 
 }  // namespace colonnade

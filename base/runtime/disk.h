@@ -72,6 +72,9 @@ class Disk {
 
 Result<Buffer> ReadWholeFile(Disk& disk, const std::string& path);
 
+// Renames a file within its directory, and syncs that.
+Status RenameDurably(Disk& disk, const std::string& from, const std::string& to);
+
 // What ReplaceFile adds to a name while it writes. Whoever owns a directory sweeps these at start.
 inline constexpr std::string_view kTemporarySuffix = ".tmp";
 

@@ -52,7 +52,7 @@ Limbs TimesPowerOfTen(const Limbs& limbs, int32_t power) {
   return shifted;
 }
 
-// The limbs from `first` upwards, of which there are at most four.
+// The limbs from `first` upwards, which hold at most 38 digits.
 UInt128 Top(const Limbs& limbs, size_t first) {
   UInt128 top = 0;
   for (size_t i = limbs.size(); i > first; --i) top = top * kBase + limbs[i - 1];

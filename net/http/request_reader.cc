@@ -3,7 +3,6 @@
 #include <llhttp.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstring>
 #include <utility>
 
@@ -76,8 +75,7 @@ struct RequestReader::Parser {
   void OnTarget(std::string_view text) { request.target += text; }
   // Headers after the head are trailers, which mean nothing to us.
   void OnHeaderName(std::string_view text) {
-    if (stage != Stage::kHead) return;
-    for (const unsigned char c : text) name += static_cast<char>(std::tolower(c));
+    if (stage == Stage::kHead) name += Lowered(text);
   }
   void OnHeaderValue(std::string_view text) {
     if (stage == Stage::kHead) value += text;

@@ -4,12 +4,12 @@
 #include <uv.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cstring>
 #include <memory>
 
 #include "base/async/promise.h"
+#include "base/types/ascii.h"
 #include "net/runtime/event_loop.h"
 
 namespace colonnade::net {
@@ -38,9 +38,7 @@ std::optional<in_addr> Ipv4Of(const Endpoint& endpoint) {
 
 bool IsValidHost(const Address& address) {
   if (address.host.find(':') != std::string::npos) return NumericEndpoint(address).ok();
-  const auto allowed = [](unsigned char c) {
-    return std::isalnum(c) || c == '-' || c == '.' || c == '_';
-  };
+  const auto allowed = [](char c) { return IsAlphanumeric(c) || c == '-' || c == '.' || c == '_'; };
   return !address.host.empty() && address.host.size() <= kMaxHostBytes &&
          std::ranges::all_of(address.host, allowed);
 }
@@ -96,8 +94,7 @@ Result<Address> Address::Parse(std::string_view text, uint16_t default_port) {
     rest = text.substr(host.size());
   }
 
-  Address address{std::string(host), default_port};
-  for (char& c : address.host) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  Address address{Lowered(host), default_port};
   if (!IsValidHost(address)) return invalid("expected HOST or HOST:PORT");
   if (!rest.empty()) {
     const char* end = rest.data() + rest.size();
