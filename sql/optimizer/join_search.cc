@@ -71,7 +71,9 @@ void JoinSearch::SearchAll() {
   for (RelationSet set = 1; set < end; ++set) {
     const RelationSet rest = set & (set - 1);
     for (RelationSet part = rest; part != 0; part = (part - 1) & rest) {
-      if (planned[part] != 0 && planned[set ^ part] != 0) Consider(set ^ part, part);
+      if (planned[part] == 0 || planned[set ^ part] == 0) continue;
+      const auto [left, right] = AsSides(set ^ part, part);
+      if (CanJoin(left, right)) Consider(left, right);
     }
     planned[set] = best_.contains(set);
   }
@@ -94,7 +96,8 @@ void JoinSearch::SearchGreedily() {
         chosen = {left, right};
       }
     }
-    Consider(chosen.first, chosen.second);
+    const auto [left, right] = AsSides(chosen.first, chosen.second);
+    Consider(left, right);
     std::erase(trees, chosen.second);
     std::ranges::replace(trees, chosen.first, chosen.first | chosen.second);
   }
@@ -104,6 +107,7 @@ bool JoinSearch::IsAttached(RelationSet set) const {
   return std::has_single_bit(set) && graph_.relations[std::countr_zero(set)].attached;
 }
 
+// Not symmetric: a set with an attached relation in it is a neighbour of all others.
 bool JoinSearch::CanJoin(RelationSet left, RelationSet right) const {
   if (IsAttached(left)) return false;
   if (IsAttached(right)) return Within(graph_.relations[std::countr_zero(right)].needs, left);
@@ -122,9 +126,13 @@ bool JoinSearch::HasKey(RelationSet left, RelationSet right) const {
          });
 }
 
+// The attached one goes to the right, or else the smaller.
+std::pair<RelationSet, RelationSet> JoinSearch::AsSides(RelationSet a, RelationSet b) {
+  if (IsAttached(a) || (!IsAttached(b) && Rows(a) < Rows(b))) return {b, a};
+  return {a, b};
+}
+
 void JoinSearch::Consider(RelationSet left, RelationSet right) {
-  if (IsAttached(left) || (!IsAttached(right) && Rows(left) < Rows(right))) std::swap(left, right);
-  if (!CanJoin(left, right)) return;
   const double small = std::min(Rows(left), Rows(right));
   const double large = std::max(Rows(left), Rows(right));
   const double work =

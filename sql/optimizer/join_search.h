@@ -62,7 +62,8 @@ class JoinSearch {
   bool IsAttached(RelationSet set) const;
   bool CanJoin(RelationSet left, RelationSet right) const;
   bool HasKey(RelationSet left, RelationSet right) const;
-  void Consider(RelationSet a, RelationSet b);
+  std::pair<RelationSet, RelationSet> AsSides(RelationSet a, RelationSet b);
+  void Consider(RelationSet left, RelationSet right);
   void AddExchange(RelationSet left, RelationSet right, Choice& choice);
   double RawRows(RelationSet set);
   double KeySelectivity(size_t relation, RelationSet others) const;
