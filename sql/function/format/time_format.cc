@@ -50,7 +50,7 @@ int64_t NumberOf(const TimeToken& token, const Moment& moment) {
     case kIsoWeek:
       return IsoWeek(moment.days);
     case kWeekOfMonth:
-      return (date.day - 1) / 7 + 1;
+      return (int64_t{date.day} - 1) / 7 + 1;
     case kDayOfYear:
       return moment.day_of_year();
     case kIsoDayOfYear:
