@@ -25,9 +25,7 @@ bool MayBeCopied(JoinKind kind, size_t side) {
 
 // The scan below, if there are only steady filters and projections on the way.
 const op::Scan* PlainScanOf(const Plan& plan) {
-  bool is_volatile = false;
-  ForEachExpr(plan.operation, [&](const ExprPtr& expr) { is_volatile |= expr->is_volatile; });
-  if (is_volatile || !IsPortable(plan.operation)) return nullptr;
+  if (IsVolatile(plan.operation) || !IsPortable(plan.operation)) return nullptr;
   if (plan.as<op::Filter>() || plan.as<op::Project>()) return PlainScanOf(plan.inputs[0]);
   return plan.as<op::Scan>();
 }
@@ -210,8 +208,8 @@ class Cutter::JoinCutter {
       const Sites& larger = sides_[Bytes(0) < Bytes(1)].spread.sites;
       return OnSite(larger[0]);
     }
-    bool is_steady = sides_[0].spread.kind == Kind::kAny && sides_[1].spread.kind == Kind::kAny;
-    ForEachExpr(plan_.operation, [&](const ExprPtr& expr) { is_steady &= !expr->is_volatile; });
+    const bool is_steady = sides_[0].spread.kind == Kind::kAny &&
+                           sides_[1].spread.kind == Kind::kAny && !IsVolatile(plan_.operation);
     return is_steady ? Spread{Kind::kAny, common} : Spread::One(common[0]);
   }
 

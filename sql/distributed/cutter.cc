@@ -17,12 +17,6 @@ namespace {
 using Kind = Spread::Kind;
 using Routing = exec::Routing;
 
-bool IsVolatile(const Operation& operation) {
-  bool found = false;
-  ForEachExpr(operation, [&](const ExprPtr& expr) { found = found || expr->is_volatile; });
-  return found;
-}
-
 // Only the sites that run it need to be sent the rows.
 bool IsShortList(const op::Values& values) {
   constexpr size_t kMostBytes = size_t{64} << 10;
@@ -39,6 +33,12 @@ Plan LimitedTo(Plan plan, uint64_t count) {
 }
 
 }  // namespace
+
+bool IsVolatile(const Operation& operation) {
+  bool found = false;
+  ForEachExpr(operation, [&](const ExprPtr& expr) { found = found || expr->is_volatile; });
+  return found;
+}
 
 std::optional<Symbol> HashedColumnOf(const Expr& expr) {
   if (expr.is(Expr::Kind::kColumn)) return expr.symbol;

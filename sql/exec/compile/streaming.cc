@@ -93,7 +93,7 @@ Result<Compiler::Stream> Compiler::Compile(const op::Sample& sample, Node node) 
   return stream;
 }
 
-// The optimiser has made unions of the other kinds.
+// The optimiser has turned the other kinds into joins.
 Result<Compiler::Stream> Compiler::Compile(const op::SetOperation& operation, Node node) {
   CHECK(operation.kind == op::SetOperation::Kind::kUnionAll);
   Stream all{.layout = operation.symbols};

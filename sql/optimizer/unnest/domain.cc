@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/types/type_name.h"
+#include "sql/optimizer/passes.h"
 #include "sql/optimizer/unnest/shapes.h"
 #include "sql/plan/walk.h"
 
@@ -12,15 +13,10 @@ namespace colonnade::sql {
 namespace {
 
 using op::JoinKind;
+using optimizer::Aliases;
 
 void Append(Symbols& symbols, const Symbols& more) {
   symbols.insert(symbols.end(), more.begin(), more.end());
-}
-
-Substitution Pairing(const Symbols& from, const Symbols& to) {
-  Substitution pairs;
-  for (size_t i = 0; i < from.size(); ++i) pairs[from[i]] = MakeColumn(to[i]);
-  return pairs;
 }
 
 ExprPtr AndAlike(const ExprPtr& condition, const Symbols& a, const Symbols& b) {
@@ -119,13 +115,13 @@ class DomainPusher {
   }
 
   void Redirect(Operation& operation, const Symbols& domain) const {
-    const Substitution pairs = Pairing(outer_, domain);
+    const Substitution pairs = Aliases(outer_, domain);
     RewriteExprs(operation, [&](ExprPtr& expr) { expr = Substitute(expr, pairs); });
   }
 
   Plan Domain(Symbols& columns) {
     const Symbols scanned = Fresh(left_);
-    const Substitution pairs = Pairing(left_, scanned);
+    const Substitution pairs = Aliases(left_, scanned);
     Plan rows = MakePlan(op::CteScan{cte_, scanned});
     if (!ConjunctsOf(wanted_).empty())
       rows = MakePlan(op::Filter{Substitute(wanted_, pairs)}, std::move(rows));
@@ -188,7 +184,7 @@ class DomainPusher {
     op::Window window{.order = OrderOf(plan)};
     const Symbols domain = TRY(Push(plan));
     for (const Symbol column : domain) window.partition.push_back(MakeColumn(column));
-    for (SortKey& key : window.order) key.value = Substitute(key.value, Pairing(outer_, domain));
+    for (SortKey& key : window.order) key.value = Substitute(key.value, Aliases(outer_, domain));
     const ExprPtr number = MakeColumn(TRY(AddRowNumber(std::move(window), plan, symbols_)));
 
     const int64_t skipped = TRY(CountOf(limit.offset, 0, sqlstate::kInvalidOffset));
