@@ -92,7 +92,7 @@ class TableAlterer {
   }
 
   Status DropUniqueIndex(std::string_view name, bool cascade) {
-    return DropKeys([&](const Key& key) { return key.name == name; }, cascade);
+    return DropKeys([&](const Key& key) { return key.name == name; }, cascade, table_, edits_);
   }
 
   Status Finish() {
@@ -106,9 +106,9 @@ class TableAlterer {
       if (column.not_null && !is_filled && !(was && old_.columns[*was].not_null))
         rows_.TestNotNull(column.id);
     }
-    const uint32_t tablets = TRY(AlterColocated());
+    const uint32_t tablets = TRY(AlterColocated(old_, table_, edits_));
     TRY(CheckLayout(table_, edits_.catalog()));
-    const bool rewrites = converts_ || !new_keys_.empty() || MovesRows(tablets);
+    const bool rewrites = converts_ || !new_keys_.empty() || MovesRows(old_, table_, tablets);
     if (rewrites || fences_ || rows_.has_tests() || table_.read_only > old_.read_only)
       ++table_.definition_version;
     if (rewrites || table_.columns.size() != old_.columns.size() ||
@@ -118,7 +118,7 @@ class TableAlterer {
     TRY(rewrites ? RewriteAll(tablets) : AlterInPlace());
     for (const ObjectId sequence : dropped_sequences_) TRY(edits_.Drop(sequence, cascades_));
     if (!dropped_sequences_.empty()) TRY(FollowDrops(before_, cascades_, edits_));
-    AlterGroups();
+    AlterColumnGroups(old_, table_, edits_);
     return HideColumnChanges(before_, old_.id, edits_);
   }
 
@@ -188,6 +188,7 @@ class TableAlterer {
   }
 
   void DropSequence(ObjectId sequence) {
+    if (std::ranges::count(dropped_sequences_, sequence) > 0) return;
     dropped_sequences_.push_back(sequence);
     edits_.ReleaseName(table_.schema, before_.objects.at(sequence).name);
   }
@@ -226,50 +227,13 @@ class TableAlterer {
     return Ok();
   }
 
-  // Those that refer to a key which the table no longer has.
-  Status DropForeignKeysTo(const Key& dropped, bool cascade) {
-    const auto matches = [&](const auto& columns) {
-      return std::ranges::is_permutation(columns, dropped.columns);
-    };
-    if (std::ranges::any_of(table_.keys, matches, &Key::columns)) return Ok();
-    const auto refers = [&](const catalog::ForeignKey& key) {
-      return key.referenced == table_.id && matches(key.referenced_columns);
-    };
-    for (const auto& [id, listed] : before_.tables) {
-      if (!edits_.catalog().tables.contains(id)) continue;
-      const auto& keys = (id == table_.id ? table_ : edits_.table(id)).foreign_keys;
-      const auto key = std::ranges::find_if(keys, refers);
-      if (key == keys.end()) continue;
-      if (!cascade) return DependencyError(dropped.name, key->name);
-      if (id == table_.id) {
-        std::erase_if(table_.foreign_keys, refers);
-      } else {
-        Table other = edits_.table(id);
-        std::erase_if(other.foreign_keys, refers);
-        edits_.AlterTable(std::move(other));
-      }
-    }
-    return Ok();
-  }
-
-  template <typename Test>
-  Status DropKeys(Test is_doomed, bool cascade) {
-    for (const Key& key : std::vector(table_.keys)) {
-      if (!is_doomed(key)) continue;
-      std::erase_if(table_.keys, [&](const Key& other) { return other.name == key.name; });
-      edits_.ReleaseName(table_.schema, key.name);
-      TRY(DropForeignKeysTo(key, cascade));
-    }
-    return Ok();
-  }
-
   Status DropConstraint(const Action& action) {
     if (!HasConstraint(table_, action.name.text))
       return edits_.Skip(NoSuchConstraint(action.name), action.optional);
     const auto is_named = [&](const auto& one) { return one.name == action.name.text; };
     if (std::erase_if(table_.checks, is_named) + std::erase_if(table_.foreign_keys, is_named) > 0)
       return Ok();
-    return DropKeys(is_named, action.cascade);
+    return DropKeys(is_named, action.cascade, table_, edits_);
   }
 
   // The views and column groups that hold the column.
@@ -297,7 +261,7 @@ class TableAlterer {
     }
     const auto holds = [&](const auto& one) { return Has(one.columns, column.id); };
     std::erase_if(table_.foreign_keys, holds);
-    TRY(DropKeys(holds, cascade));
+    TRY(DropKeys(holds, cascade, table_, edits_));
     std::erase_if(table_.indexes, holds);
     for (size_t i = table_.checks.size(); i > 0; --i) {
       if (TRY(CheckUses(table_.checks[i - 1], column.name)))
@@ -366,49 +330,6 @@ class TableAlterer {
     return Ok();
   }
 
-  // Gives the tables that it stays co-located with what they must share. Returns how many tablets
-  // each of its partitions must have, or zero for any number.
-  Result<uint32_t> AlterColocated() {
-    const std::vector<ObjectId> others = ColocatedWith(table_, edits_.catalog());
-    if (table_.colocation != old_.colocation && !others.empty())
-      return TabletsForNewPartition(edits_.catalog(), table_);
-    const bool is_changed = table_.fixed_tablets != old_.fixed_tablets ||
-                            table_.replicas != old_.replicas || table_.ensemble != old_.ensemble;
-    for (const ObjectId id : others) {
-      if (!is_changed) break;
-      Table other = edits_.table(id);
-      other.fixed_tablets = table_.fixed_tablets;
-      other.replicas = table_.replicas;
-      other.ack_quorum = std::min(other.ack_quorum, other.replicas);
-      other.ensemble = table_.ensemble;
-      if (!NeedsTablets(other, other.fixed_tablets)) {
-        edits_.AlterTable(std::move(other));
-        continue;
-      }
-      TRY(CheckWritable(other));
-      RowReader rows(other, edits_.context());
-      TRY(Rewrite(rows, other, {.tablet_count = other.fixed_tablets}, edits_));
-    }
-    return table_.fixed_tablets;
-  }
-
-  static bool NeedsTablets(const Table& table, uint32_t count) {
-    return count != 0 && std::ranges::any_of(table.partitions, [&](const auto& partition) {
-             return partition.tablets.size() != count;
-           });
-  }
-
-  // Rows that lie by a key, or in an order, also do so without it or in a part of it.
-  bool MovesRows(uint32_t tablets) const {
-    const bool keeps_order =
-        std::ranges::mismatch(table_.sort_key, old_.sort_key).in1 == table_.sort_key.end();
-    const bool keeps_distribution =
-        table_.distribution_key.empty() || table_.distribution_key == old_.distribution_key;
-    const bool joins_others =
-        table_.colocation != ObjectId{} && table_.colocation != old_.colocation;
-    return !keeps_order || !keeps_distribution || joins_others || NeedsTablets(table_, tablets);
-  }
-
   Status RewriteAll(uint32_t tablets) {
     if (tablets == 0) {
       for (const catalog::Partition& partition : old_.partitions)
@@ -425,26 +346,6 @@ class TableAlterer {
   Status AlterInPlace() {
     edits_.AlterTable(table_);
     return rows_.Verify(table_, edits_);
-  }
-
-  // They are as safe as their table, and know what it knows of their columns.
-  void AlterGroups() {
-    for (const ObjectId id : std::vector(edits_.table(old_.id).column_groups)) {
-      Table group = edits_.table(id);
-      bool is_changed = false;
-      for (Column& column : group.columns) {
-        const bool not_null = table_.columns[*table_.FindColumn(column.id)].not_null;
-        is_changed |= std::exchange(column.not_null, not_null) != not_null;
-      }
-      const bool is_safer =
-          table_.replicas != old_.replicas || table_.ack_quorum != old_.ack_quorum;
-      if (is_safer && group.colocation == ObjectId{}) {
-        group.replicas = table_.replicas;
-        group.ack_quorum = table_.ack_quorum;
-        is_changed = true;
-      }
-      if (is_changed) edits_.AlterTable(std::move(group));
-    }
   }
 
   Edits& edits_;

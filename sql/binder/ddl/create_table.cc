@@ -23,9 +23,13 @@ Status CopyColumn(const ast::Likeness& like, const catalog::Table& model,
     return Ok();
   }
   if (!like.identity) return Ok();
+  // A temporary partition draws from the sequences of its table.
+  const ObjectId owner = model.staged_for == ObjectId{} ? model.id : model.staged_for;
+  const catalog::Sequence* drawn =
+      edits.catalog().sequences.Find(OwnedSequence(edits.catalog(), owner, original.id));
+  if (drawn == nullptr) return Ok();
   column.identity = original.identity;
-  catalog::Sequence sequence =
-      edits.catalog().sequences.at(OwnedSequence(edits.catalog(), model.id, original.id));
+  catalog::Sequence sequence = *drawn;
   sequence.last_value = sequence.start;
   sequence.is_called = false;
   return AddSequenceFor(column, table, sequence, {}, edits);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/types/type_name.h"
+#include "sql/binder/ddl/row_reader.h"
 #include "sql/binder/ddl/table_elements.h"
 #include "sql/binder/lookup.h"
 #include "sql/binder/suggest.h"
@@ -150,6 +151,12 @@ Status CheckColocation(const Table& table, const Table& other) {
                table.name, other.name);
 }
 
+bool NeedsTablets(const Table& table, uint32_t count) {
+  return count != 0 && std::ranges::any_of(table.partitions, [&](const auto& partition) {
+           return partition.tablets.size() != count;
+         });
+}
+
 }  // namespace
 
 Status ApplyLayout(const ast::Layout& layout, Table& table, Edits& edits) {
@@ -201,6 +208,58 @@ std::vector<ObjectId> ColocatedWith(const Table& table, const catalog::Catalog& 
     if (id != table.id && other->colocation == table.colocation) others.push_back(id);
   }
   return others;
+}
+
+Result<uint32_t> AlterColocated(const Table& old, const Table& table, Edits& edits) {
+  const std::vector<ObjectId> others = ColocatedWith(table, edits.catalog());
+  if (table.colocation != old.colocation && !others.empty())
+    return TabletsForNewPartition(edits.catalog(), table);
+  const bool is_changed = table.fixed_tablets != old.fixed_tablets ||
+                          table.replicas != old.replicas || table.ensemble != old.ensemble;
+  for (const ObjectId id : others) {
+    if (!is_changed) break;
+    Table other = edits.table(id);
+    other.fixed_tablets = table.fixed_tablets;
+    other.replicas = table.replicas;
+    other.ack_quorum = std::min(other.ack_quorum, other.replicas);
+    other.ensemble = table.ensemble;
+    if (!NeedsTablets(other, other.fixed_tablets)) {
+      edits.AlterTable(std::move(other));
+      continue;
+    }
+    TRY(CheckWritable(other));
+    RowReader rows(other, edits.context());
+    TRY(Rewrite(rows, other, {.tablet_count = other.fixed_tablets}, edits));
+  }
+  return table.fixed_tablets;
+}
+
+// Rows that lie by a key, or in an order, also do so without it or in a part of it.
+bool MovesRows(const Table& old, const Table& table, uint32_t tablets) {
+  const bool keeps_order =
+      std::ranges::mismatch(table.sort_key, old.sort_key).in1 == table.sort_key.end();
+  const bool keeps_distribution =
+      table.distribution_key.empty() || table.distribution_key == old.distribution_key;
+  const bool joins_others = table.colocation != ObjectId{} && table.colocation != old.colocation;
+  return !keeps_order || !keeps_distribution || joins_others || NeedsTablets(table, tablets);
+}
+
+void AlterColumnGroups(const Table& old, const Table& table, Edits& edits) {
+  for (const ObjectId id : std::vector(edits.table(old.id).column_groups)) {
+    Table group = edits.table(id);
+    bool is_changed = false;
+    for (catalog::Column& column : group.columns) {
+      const bool not_null = table.columns[*table.FindColumn(column.id)].not_null;
+      is_changed |= std::exchange(column.not_null, not_null) != not_null;
+    }
+    const bool is_safer = table.replicas != old.replicas || table.ack_quorum != old.ack_quorum;
+    if (is_safer && group.colocation == ObjectId{}) {
+      group.replicas = table.replicas;
+      group.ack_quorum = table.ack_quorum;
+      is_changed = true;
+    }
+    if (is_changed) edits.AlterTable(std::move(group));
+  }
 }
 
 }  // namespace colonnade::sql

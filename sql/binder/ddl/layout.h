@@ -20,4 +20,15 @@ Status CheckLayout(const catalog::Table& table, const catalog::Catalog& catalog)
 // The other tables and column groups that it is co-located with.
 std::vector<ObjectId> ColocatedWith(const catalog::Table& table, const catalog::Catalog& catalog);
 
+// What follows when ALTER TABLE makes `table` of `old`.
+
+// Gives the tables that it stays co-located with what they must share. Returns how many tablets
+// each of its partitions must have, or zero for any number.
+Result<uint32_t> AlterColocated(const catalog::Table& old, const catalog::Table& table,
+                                Edits& edits);
+// Whether the rows must be written again to lie as it says, in so many tablets.
+bool MovesRows(const catalog::Table& old, const catalog::Table& table, uint32_t tablets);
+// They are as safe as their table, and know what it knows of their columns.
+void AlterColumnGroups(const catalog::Table& old, const catalog::Table& table, Edits& edits);
+
 }  // namespace colonnade::sql

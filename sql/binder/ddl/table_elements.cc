@@ -133,6 +133,32 @@ Result<std::string> KeyName(const Key& key, ast::Name name, const Table& table, 
                         key.kind == Key::Kind::kUnique ? "key" : "idx");
 }
 
+// Those that refer to a key which the table no longer has.
+Status DropForeignKeysTo(const Key& dropped, bool cascade, Table& table, Edits& edits) {
+  const auto matches = [&](const auto& columns) {
+    return std::ranges::is_permutation(columns, dropped.columns);
+  };
+  if (std::ranges::any_of(table.keys, matches, &Key::columns)) return Ok();
+  const auto refers = [&](const catalog::ForeignKey& key) {
+    return key.referenced == table.id && matches(key.referenced_columns);
+  };
+  const catalog::Catalog before = edits.catalog();
+  for (const auto& [id, listed] : before.tables) {
+    const auto& keys = (id == table.id ? table : edits.table(id)).foreign_keys;
+    const auto key = std::ranges::find_if(keys, refers);
+    if (key == keys.end()) continue;
+    if (!cascade) return DependencyError(dropped.name, key->name);
+    if (id == table.id) {
+      std::erase_if(table.foreign_keys, refers);
+    } else {
+      Table other = edits.table(id);
+      std::erase_if(other.foreign_keys, refers);
+      edits.AlterTable(std::move(other));
+    }
+  }
+  return Ok();
+}
+
 }  // namespace
 
 Status CheckStorable(ast::Name column, Type type) {
@@ -257,6 +283,17 @@ Result<std::string> AddConstraint(const ast::Constraint& constraint, Table& tabl
                                  : AddWrittenKey(constraint, table, edits);
   if (!name.ok()) return name.error().At(constraint.position);
   return name;
+}
+
+Status DropKeys(const std::function<bool(const Key&)>& is_doomed, bool cascade, Table& table,
+                Edits& edits) {
+  for (const Key& key : std::vector(table.keys)) {
+    if (!is_doomed(key)) continue;
+    std::erase_if(table.keys, [&](const Key& other) { return other.name == key.name; });
+    edits.ReleaseName(table.schema, key.name);
+    TRY(DropForeignKeysTo(key, cascade, table, edits));
+  }
+  return Ok();
 }
 
 Status NameIndexesAnew(Table& table, Edits& edits) {

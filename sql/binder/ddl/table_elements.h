@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,6 +32,9 @@ Result<std::string> AddKey(catalog::Key key, ast::Name name, catalog::Table& tab
 Result<std::string> AddConstraint(const ast::Constraint& constraint, catalog::Table& table,
                                   Edits& edits);
 
+// With `cascade`, also the foreign keys of any table that refer to them.
+Status DropKeys(const std::function<bool(const catalog::Key&)>& is_doomed, bool cascade,
+                catalog::Table& table, Edits& edits);
 // Names its keys and indexes after the table, as a copy of another needs.
 Status NameIndexesAnew(catalog::Table& table, Edits& edits);
 
