@@ -22,6 +22,8 @@ inline constexpr size_t kMaxCallsOfOneKind = 10'000;  // Aggregates, say, in one
 inline constexpr int kMaxDepth = 1000;
 inline constexpr int kDepthOfJoin = 3;
 inline constexpr int kDepthOfQuery = 8;
+// Spelled-out casts and rewritten forms make a bound expression deeper than it was written.
+inline constexpr uint32_t kMaxBoundDepth = kMaxDepth + kMaxDepth / 4;
 
 // Queries and FROM items in a statement, with its views written out.
 inline constexpr size_t kMaxRelations = 250'000;

@@ -7,6 +7,7 @@
 #include "sql/binder/suggest.h"
 #include "sql/function/registry.h"
 #include "sql/limits.h"
+#include "sql/plan/walk.h"
 
 namespace colonnade::sql {
 namespace {
@@ -78,6 +79,22 @@ Result<Exprs> PlaceNamedArguments(const ast::Expr& expr, const Exprs& written) {
   }
   std::ranges::replace(placed, ExprPtr(), MakeConstant(Value::Integer(0)));
   return placed;
+}
+
+// An aggregate that belongs to an outer block is computed there, so it cannot take the result of
+// another from that block or from one in between.
+Status CheckNotNested(const op::AggregateCall& call, const Scope& scope, const Block& owner,
+                      Subqueries& subqueries) {
+  if (&owner == &scope.block) return Ok();
+  SymbolSet inputs;
+  ForEachExpr(op::Aggregate{.calls = {call}},
+              [&](const ExprPtr& part) { inputs.merge(subqueries.InputsOf(*part)); });
+  for (const Scope* step = &scope; step != nullptr; step = step->outer) {
+    if (step->block.AnyIsAggregate(inputs))
+      return Error(sqlstate::kGroupingError, "aggregate function calls cannot be nested");
+    if (&step->block == &owner) break;
+  }
+  return Ok();
 }
 
 }  // namespace
@@ -228,6 +245,9 @@ Result<op::AggregateCall> Binder::BindAggregateParts(const ast::Expr& expr, cons
     return Error(sqlstate::kWrongObjectType, "{}(*) must be used to call a parameterless aggregate",
                  expr.text);
   }
+  if (call.within_group && bound.order.size() > 1) {
+    return Error(sqlstate::kUndefinedFunction, "{} is ordered by only one expression", expr.text);
+  }
   if (call.within_group) bound.order.back().value = bound.arguments.back();
   if (call.distinct) {
     for (const ExprPtr& argument : bound.arguments) TRY(build_.Comparable(argument));
@@ -239,7 +259,9 @@ Result<op::AggregateCall> Binder::BindAggregateParts(const ast::Expr& expr, cons
 Result<ExprPtr> Binder::BindAggregate(const ast::Expr& expr, const Scope& scope) {
   const OwnerFinder owner(scope);
   op::AggregateCall call = TRY(BindAggregateParts(expr, scope));
-  std::vector<op::AggregateCall>& calls = TRY(owner.Claim("aggregate functions"))->aggregates;
+  Block& block = *TRY(owner.Claim("aggregate functions"));
+  TRY(CheckNotNested(call, scope, block, subqueries_));
+  std::vector<op::AggregateCall>& calls = block.aggregates;
   const bool is_volatile = std::ranges::any_of(call.arguments, &Expr::is_volatile);
   for (const op::AggregateCall& other : calls) {
     if (!is_volatile && SameCall(call, other)) return MakeColumn(other.symbol);

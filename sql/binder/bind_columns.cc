@@ -42,6 +42,19 @@ std::vector<ResultColumn> ShapeOf(const Expr& value) {
   return fields;
 }
 
+// A name from the select list may stand only where its calls could have been written out.
+Status CheckAliasFits(const SymbolSet& inputs, const Block& block) {
+  const Clause& clause = block.clause;
+  if (!clause.aggregates && block.AnyIsAggregate(inputs))
+    return Error(sqlstate::kGroupingError, "aggregate functions are not allowed in {}",
+                 clause.name);
+  if (!clause.windows && block.AnyIsWindowCall(inputs))
+    return Error(sqlstate::kWindowingError, "window functions are not allowed in {}", clause.name);
+  if (clause.sets || !block.AnyIsSet(inputs)) return Ok();
+  return Error(sqlstate::kFeatureNotSupported, "set-returning functions are not allowed in {}",
+               clause.name);
+}
+
 }  // namespace
 
 Result<NamedValue> Binder::BindColumn(const ast::Expr& expr, const Scope& scope) {
@@ -52,7 +65,10 @@ Result<NamedValue> Binder::BindColumn(const ast::Expr& expr, const Scope& scope)
   }
   if (scope.aliases != nullptr && TRY(scope.FindOwnColumn(expr.text)).column == nullptr) {
     const auto alias = std::ranges::find(*scope.aliases, expr.text, &NamedValue::name);
-    if (alias != scope.aliases->end()) return *alias;
+    if (alias != scope.aliases->end()) {
+      TRY(CheckAliasFits(subqueries_.InputsOf(*alias->value), scope.block));
+      return *alias;
+    }
   }
   if (const Scope::Found found = TRY(scope.FindColumn(expr.text)); found.column != nullptr) {
     return Use(*found.scope, *found.column, expr.position);

@@ -16,9 +16,6 @@ namespace {
 
 using Kind = ast::Expr::Kind;
 
-// Spelled-out casts and rewritten forms make a bound expression deeper than it was written.
-constexpr uint32_t kMaxBoundDepth = kMaxDepth + kMaxDepth / 4;
-
 Status CheckSize(const Expr& expr) {
   if (expr.depth > kMaxBoundDepth) return TooDeep();
   if (expr.parts <= kMaxBoundParts) return WorkMeter::Check(expr.parts);

@@ -5,6 +5,7 @@
 #include "base/types/type_name.h"
 #include "base/work_meter.h"
 #include "sql/binder/binder.h"
+#include "sql/limits.h"
 #include "sql/optimizer/unnest/shapes.h"
 
 namespace colonnade::sql {
@@ -163,6 +164,7 @@ Result<ExprPtr> Binder::BindQuantified(const ast::Expr& expr, const Scope& scope
   Exprs right;
   for (const NamedValue& column : query.columns) right.push_back(column.value);
   const ExprPtr test = TRY(build_.CompareRows(expr.text, left, right));
+  if (test->depth > kMaxBoundDepth) return TooDeep();  // BindExpr sees only the mark.
   const bool is_all = expr.is(Kind::kAll);
   return NegatedIf(is_all, AddMarkSubquery(std::move(query.plan), is_all ? Opposite(test) : test));
 }

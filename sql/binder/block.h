@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -22,6 +23,10 @@ struct Clause {
 inline constexpr Clause kSelectList{"SELECT", true, true, true};
 inline constexpr Clause kAggregateArguments{"the arguments of an aggregate"};
 
+inline bool YieldsAny(const op::Expand::Call& set, const SymbolSet& symbols) {
+  return std::ranges::any_of(set.symbols, [&](Symbol symbol) { return symbols.contains(symbol); });
+}
+
 // One SELECT while it is bound. Its expressions are first written over the columns of FROM, with a
 // symbol standing for each call below; the operations that compute those come afterwards.
 struct Block {
@@ -34,6 +39,22 @@ struct Block {
     std::vector<ExprPtr> arguments;
     uint32_t position = 0;
   };
+
+  // Whether one of the symbols stands for such a call of this block. GROUPING is an aggregate here.
+  bool AnyIsAggregate(const SymbolSet& symbols) const {
+    const auto is_among = [&](const auto& call) { return symbols.contains(call.symbol); };
+    return std::ranges::any_of(aggregates, is_among) || std::ranges::any_of(groupings, is_among);
+  }
+  bool AnyIsWindowCall(const SymbolSet& symbols) const {
+    const auto is_among = [&](const op::WindowCall& call) { return symbols.contains(call.symbol); };
+    return std::ranges::any_of(windows, [&](const Operation& window) {
+      return std::ranges::any_of(std::get<op::Window>(window).calls, is_among);
+    });
+  }
+  bool AnyIsSet(const SymbolSet& symbols) const {
+    return std::ranges::any_of(
+        sets, [&](const op::Expand::Call& set) { return YieldsAny(set, symbols); });
+  }
 
   Clause clause;
   std::vector<ColumnUse> uses;  // Of this block's columns, by subqueries too, outside aggregates.

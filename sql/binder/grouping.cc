@@ -43,15 +43,14 @@ ExprPtr WithKeyForTerms(const Expr& expr, const std::vector<Assignment>& keys) {
 
 // Takes out the calls that the keys need, which must run before the rows are grouped.
 std::vector<op::Expand::Call> TakeSetsUsedBy(const std::vector<Assignment>& keys,
-                                             std::vector<op::Expand::Call>& calls) {
+                                             std::vector<op::Expand::Call>& calls,
+                                             Subqueries& subqueries) {
   SymbolSet needed;
-  for (const Assignment& key : keys) CollectSymbols(*key.value, needed);
+  for (const Assignment& key : keys) needed.merge(subqueries.InputsOf(*key.value));
   std::vector<op::Expand::Call> taken;
   for (size_t i = calls.size(); i-- > 0;) {
-    if (std::ranges::none_of(calls[i].symbols,
-                             [&](Symbol symbol) { return needed.contains(symbol); }))
-      continue;
-    CollectSymbols(*calls[i].call, needed);
+    if (!YieldsAny(calls[i], needed)) continue;
+    needed.merge(subqueries.InputsOf(*calls[i].call));
     taken.insert(taken.begin(), std::move(calls[i]));
     calls.erase(calls.begin() + i);
   }
@@ -91,7 +90,7 @@ Status Binder::Grouping::Apply(const ast::Select& select) {
   }
 
   Plan& plan = state_.query.plan;
-  TRY(binder_.PlanSets(TakeSetsUsedBy(aggregate_.keys, block.sets), plan));
+  TRY(binder_.PlanSets(TakeSetsUsedBy(aggregate_.keys, block.sets, binder_.subqueries_), plan));
   inputs_ = OutputSetOf(plan);
   op::Project grouping_calls = TRY(PlanGroupingCalls());
   TRY(RewriteLaterClauses());
@@ -134,9 +133,13 @@ Result<Binder::Grouping::Set> Binder::Grouping::BindSet(const ast::Expr& expr) {
         .At(expr.position);
   }
   const size_t place = TRY(AddKey(key));
-  for (NamedValue& column : state_.query.columns) {
-    if (Same(*column.value, *key)) column.value = aggregate_.keys[place].value;
-  }
+  // Rewrite knows a constant key by its address.
+  const auto share = [&](ExprPtr& entry) {
+    if (Same(*entry, *key)) entry = aggregate_.keys[place].value;
+  };
+  for (NamedValue& column : state_.query.columns) share(column.value);
+  for (SortKey& sorted : state_.order) share(sorted.value);
+  for (ExprPtr& distinct : state_.distinct_on) share(distinct);
   return Set{place};
 }
 
@@ -183,16 +186,15 @@ std::optional<size_t> Binder::Grouping::FindKey(const ExprPtr& expr) const {
   return std::nullopt;
 }
 
-// Whether it holds an aggregate, GROUPING or a window call.
+// Whether it holds an aggregate, GROUPING or a window call, if only in the arguments of a set.
 bool Binder::Grouping::IsComputedLater(const Expr& expr) const {
-  const SymbolSet inputs = binder_.subqueries_.InputsOf(expr);
-  const auto is_used = [&](const auto& call) { return inputs.contains(call.symbol); };
   const Block& block = scope_.block;
-  return std::ranges::any_of(block.aggregates, is_used) ||
-         std::ranges::any_of(block.groupings, is_used) ||
-         std::ranges::any_of(block.windows, [&](const Operation& window) {
-           return std::ranges::any_of(std::get<op::Window>(window).calls, is_used);
-         });
+  SymbolSet inputs = binder_.subqueries_.InputsOf(expr);
+  for (size_t i = block.sets.size(); i-- > 0;) {
+    if (YieldsAny(block.sets[i], inputs))
+      inputs.merge(binder_.subqueries_.InputsOf(*block.sets[i].call));
+  }
+  return block.AnyIsAggregate(inputs) || block.AnyIsWindowCall(inputs);
 }
 
 Result<op::Project> Binder::Grouping::PlanGroupingCalls() const {

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "sql/binder/select_state.h"
+#include "sql/optimizer/unnest/shapes.h"
 
 namespace colonnade::sql {
 namespace {
@@ -27,7 +28,9 @@ Result<BoundQuery> Binder::PlanSelect(SelectState& state, Block& block) {
     postponed.insert(set.symbols.begin(), set.symbols.end());
   const bool limits_by_rank =
       state.with_ties || UsesColumns(state.limit) || UsesColumns(state.offset);
-  const auto needs_sets = [&](const ExprPtr& expr) { return UsesAny(*expr, postponed); };
+  const auto needs_sets = [&](const ExprPtr& expr) {
+    return !postponed.empty() && Intersect(subqueries_.InputsOf(*expr), postponed);
+  };
   const auto has_subquery = [&](const ExprPtr& expr) { return subqueries_.AnyIn(*expr); };
   if (state.order.empty() || state.distinct || !state.distinct_on.empty() || limits_by_rank ||
       std::ranges::any_of(state.order, needs_sets, &SortKey::value) ||
@@ -64,7 +67,8 @@ Status Binder::PlanSets(std::vector<op::Expand::Call> calls, Plan& plan) {
       waiting.insert(call.symbols.begin(), call.symbols.end());
     op::Expand expand;
     for (op::Expand::Call& call : std::exchange(calls, {})) {
-      (UsesAny(*call.call, waiting) ? calls : expand.calls).push_back(std::move(call));
+      const bool waits = Intersect(subqueries_.InputsOf(*call.call), waiting);
+      (waits ? calls : expand.calls).push_back(std::move(call));
     }
     TRY(subqueries_.Stack(std::move(expand), plan));
   }

@@ -31,7 +31,6 @@ class AccessParser : public DefinitionParser {
   void GrantObjects(ast::GrantPrivileges& grant);
   void GrantEnd(ast::GrantPrivileges& grant);
   ast::DefaultPrivileges DefaultPrivileges();
-  bool Cascade();
 
   bool AtSetOwner() const;
   ast::SetOwner SetOwner();

@@ -19,6 +19,7 @@ class DefinitionParser : public Parser {
   const ast::Definition* OptionalDefinition();
   // What SELECT ... INTO stands for.
   const ast::Definition* TableFromQuery(ast::QualifiedName name, const ast::Query* query);
+  bool Cascade();
 
  private:
   struct TableElements {
@@ -33,7 +34,6 @@ class DefinitionParser : public Parser {
   ast::CreateSequence CreateSequence();
   void RefuseObjectKind(std::string_view verb);
   bool IfNotExists();
-  bool Cascade();
   ast::ObjectType ObjectType(std::string_view verb);
   ast::QualifiedName ObjectName(ast::ObjectType type);
   ast::QualifiedName TableName();

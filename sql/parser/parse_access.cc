@@ -172,8 +172,6 @@ ast::AccessBody AccessParser::AlterRole(bool is_group) {
 
 // Privileges.
 
-bool AccessParser::Cascade() { return !Accept("restrict") && Accept("cascade"); }
-
 // Up to ON. Until then, the names may as well be those of roles.
 ast::GrantPrivileges AccessParser::GrantStart() {
   ast::GrantPrivileges grant{.revoke = Accept("revoke")};

@@ -72,8 +72,11 @@ std::string_view TokenCursor::Expect(Token::Kind kind) {
 int32_t TokenCursor::ExpectInteger() {
   int32_t number = 0;
   const auto [end, problem] = std::from_chars(token_.text.begin(), token_.text.end(), number);
-  if (problem != std::errc() || end != token_.text.end()) FailSyntax();
-  Expect(Token::Kind::kNumber);
+  if (!token_.is(Token::Kind::kNumber) || problem != std::errc() || end != token_.text.end()) {
+    FailSyntax();
+    return 0;
+  }
+  Take();
   return number;
 }
 

@@ -47,7 +47,7 @@ class TokenCursor {
   bool AcceptAny(Spellings spellings);
   void Expect(std::string_view spelling);
   std::string_view Expect(Token::Kind kind);
-  int32_t ExpectInteger();
+  int32_t ExpectInteger();  // Never negative.
 
   // A column or table name; a function or type name; a label, which may be any word.
   static bool IsName(const Token& token);

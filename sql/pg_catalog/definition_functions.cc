@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "sql/parser/keywords.h"
@@ -61,9 +62,13 @@ MaybeText ConstraintDefinition(const Directory& directory, int64_t oid) {
 // The view's columns may have other names than its query gives, or be fewer.
 std::string TextOfView(const Directory& directory, const catalog::Object& object) {
   const catalog::View& view = *directory.catalog().views.at(object.id);
+  // Binding computes some expressions, such as that of AS OF, and they may ask for this text again.
+  thread_local bool is_binding = false;
+  if (std::exchange(is_binding, true)) return view.sql;
   const SystemTables none;
   const std::vector<ResultColumn> columns =
       Directory::Of(directory.session(), &none)->ColumnsOfView(view.sql);
+  is_binding = false;
   if (std::ranges::equal(columns, view.column_names, {}, &ResultColumn::name)) return view.sql;
   std::vector<std::string> names;
   for (const std::string& name : view.column_names) names.push_back(QuoteName(name));

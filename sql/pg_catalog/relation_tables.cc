@@ -48,11 +48,7 @@ const std::vector<std::vector<Column>>& BuiltInColumns(const Directory& director
 std::vector<Column> ColumnsOf(const Directory& directory, const Object& relation) {
   if (relation.kind == ObjectKind::kTable)
     return directory.catalog().FindTable(relation.id)->columns;
-  if (relation.kind == ObjectKind::kSequence) {
-    return Plain({{"last_value", TypeId::kBigint},
-                  {"log_cnt", TypeId::kBigint},
-                  {"is_called", TypeId::kBoolean}});
-  }
+  if (relation.kind == ObjectKind::kSequence) return Plain(SequenceColumns());
   const catalog::View& view = *directory.catalog().views.at(relation.id);
   std::vector<Column> columns = Plain(directory.ColumnsOfView(view.sql));
   columns.resize(std::min(columns.size(), view.column_names.size()));
