@@ -91,8 +91,9 @@ Task<Status> Session::Bind(std::string_view body) {
                     bind.result_formats.list.size(), columns->size());
   }
   portal->formats = std::move(bind.result_formats);
-  const auto decode = [&, now = clock_.WallMicros()] {
-    return DecodeParameters(bind, portal->statement->parameter_types, connection_->session(), now);
+  // The zone is copied, as an idle transaction may be rolled back while the pool decodes.
+  const auto decode = [&, zone = connection_->session().time_zone, now = clock_.WallMicros()] {
+    return DecodeParameters(bind, portal->statement->parameter_types, zone, now);
   };
   if (body.size() <= kInlineBytes) {
     portal->parameters = CO_TRY(decode());

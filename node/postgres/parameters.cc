@@ -7,6 +7,7 @@
 #include "base/types/datetime.h"
 #include "base/types/reg.h"
 #include "base/types/text_input.h"
+#include "base/types/time_zone.h"
 #include "base/types/type_name.h"
 #include "base/types/utf8.h"
 
@@ -42,8 +43,8 @@ Result<std::vector<Type>> ParameterTypes(std::span<const uint32_t> oids) {
 }
 
 Result<std::vector<Value>> DecodeParameters(const net::postgres::Bind& bind,
-                                            std::span<const Type> types,
-                                            const sql::Session& session, int64_t now_micros) {
+                                            std::span<const Type> types, std::string_view time_zone,
+                                            int64_t now_micros) {
   if (!bind.parameter_formats.fits(bind.parameters.size())) {
     return Error(sqlstate::kProtocolViolation,
                  "bind message has {} parameter formats but {} parameters",
@@ -54,7 +55,7 @@ Result<std::vector<Value>> DecodeParameters(const net::postgres::Bind& bind,
                  "bind message supplies {} parameters, but prepared statement \"{}\" requires {}",
                  bind.parameters.size(), bind.statement, types.size());
   }
-  const TimeZone zone = TRY(TimeZone::FindSetting(session.time_zone));
+  const TimeZone zone = TRY(TimeZone::FindSetting(time_zone));
   std::vector<Value> values;
   values.reserve(types.size());
   for (size_t i = 0; i < types.size(); ++i) {

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "base/result.h"
 #include "base/types/value.h"
 #include "net/postgres/frontend.h"
-#include "sql/session.h"
 
 namespace colonnade::node::postgres {
 
@@ -15,7 +15,7 @@ namespace colonnade::node::postgres {
 Result<std::vector<Type>> ParameterTypes(std::span<const uint32_t> oids);
 
 Result<std::vector<Value>> DecodeParameters(const net::postgres::Bind& bind,
-                                            std::span<const Type> types,
-                                            const sql::Session& session, int64_t now_micros);
+                                            std::span<const Type> types, std::string_view time_zone,
+                                            int64_t now_micros);
 
 }  // namespace colonnade::node::postgres

@@ -123,6 +123,7 @@ Result<StatementSequences::Use*> StatementSequences::Find(std::string_view name,
 Status StatementSequences::Next(std::string_view name, std::span<int64_t> values) {
   const std::lock_guard lock(mutex_);
   Use& use = *TRY(Find(name, kToDraw));
+  if (values.empty()) return Ok();
   if (use.is_own || use.has_moved) {
     use.has_moved = true;
     for (int64_t& value : values) {
