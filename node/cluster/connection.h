@@ -36,6 +36,12 @@ struct Script {
   std::shared_ptr<std::atomic<bool>> cancelled = std::make_shared<std::atomic<bool>>(false);
 };
 
+// For a statement that comes after one that failed.
+inline Error InFailedTransaction() {
+  return Error(sqlstate::kInFailedTransaction,
+               "current transaction is aborted, commands ignored until end of transaction block");
+}
+
 // A session and its open transaction, over many statements. Dropping it rolls back. Event loop
 // only, and one call at a time. It outlives its calls, and its node outlives it.
 class Connection {

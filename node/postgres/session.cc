@@ -183,8 +183,7 @@ Status Session::CheckTransaction(const Prepared& statement) const {
   if (!transaction_failed() || statement.parsed == nullptr ||
       sql::EndsTransaction(*statement.parsed))
     return Ok();
-  return Error(sqlstate::kInFailedTransaction,
-               "current transaction is aborted, commands ignored until end of transaction block");
+  return InFailedTransaction();
 }
 
 Task<Result<std::vector<ParsedStatement>>> Session::ParseText(std::string_view text) {

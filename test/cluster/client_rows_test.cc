@@ -33,7 +33,7 @@ std::string Give(ClientRows& rows, std::initializer_list<int> numbers) {
 
 TEST(ClientRows, ASecondRunGoesOnOnlyIfItBeginsWithWhatWasSent) {
   Client client;
-  ClientRows rows(&client);
+  ClientRows rows(client);
   Give(rows, {1, 2, 3});
   rows.Rewind();
   EXPECT_EQ(Give(rows, {1, 2}), "ok");

@@ -131,19 +131,6 @@ class BackupCommand {
     return CheckParts(request_, folder_, manifest_.catalog);
   }
 
-  Task<Result<uint64_t>> ReserveIds(uint32_t count) {
-    catalog::pb::Commit record;
-    catalog::pb::Change& reservation = *record.add_changes();
-    reservation.set_reserve_ids(count);
-    const Result<catalog::Outcome> reserved =
-        co_await request_.data.committer.CommitAlone(record, request_.patience);
-    if (!reserved.ok())
-      co_return Error(sqlstate::kUnavailable, "the cluster has no leader that can commit");
-    reservation.set_reserve_ids(reserved->first_id + count - transaction_.catalog().next_id);
-    CO_TRY(transaction_.Adopt(reservation));
-    co_return reserved->first_id;
-  }
-
   Task<Status> Restore() {
     CO_TRY(co_await request_.Compute(false, [&] { return Narrow(manifest_, command_); }));
     const catalog::Catalog& saved = manifest_.catalog;
@@ -152,7 +139,8 @@ class BackupCommand {
     ExpectBytes(request_, TotalsOf(saved).bytes);  // They are read twice.
     CO_TRY(co_await Verify());
 
-    const uint64_t first_id = CO_TRY(co_await ReserveIds(CountIdsNeeded(saved)));
+    const uint64_t first_id =
+        CO_TRY(co_await transaction_.ReserveIds(request_, CountIdsNeeded(saved)));
     const tablet::ClusterView view = ViewOfMembers(request_.consensus);
     const NewIds ids = CO_TRY(co_await request_.Compute(false, [&]() -> Result<NewIds> {
       NewIds made = TRY(RestoreDefinitions(job, view, first_id));

@@ -39,6 +39,15 @@ Error NoLeader() {
 
 }  // namespace
 
+Error UnknownCommitOutcome() {
+  return Error(sqlstate::kOutcomeUnknown, "the write may or may not have been committed")
+      .WithHint("retry it under the same label, through any node");
+}
+
+Error NoLeaderToCommit() {
+  return Error(sqlstate::kUnavailable, "the cluster has no leader that can commit");
+}
+
 Committer::Committer(Runtime runtime, Consensus& consensus)
     : runtime_(runtime),
       consensus_(consensus),
@@ -191,8 +200,7 @@ Task<Result<Outcome>> Committer::Commit(Ticket& ticket, catalog::pb::Commit reco
     waiting_.erase(id);
   }
   if (!sent) co_return NoLeader();
-  co_return Error(sqlstate::kOutcomeUnknown, "the write may or may not have been committed")
-      .WithHint("retry it under the same label, through any node");
+  co_return UnknownCommitOutcome();
 }
 
 Task<Result<Outcome>> Committer::CommitAlone(catalog::pb::Commit record, Patience patience) {

@@ -16,6 +16,12 @@
 
 namespace colonnade::node {
 
+// For a record that may or may not have been committed.
+Error UnknownCommitOutcome();
+// For a failed step towards a write, such as reserving ids. Whatever became of that step, the
+// request itself has written nothing.
+Error NoLeaderToCommit();
+
 // This node's writer (catalog/writers.h): it gets commit records into the log exactly once. It
 // learns each outcome from the node's own catalog, so a lost answer or a new leader changes
 // nothing.

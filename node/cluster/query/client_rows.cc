@@ -24,7 +24,6 @@ void ClientRows::Digest::Add(const Batch& batch) {
 }
 
 Status ClientRows::Consume(Batch batch, uint64_t order) {
-  if (client_ == nullptr) return Ok();
   if (const size_t repeated = std::min<uint64_t>(batch.rows, sent_.rows - seen_.rows);
       repeated > 0) {
     seen_.Add(batch.Slice(0, repeated));
@@ -34,14 +33,11 @@ Status ClientRows::Consume(Batch batch, uint64_t order) {
   if (batch.rows == 0) return Ok();
   sent_.Add(batch);
   seen_ = sent_;
-  return client_->Consume(std::move(batch), order);
+  return client_.Consume(std::move(batch), order);
 }
 
 Status ClientRows::CheckComplete() const { return seen_.rows == sent_.rows ? Ok() : Diverged(); }
 
-void ClientRows::WhenNotFull(Job resume) {
-  if (client_ == nullptr) return resume();
-  client_->WhenNotFull(std::move(resume));
-}
+void ClientRows::WhenNotFull(Job resume) { client_.WhenNotFull(std::move(resume)); }
 
 }  // namespace colonnade::node

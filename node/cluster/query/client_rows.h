@@ -11,18 +11,16 @@ namespace colonnade::node {
 // they are the very ones that were sent, so the client gets one whole answer or an error.
 class ClientRows final : public sql::RowSink {
  public:
-  // Null drops the rows, for a statement that is not the last.
-  explicit ClientRows(sql::RowSink* client) : client_(client) {}
+  explicit ClientRows(sql::RowSink& client) : client_(client) {}
 
-  bool any_sent() const { return sent_.rows > 0; }
   // Between runs.
   void Rewind() { seen_ = {}; }
   // After a run that succeeded.
   Status CheckComplete() const;
 
-  bool needs_order() const override { return client_ != nullptr; }
+  bool needs_order() const override { return true; }
   Status Consume(Batch batch, uint64_t order) override;
-  bool IsFull() const override { return client_ != nullptr && client_->IsFull(); }
+  bool IsFull() const override { return client_.IsFull(); }
   void WhenNotFull(Job resume) override;
 
  private:
@@ -33,7 +31,7 @@ class ClientRows final : public sql::RowSink {
     uint64_t hash = 0;
   };
 
-  sql::RowSink* client_;
+  sql::RowSink& client_;
   Digest sent_;
   Digest seen_;  // In this run.
 };

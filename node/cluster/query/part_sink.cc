@@ -37,7 +37,7 @@ bool PartSink::IsFull() const { return bytes_in_flight() > window_bytes_; }
 
 void PartSink::WhenNotFull(Job resume) {
   if (const std::lock_guard lock(mutex_); bytes_in_flight_ > window_bytes_) {
-    return waiting_.push_back(std::move(resume));
+    return waiting_.Add(std::move(resume));
   }
   resume();
 }
@@ -66,9 +66,7 @@ Task<> PartSink::Stage(tablet::NewPart part) {
   std::unique_lock lock(mutex_);
   bytes_in_flight_ -= bytes;
   if (!staged.ok() && status_.ok()) status_ = staged.error();
-  const std::vector<Job> waiting = std::exchange(waiting_, {});
-  lock.unlock();
-  for (const Job& resume : waiting) resume();
+  waiting_.Resume(std::move(lock));
   landed_.NotifyAll();
 }
 

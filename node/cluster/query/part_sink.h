@@ -8,6 +8,7 @@
 
 #include "base/async/signal.h"
 #include "base/async/task.h"
+#include "base/async/waiting_jobs.h"
 #include "catalog/catalog.h"
 #include "node/cluster/services.h"
 #include "sql/row_sink.h"
@@ -51,7 +52,7 @@ class PartSink final : public sql::RowSink {
   mutable std::mutex mutex_;  // Guards the next three.
   size_t bytes_in_flight_ = 0;
   Status status_;
-  std::vector<Job> waiting_;
+  WaitingJobs waiting_;
 
   Signal landed_;
   TaskScope tasks_;

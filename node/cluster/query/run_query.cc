@@ -130,7 +130,7 @@ Task<Result<uint64_t>> RunQuery(RequestContext& request, QueryRun& run, sql::Row
 // Each run that meets damage leaves one more file replaced, or one more node left out.
 Task<Result<uint64_t>> AnswerQuery(RequestContext& request, QueryRun& run, sql::RowSink& sink) {
   constexpr int kMostRuns = 100;
-  ClientRows once(&sink);
+  ClientRows once(sink);
   for (int runs = 1;; ++runs) {
     const Result<uint64_t> rows = co_await RunQuery(request, run, once);
     if (rows.ok()) CO_TRY(once.CheckComplete());

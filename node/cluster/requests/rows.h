@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/types/calendar.h"
 #include "base/types/value.h"
 #include "base/vector/batch.h"
 #include "catalog/catalog.h"
@@ -17,8 +18,7 @@ using Rows = std::vector<std::vector<Value>>;
 inline Value Count(uint64_t count) { return Value::Bigint(static_cast<int64_t>(count)); }
 
 inline Value WallTime(int64_t micros_since_1970) {
-  constexpr int64_t kMicrosFrom1970To2000 = 946'684'800'000'000;
-  return Value::Of(TypeId::kTimestampTz, micros_since_1970 - kMicrosFrom1970To2000);
+  return Value::Of(TypeId::kTimestampTz, micros_since_1970 - kTimestampEpochMicros);
 }
 
 // NULL for a node that has left the cluster.

@@ -14,11 +14,6 @@ constexpr size_t kMostSavepoints = 10'000;
 
 }  // namespace
 
-Error InFailedTransaction() {
-  return Error(sqlstate::kInFailedTransaction,
-               "current transaction is aborted, commands ignored until end of transaction block");
-}
-
 void SessionState::Start(int64_t now_micros, bool as_block) {
   phase_ = as_block ? Phase::kBlock : Phase::kImplicit;
   session_.transaction_start_micros = now_micros;

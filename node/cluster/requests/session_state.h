@@ -15,9 +15,6 @@
 
 namespace colonnade::node {
 
-// For a statement that comes after one that failed.
-Error InFailedTransaction();
-
 // A session's settings and where its transaction stands, by PostgreSQL's rules. It does no I/O.
 class SessionState {
  public:

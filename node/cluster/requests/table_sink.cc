@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "node/cluster/tables/automatic_partitions.h"
-#include "tablet/routing.h"
 
 namespace colonnade::node {
 namespace {
@@ -92,7 +91,7 @@ bool TableSink::IsFull() const {
 
 void TableSink::WhenNotFull(Job resume) {
   if (const std::lock_guard lock(mutex_); IsFullLocked())
-    return paused_producers_.push_back(std::move(resume));
+    return paused_producers_.Add(std::move(resume));
   resume();
 }
 
@@ -157,7 +156,7 @@ void TableSink::EndWork(size_t bytes, const Status& outcome) {
     --work_in_flight_;
     bytes_in_flight_ -= bytes;
     if (!outcome.ok() && !failure_) failure_ = outcome.error();
-    if (!IsFullLocked()) resumed.swap(paused_producers_);
+    if (!IsFullLocked()) resumed = paused_producers_.Take();
   }
   for (const Job& resume : resumed) resume();
   work_ended_.NotifyAll();
@@ -185,21 +184,6 @@ Task<Status> TableSink::Close(Status produced) {
   if (failure_) co_return *failure_;
   for (const auto& [place, staged] : staged_) CO_TRY(transaction_.Add(staged.first, staged.second));
   co_return Ok();
-}
-
-Task<Status> EnsurePartitions(RequestContext& request, Transaction& transaction, ObjectId id,
-                              const Batch& rows) {
-  const std::shared_ptr<const catalog::Table> table = transaction.catalog().tables.at(id);
-  if (table->partitioning.method == catalog::PartitionMethod::kNone || rows.rows == 0)
-    co_return Ok();
-  const Vector& values = rows.columns[*table->FindColumn(table->partitioning.column)];
-  const std::vector<uint32_t> places = co_await request.Compute(
-      rows.rows <= kBatchRows, [&] { return tablet::FindPartitions(*table, values); });
-  const auto missing = std::ranges::find(places, tablet::kNoPartition);
-  if (missing == places.end()) co_return Ok();
-  if (!table->partitioning.interval.empty())
-    co_return co_await MakePartitionsFor(request, transaction, id, values);
-  co_return tablet::NoPartitionError(*table, values.Get(missing - places.begin()));
 }
 
 }  // namespace colonnade::node

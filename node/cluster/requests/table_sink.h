@@ -11,6 +11,7 @@
 
 #include "base/async/signal.h"
 #include "base/async/task.h"
+#include "base/async/waiting_jobs.h"
 #include "node/cluster/requests/request_context.h"
 #include "node/cluster/requests/transaction.h"
 #include "node/cluster/transactions/row_changes.h"
@@ -76,7 +77,7 @@ class TableSink final : public sql::RowSink {
   size_t bytes_in_flight_ = 0;
   size_t unplaced_batches_ = 0;
   std::optional<Error> failure_;
-  std::vector<Job> paused_producers_;
+  WaitingJobs paused_producers_;
 
   bool is_placing_ = false;
   bool finished_ = false;
@@ -84,9 +85,5 @@ class TableSink final : public sql::RowSink {
   Signal work_ended_;
   TaskScope tasks_;
 };
-
-// Makes sure that each of the rows has a partition in the transaction's definition of the table.
-Task<Status> EnsurePartitions(RequestContext& request, Transaction& transaction, ObjectId table,
-                              const Batch& rows);
 
 }  // namespace colonnade::node

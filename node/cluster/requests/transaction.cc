@@ -95,9 +95,7 @@ Task<Result<uint64_t>> Transaction::ReserveIds(const RequestContext& request, ui
   reservation.add_changes()->set_reserve_ids(count);
   const Result<catalog::Outcome> outcome =
       co_await request.data.committer.CommitAlone(std::move(reservation), request.patience);
-  // Whatever became of the reservation, the request itself has written nothing.
-  if (!outcome.ok())
-    co_return Error(sqlstate::kUnavailable, "the cluster has no leader that can commit");
+  if (!outcome.ok()) co_return NoLeaderToCommit();
   NextOverlay().next_id = outcome->first_id + count;
   co_return outcome->first_id;
 }

@@ -44,6 +44,8 @@ class Transaction {
 
   // Gives new objects their ids, and new tablets their placement. Returns the object's id, or zero.
   Task<Result<ObjectId>> Define(RequestContext& request, catalog::pb::Change change);
+  // The first of `count` ids that nobody else will use, for changes given to Record.
+  Task<Result<uint64_t>> ReserveIds(const RequestContext& request, uint32_t count);
   // For a change that is complete. No rows are held.
   Status Record(catalog::pb::Change change);
   // Lets the transaction see a change that is committed apart from it.
@@ -101,7 +103,6 @@ class Transaction {
 
  private:
   catalog::Catalog& NextOverlay();
-  Task<Result<uint64_t>> ReserveIds(const RequestContext& request, uint32_t count);
   Task<Status> Store(RequestContext& request, std::map<ObjectId, HeldRows> rows);
 
   bool MayInline(const catalog::Catalog& latest, const tablet::NewPart& part) const;

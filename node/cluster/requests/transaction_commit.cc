@@ -56,7 +56,7 @@ Task<Status> Transaction::TakeIntent(const RequestContext& request, ObjectId tab
     if (taken.ok()) break;
     const SqlState code = taken.error().code();
     if (code == sqlstate::kUnavailable || code == sqlstate::kOutcomeUnknown)
-      co_return Error(sqlstate::kUnavailable, "the cluster has no leader that can commit");
+      co_return NoLeaderToCommit();
     if (code != sqlstate::kLockNotAvailable) co_return Conflict();
   }
   has_intent_ = true;

@@ -116,8 +116,7 @@ class PartitionMaker {
       if (made.ok()) continue;
       const SqlState code = made.error().code();
       if (code == sqlstate::kLockNotAvailable) co_return false;
-      if (code == sqlstate::kOutcomeUnknown)
-        co_return Error(sqlstate::kUnavailable, "the cluster has no leader that can commit");
+      if (code == sqlstate::kOutcomeUnknown) co_return NoLeaderToCommit();
       const bool lost_race = request_.consensus.catalog()->FindTable(id_) != table;
       if (!lost_race) co_return made.error();
     }
@@ -152,9 +151,19 @@ class PartitionMaker {
 
 }  // namespace
 
-Task<Status> MakePartitionsFor(RequestContext& request, Transaction& transaction, ObjectId table,
-                               const Vector& values) {
-  PartitionMaker maker(request, transaction, table, values);
+Task<Status> EnsurePartitions(RequestContext& request, Transaction& transaction, ObjectId id,
+                              const Batch& rows) {
+  const std::shared_ptr<const catalog::Table> table = transaction.catalog().tables.at(id);
+  if (table->partitioning.method == catalog::PartitionMethod::kNone || rows.rows == 0)
+    co_return Ok();
+  const Vector& values = rows.columns[*table->FindColumn(table->partitioning.column)];
+  const std::vector<uint32_t> places = co_await request.Compute(
+      rows.rows <= kBatchRows, [&] { return tablet::FindPartitions(*table, values); });
+  const auto missing = std::ranges::find(places, tablet::kNoPartition);
+  if (missing == places.end()) co_return Ok();
+  if (table->partitioning.interval.empty())
+    co_return tablet::NoPartitionError(*table, values.Get(missing - places.begin()));
+  PartitionMaker maker(request, transaction, id, values);
   co_return co_await maker.Run();
 }
 

@@ -2,15 +2,16 @@
 
 #include "base/async/task.h"
 #include "base/result.h"
-#include "base/vector/vector.h"
+#include "base/vector/batch.h"
 #include "node/cluster/requests/request_context.h"
 #include "node/cluster/requests/transaction.h"
 
 namespace colonnade::node {
 
-// Gives the transaction a partition for each of these values, of a table that has an interval.
-// They are committed at once and apart from it, so that writers never conflict over them.
-Task<Status> MakePartitionsFor(RequestContext& request, Transaction& transaction, ObjectId table,
-                               const Vector& values);
+// Makes sure that each of the rows has a partition in the transaction's definition of the table.
+// A table with an interval gets those that it lacks. Where possible they are committed at once and
+// apart from the transaction, so that writers never conflict over them.
+Task<Status> EnsurePartitions(RequestContext& request, Transaction& transaction, ObjectId table,
+                              const Batch& rows);
 
 }  // namespace colonnade::node

@@ -4,9 +4,9 @@
 #include <functional>
 #include <utility>
 
-#include "base/async/promise.h"
 #include "catalog/guards.h"
 #include "catalog/history.h"
+#include "node/cluster/query/run_query.h"
 #include "node/cluster/requests/table_sink.h"
 #include "node/cluster/transactions/key_checks.h"
 #include "sql/execute.h"
@@ -190,10 +190,7 @@ Task<Result<uint64_t>> RowCopier::Execute(tablet::TableSnapshot rows, sql::RowSi
                             *request_.options.cancelled};
   context.workspace = request_.workspace;
   const tablet::TableSnapshot& read = context.tables[pass_.source->id] = std::move(rows);
-  const Promise<Result<uint64_t>> finished(runtime.executor);
-  sql::Execute(pass_.rows, context, sink,
-               [finished](Result<uint64_t> count) { finished.SetFromAnyThread(std::move(count)); });
-  const Result<uint64_t> count = co_await finished.Wait();
+  const Result<uint64_t> count = co_await ExecuteHere(pass_.rows, context, sink);
   if (count.ok()) co_return count;
   CO_TRY(request_.CheckNotStopped());
   co_return ExplainFailedRead(request_, read.parts, count.error());

@@ -118,7 +118,7 @@ Task<Result<bool>> SequenceStocks::Move(ObjectId id, const Sequence& position, P
   const Result<catalog::Outcome> moved =
       co_await committer_.CommitAlone(std::move(record), patience);
   if (moved.ok() || moved.error().code() == sqlstate::kSerializationFailure) co_return moved.ok();
-  co_return Error(sqlstate::kUnavailable, "the cluster has no leader that can commit");
+  co_return NoLeaderToCommit();
 }
 
 // A client that goes from node to node never finds one busy, and so gets its values in order.

@@ -91,10 +91,7 @@ Task<Result<std::optional<Version>>> SharedCommits::Commit(const RequestContext&
       request.options.timeout ? request.patience.For(*request.options.timeout) : kNever;
   if (auto verdict = co_await member->verdict.WaitUntil(request.runtime.clock, limit))
     co_return std::move(*verdict);
-  if (member->is_taken) {
-    co_return Error(sqlstate::kOutcomeUnknown, "the write may or may not have been committed")
-        .WithHint("retry it under the same label, through any node");
-  }
+  if (member->is_taken) co_return UnknownCommitOutcome();
   std::erase(lanes_.at(table).waiting, member);
   co_return Error(sqlstate::kUnavailable, "the writes before this one have not been stored yet");
 }

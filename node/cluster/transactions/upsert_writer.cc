@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/async/signal.h"
+#include "base/async/waiting_jobs.h"
 #include "node/cluster/transactions/upserter.h"
 
 namespace colonnade::node {
@@ -46,7 +47,7 @@ class UpsertWriter final : public RowWriter {
 
   void WhenNotFull(Job resume) override {
     if (const std::lock_guard lock(mutex_); IsFullLocked())
-      return paused_producers_.push_back(std::move(resume));
+      return paused_producers_.Add(std::move(resume));
     resume();
   }
 
@@ -64,17 +65,11 @@ class UpsertWriter final : public RowWriter {
     return !failure_ && pending_bytes_ >= std::min(kChunkBytes, memory_.LeastLimit() / 32);
   }
 
-  void ResumeProducers(std::unique_lock<std::mutex> lock) {
-    const std::vector<Job> resumed = std::exchange(paused_producers_, {});
-    lock.unlock();
-    for (const Job& resume : resumed) resume();
-  }
-
   Task<Status> WorkOnPending(bool is_last) {
     std::unique_lock lock(mutex_);
     std::vector<Batch> pieces = std::exchange(pending_, {});
     const size_t bytes = std::exchange(pending_bytes_, 0);
-    ResumeProducers(std::move(lock));
+    paused_producers_.Resume(std::move(lock));
     Batch chunk = co_await request_.Compute(pieces.size() == 1, [&] {
       return pieces.size() == 1 ? std::move(pieces[0]) : Concatenate(std::exchange(pieces, {}));
     });
@@ -90,7 +85,7 @@ class UpsertWriter final : public RowWriter {
     if (!outcome.ok() && !failure_) failure_ = outcome.error();
     if (IsFullLocked()) return true;
     is_working_ = false;
-    ResumeProducers(std::move(lock));
+    paused_producers_.Resume(std::move(lock));
     idle_.NotifyAll();
     return false;
   }
@@ -108,7 +103,7 @@ class UpsertWriter final : public RowWriter {
   size_t pending_bytes_ = 0;
   bool is_working_ = false;
   std::optional<Error> failure_;
-  std::vector<Job> paused_producers_;
+  WaitingJobs paused_producers_;
 
   Signal idle_;
   TaskScope tasks_;

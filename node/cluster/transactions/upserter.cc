@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "base/vector/key_encoding.h"
-#include "node/cluster/requests/table_sink.h"
+#include "node/cluster/tables/automatic_partitions.h"
 #include "node/cluster/transactions/collected_rows.h"
 #include "tablet/keys/key_hash.h"
 #include "tablet/routing.h"
