@@ -146,7 +146,6 @@ struct Statement {
   std::vector<ObjectId> tables_read;
   std::vector<PastRead> past_reads;
   std::vector<std::string> system_tables_read;
-  std::vector<ObjectId> sequences_used;
   // The transaction must not commit if another has changed one of these since its snapshot, as
   // after LOCK TABLE, or FOR UPDATE in a join or a subquery.
   std::vector<ObjectId> tables_guarded;

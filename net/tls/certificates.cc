@@ -1,20 +1,17 @@
 #include "net/tls/certificates.h"
 
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
 #include <tuple>
 #include <utility>
 
 #include "base/async/promise.h"
 #include "base/async/signal.h"
 #include "base/log.h"
+#include "base/small_file.h"
 
 namespace colonnade::net {
 namespace {
 
 constexpr Duration kWatchPause = 1s;
-constexpr size_t kLargestFile = size_t{4} << 20;
 
 Result<TlsFiles> ReadAll(const TlsFiles& paths) {
   return TlsFiles{TRY(ReadSmallFile(paths.certificate)), TRY(ReadSmallFile(paths.key)),
@@ -22,23 +19,6 @@ Result<TlsFiles> ReadAll(const TlsFiles& paths) {
 }
 
 }  // namespace
-
-Result<std::string> ReadSmallFile(const std::string& path) {
-  const auto failure = [&](std::string_view reason) {
-    return Error(sqlstate::kInvalidParameterValue, "cannot read {}: {}", path, reason);
-  };
-  const std::unique_ptr<FILE, decltype(&std::fclose)> file(std::fopen(path.c_str(), "re"),
-                                                           std::fclose);
-  if (file == nullptr) return failure(std::strerror(errno));
-  std::string text;
-  char piece[4096];
-  while (const size_t size = std::fread(piece, 1, sizeof piece, file.get())) {
-    if (text.append(piece, size).size() > kLargestFile) return failure("it is too large");
-  }
-  if (std::ferror(file.get()) != 0) return failure(std::strerror(errno));
-  if (text.empty()) return failure("it is empty");
-  return text;
-}
 
 Result<std::unique_ptr<Certificates>> Certificates::Load(EventLoop& loop, TlsFiles files) {
   TlsFiles texts = TRY(ReadAll(files));

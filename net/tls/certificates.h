@@ -20,9 +20,6 @@ struct TlsFiles {
   std::string authorities;  // Empty to take any peer's certificate.
 };
 
-// A small file's content, as for keys and secrets. It blocks.
-Result<std::string> ReadSmallFile(const std::string& path);
-
 // A node's TLS files, read again every second. A change holds for new connections; one that cannot
 // be used, such as half of a renewal, is logged and changes nothing. Event loop only. Destroy it
 // after the pools have stopped.

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/scram.h"
+#include "base/small_file.h"
 #include "base/types/ascii.h"
 
 namespace colonnade::node {
@@ -33,7 +34,7 @@ void SecurityFlags::Declare(FlagParser& parser) {
 
 Result<SecurityConfig> SecurityFlags::Interpret() const {
   const std::string secret =
-      secret_file.empty() ? Variable("COLONNADE_SECRET") : TRY(net::ReadSmallFile(secret_file));
+      secret_file.empty() ? Variable("COLONNADE_SECRET") : TRY(ReadSmallFile(secret_file));
   SecurityConfig config{std::string(TrimSpace(secret)), Variable("COLONNADE_ADMIN_PASSWORD")};
   if (config.secret.empty() && !secret.empty()) return BadFlag("the cluster secret is blank");
   if (config.admin_password.size() > kMaxPasswordBytes)

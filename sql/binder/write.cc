@@ -58,12 +58,6 @@ Result<std::vector<size_t>> FindArbiters(const ast::OnConflict& clause,
       .At(clause.position);
 }
 
-bool IsVolatile(const Plan& plan) {
-  bool found = false;
-  ForEachExpr(plan.operation, [&](const ExprPtr& expr) { found |= expr->is_volatile; });
-  return found || plan.as<op::Sample>() || std::ranges::any_of(plan.inputs, IsVolatile);
-}
-
 // The update of conflicting rows computes the WITH queries that it reads anew.
 Status CheckRepeatable(const Plan& update) {
   for (const Plan* step = &update; step->as<op::With>(); step = &step->inputs[1]) {

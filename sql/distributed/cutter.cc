@@ -34,12 +34,6 @@ Plan LimitedTo(Plan plan, uint64_t count) {
 
 }  // namespace
 
-bool IsVolatile(const Operation& operation) {
-  bool found = false;
-  ForEachExpr(operation, [&](const ExprPtr& expr) { found = found || expr->is_volatile; });
-  return found;
-}
-
 std::optional<Symbol> HashedColumnOf(const Expr& expr) {
   if (expr.is(Expr::Kind::kColumn)) return expr.symbol;
   if (!expr.is(Expr::Kind::kCall) || expr.function->function->name != "cast") return std::nullopt;

@@ -99,7 +99,6 @@ class Cutter {
   std::map<Symbol, std::vector<uint64_t>> hot_;  // The hashes of columns' most common values.
 };
 
-bool IsVolatile(const Operation& operation);
 // The column whose hash the expression has, if any.
 std::optional<Symbol> HashedColumnOf(const Expr& expr);
 // About what the plan's `needed` columns take on the network.

@@ -12,6 +12,7 @@
 #include "sql/pg_catalog/backends.h"
 #include "sql/pg_catalog/functions.h"
 #include "sql/pg_catalog/oids.h"
+#include "sql/temporary.h"
 
 namespace colonnade::sql::pg_catalog {
 namespace {
@@ -28,6 +29,15 @@ Error NotHere(Text function) {
 std::string Version(const Directory& directory) {
   return fmt::format("PostgreSQL {} (Colonnade), 64-bit",
                      ShowSessionSetting("server_version", directory.session())->value);
+}
+
+int64_t OwnTemporarySchema(const Directory& directory) {
+  return directory.FindSchema(directory.session().temp_schema).value_or(0);
+}
+
+bool IsOthersTemporarySchema(const Directory& directory, int64_t oid) {
+  const std::optional<std::string_view> name = directory.NameOfSchema(oid);
+  return name && name->starts_with(kTemporarySchema) && *name != directory.session().temp_schema;
 }
 
 MaybeText CurrentSchema(const Directory& directory) {
@@ -127,10 +137,12 @@ void RegisterServerFunctions(FunctionRegistry& registry) {
       .Add("-> text", WithDirectory<Version>);
   registry.Define("pg_is_in_recovery", "False: every node takes writes.")
       .Add("-> bool", Scalar<[] { return false; }>);
-  registry.Define("pg_my_temp_schema", "Zero: there are no temporary schemas.")
-      .Add("-> oid", Scalar<[] { return int64_t{0}; }>);
-  registry.Define("pg_is_other_temp_schema", "False: there are no temporary schemas.")
-      .Add("oid -> bool", Scalar<[] { return false; }>);
+  registry.Define("pg_my_temp_schema", "This session's temporary schema, or zero.", kStable)
+      .Add("-> oid", WithDirectory<OwnTemporarySchema>);
+  registry
+      .Define("pg_is_other_temp_schema", "Whether it is another session's temporary schema.",
+              kStable)
+      .Add("oid -> bool", WithDirectory<IsOthersTemporarySchema>);
   registry.Define("pg_tablespace_location", "Empty: all data lies in the data directory.")
       .Add("oid -> text", Scalar<[] { return Text(); }>);
   registry.Define("pg_encoding_to_char", "The name of an encoding's number, if that is UTF8.")

@@ -198,6 +198,17 @@ void ForEachInputSymbol(const Operation& operation,
   ForEachInputSymbol(Unconst(operation), [&](Symbol& symbol) { visit(symbol); });
 }
 
+bool IsVolatile(const Operation& operation) {
+  bool found = false;
+  ForEachExpr(operation, [&](const ExprPtr& expr) { found = found || expr->is_volatile; });
+  return found;
+}
+
+bool IsVolatile(const Plan& plan) {
+  return IsVolatile(plan.operation) || plan.as<op::Sample>() != nullptr ||
+         std::ranges::any_of(plan.inputs, [](const Plan& input) { return IsVolatile(input); });
+}
+
 SymbolSet FreeSymbolsOf(const Plan& plan) {
   SymbolSet used;
   SymbolSet defined;

@@ -26,6 +26,11 @@ void ForEachOperation(SomePlan& plan, const Visit& visit) {
 void RewriteExprs(Operation& operation, const std::function<void(ExprPtr&)>& visit);
 void ForEachExpr(const Operation& operation, const std::function<void(const ExprPtr&)>& visit);
 
+// Whether one of its own expressions may give another value each time.
+bool IsVolatile(const Operation& operation);
+// Whether it may give other rows each time, by such an expression or by sampling.
+bool IsVolatile(const Plan& plan);
+
 // The symbols that the operation brings into being.
 void ForEachDefinition(Operation& operation, const std::function<void(Symbol&)>& visit);
 // The input columns that it names outside of expressions, as a union does.

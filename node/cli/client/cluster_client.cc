@@ -12,9 +12,9 @@
 #include <utility>
 
 #include "base/crypto.h"
+#include "base/small_file.h"
 #include "base/types/ascii.h"
 #include "net/http/request.h"
-#include "net/tls/certificates.h"
 #include "node/api/responses.h"
 #include "node/cli/security_flags.h"
 
@@ -82,7 +82,7 @@ Status ClusterClient::CheckFlags() {
   if (uses_tls_ || !authorities_file_.empty()) {
     tls_ = TRY(net::TlsContext::ForClient(
         net::TlsContext::Trust::kIssuerAndName,
-        authorities_file_.empty() ? "" : TRY(net::ReadSmallFile(authorities_file_))));
+        authorities_file_.empty() ? "" : TRY(ReadSmallFile(authorities_file_))));
   }
   return ReadCredentials();
 }

@@ -32,8 +32,7 @@ constexpr int kAttemptsWithoutIntent = 2;
 bool IsBlindInsert(const sql::Statement& statement) {
   return statement.write && statement.write->kind == sql::Write::Kind::kInsert &&
          statement.changes.empty() && statement.steps.empty() && statement.tables_read.empty() &&
-         statement.past_reads.empty() && statement.system_tables_read.empty() &&
-         statement.sequences_used.empty();
+         statement.past_reads.empty() && statement.system_tables_read.empty();
 }
 
 // Never seen by a client.

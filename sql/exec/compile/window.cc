@@ -1,3 +1,4 @@
+#include "base/types/text_output.h"
 #include "base/vector/compare.h"
 #include "sql/exec/compile/compiler.h"
 #include "sql/exec/window/window_sort.h"
@@ -10,8 +11,8 @@ Status CheckFrameOffset(const Value& offset) {
     return Error(sqlstate::kNullValueNotAllowed, "a frame's offset must not be NULL");
   }
   const Value zero = Value::OfBytes(offset.type(), std::string(offset.bytes().size(), '\0'));
-  if (CompareValues(offset, zero) >= 0) return Ok();
-  return Error(sqlstate::kInvalidFrameOffset, "a frame's offset must not be negative");
+  if (CompareValues(offset, zero) >= 0 && ToText(offset) != "NaN") return Ok();
+  return Error(sqlstate::kInvalidFrameOffset, "a frame's offset must not be negative or NaN");
 }
 
 }  // namespace

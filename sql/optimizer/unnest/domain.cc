@@ -35,12 +35,6 @@ bool HasUnlikeEquals(Symbol symbol) {
          type.is(TypeId::kInterval) || type.is(TypeId::kJsonb) || type.is(TypeId::kRecord);
 }
 
-bool IsVolatile(const Plan& plan) {
-  bool is_volatile = plan.as<op::Sample>() != nullptr;
-  ForEachExpr(plan.operation, [&](const ExprPtr& expr) { is_volatile |= expr->is_volatile; });
-  return is_volatile || std::ranges::any_of(plan.inputs, IsVolatile);
-}
-
 // Each Push makes a plan independent, and returns its copy of the domain's columns.
 class DomainPusher {
  public:
