@@ -28,10 +28,11 @@ Result<Value> Discrete(const SortedValues& values, double fraction) {
 
 Result<Value> Continuous(const SortedValues& values, double fraction) {
   const double position = fraction * (values.count - 1);
+  const auto below = static_cast<size_t>(position);
   const double weight = position - std::floor(position);
-  const Value low = TRY(values.at(position));
+  const Value low = TRY(values.at(below));
   if (weight == 0) return low;
-  const Value high = TRY(values.at(position + 1));
+  const Value high = TRY(values.at(below + 1));
   if (low.type().is(TypeId::kDouble)) {
     return Value::Double(low.get<double>() + weight * (high.get<double>() - low.get<double>()));
   }
