@@ -24,7 +24,8 @@ constexpr size_t RowsInBlock(size_t rows, size_t block) {
   return std::min(kBlockRows, rows - block * kBlockRows);
 }
 
-// Rising positions within a block, or all its `count` rows if there are none.
+// At most kBlockRows positions within a block, which may repeat but do not fall, or all its `count`
+// rows if there are none.
 struct Selection {
   bool is_all() const { return rows == nullptr; }
   size_t operator[](size_t i) const { return is_all() ? i : rows[i]; }

@@ -137,7 +137,9 @@ class ScaledFloatsChunk final : public Chunk {
       if (selection.is_all()) i = row;
       while (i < selection.count && selection[i] < row) ++i;
       if (i >= selection.count) break;
-      if (selection[i] == row) out[i] = LoadUnaligned<T>(exception_values_ + exception * sizeof(T));
+      for (; i < selection.count && selection[i] == row; ++i) {
+        out[i] = LoadUnaligned<T>(exception_values_ + exception * sizeof(T));
+      }
     }
   }
 

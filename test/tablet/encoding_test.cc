@@ -95,6 +95,17 @@ TEST(Chunk, RoundTripsAlikeAtEveryLevel) {
   }
 }
 
+TEST(Chunk, GivesAnOddFloatEachTimeThatItsRowIsSelected) {
+  constexpr size_t kRows = 1000;
+  const auto make = [](size_t row) { return row == 7 ? 1e300 : 0.25 * static_cast<double>(row); };
+  const Buffer bytes = EncodeEach<double>(TypeId::kDouble, kRows, make).bytes;
+  const auto chunk = Must(Chunk::Parse(TypeId::kDouble, kRows, bytes));
+  ASSERT_EQ(chunk->encoding(), Encoding::kScaledFloats);
+  const uint32_t rows[] = {6, 7, 7, 8};
+  const Vector values = chunk->Read(0, {std::size(rows), rows});
+  for (size_t i = 0; i < std::size(rows); ++i) EXPECT_EQ(values.values<double>()[i], make(rows[i]));
+}
+
 TEST(Chunk, TakesAboutTheBitsThatThePatternNeeds) {
   constexpr size_t kRows = 16 * kBlockRows;
   Random random(2);
