@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "base/types/type.h"
@@ -11,6 +12,9 @@
 namespace colonnade::tablet {
 
 bool IsStoredAsInteger(Type type);
+// The same question, of a type that VisitPhysical gives.
+template <typename T>
+inline constexpr bool kIsStoredAsInteger = std::is_integral_v<T> && sizeof(T) <= sizeof(int64_t);
 
 // `bytes` as in Value::bytes().
 int64_t IntegerOf(Type type, std::string_view bytes);

@@ -24,7 +24,7 @@ class EncodedFilter {
  private:
   struct RangeTest {
     const PackedInts* ints = nullptr;
-    Predicate::IntegerRange range;
+    IntegerBounds range;
   };
 
   void TestDictionary(const Predicate& predicate);

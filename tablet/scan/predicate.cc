@@ -25,9 +25,6 @@ constexpr size_t kShortList = 12;
 // With more values than this, some would pass any Bloom filter by chance.
 constexpr size_t kMaxBloomProbes = 256;
 
-template <typename T>
-constexpr bool kIsInteger = std::is_integral_v<T> && sizeof(T) <= sizeof(int64_t);
-
 int64_t NumberOf(const Value& value) { return IntegerOf(value.type(), value.bytes()); }
 
 // Whether a value lies on the admitted side of a bound, which is above it if `sign` is positive.
@@ -49,7 +46,7 @@ void FindListed(const T* values, size_t count, std::span<const T> listed, Less l
   }
   std::fill_n(passes, count, 0);
   for (const T& wanted : listed) {
-    if constexpr (kIsInteger<T>) {
+    if constexpr (kIsStoredAsInteger<T>) {
       Vectorized([=] {
         for (size_t i = 0; i < count; ++i) passes[i] |= values[i] == wanted;
       });
@@ -106,8 +103,8 @@ void Predicate::PrepareIntegers() {
     const Int128 low = lower ? Int128{NumberOf(lower->value)} + !lower->inclusive : INT64_MIN;
     const Int128 high = upper ? Int128{NumberOf(upper->value)} - !upper->inclusive : INT64_MAX;
     integer_range_ = low > high
-                         ? IntegerRange{1, 0}
-                         : IntegerRange{static_cast<int64_t>(low), static_cast<int64_t>(high)};
+                         ? IntegerBounds{1, 0}
+                         : IntegerBounds{static_cast<int64_t>(low), static_cast<int64_t>(high)};
     is_integer_range_ = true;
   }
 }
@@ -175,7 +172,7 @@ void Predicate::RunOnValues(const Vector& flat, uint8_t* passes) const {
   const size_t count = flat.size();
   VisitPhysical(type().physical(), [&]<typename T>() {
     const T* values = flat.values<T>();
-    if constexpr (kIsInteger<T>) {
+    if constexpr (kIsStoredAsInteger<T>) {
       return RunOnIntegers(values, count, passes);
     } else if constexpr (std::floating_point<T>) {
       return RunInOrder(values, count, [](T a, T b) { return FloatLess(a, b); }, passes);

@@ -16,11 +16,6 @@ namespace colonnade::tablet {
 // A filter, prepared for its column's type. Immutable.
 class Predicate {
  public:
-  struct IntegerRange {
-    int64_t low = INT64_MIN;
-    int64_t high = INT64_MAX;
-  };
-
   Predicate(ColumnFilter filter, ScanColumn source);
 
   ColumnId column() const { return filter_.column; }
@@ -34,7 +29,7 @@ class Predicate {
   bool MayMatch(std::string_view bloom_filter) const;
 
   // For an integer column: a range outside which no row passes, and whether all within it do.
-  const std::optional<IntegerRange>& integer_range() const { return integer_range_; }
+  const std::optional<IntegerBounds>& integer_range() const { return integer_range_; }
   bool is_integer_range() const { return is_integer_range_; }
 
   // Sets passes[row] to 1 or 0.
@@ -55,7 +50,7 @@ class Predicate {
   ScanColumn source_;
   Vector listed_;  // The values again.
   std::vector<uint64_t> hashes_;
-  std::optional<IntegerRange> integer_range_;
+  std::optional<IntegerBounds> integer_range_;
   bool is_integer_range_ = false;
 };
 

@@ -10,6 +10,7 @@
 #include "base/vector/compare.h"
 #include "base/vector/hash.h"
 #include "tablet/encoding/simd.h"
+#include "tablet/integers.h"
 
 namespace colonnade::tablet {
 namespace {
@@ -136,7 +137,7 @@ Summary Summarize(const Vector& column, const std::optional<Vector>& distinct) {
   if (!summary.zone.has_values() || !IsComparable(column.type())) return summary;
   const Vector values = WithoutNulls(distinct ? *distinct : column);
   VisitPhysical(column.type().physical(), [&]<typename T>() {
-    if constexpr (std::is_integral_v<T> && sizeof(T) <= sizeof(int64_t)) {
+    if constexpr (kIsStoredAsInteger<T>) {
       SummarizeIntegers(values.values<T>(), values.size(), summary);
     } else {
       SummarizeOthers<T>(values, summary);

@@ -21,7 +21,7 @@ Result<Journal> Journal::Open(Runtime runtime, std::string directory, const Repl
     const std::string_view bytes = record->bytes;
     const size_t header_size = bytes.empty() ? 0 : static_cast<uint8_t>(bytes[0]);
     if (header_size >= bytes.size() ||
-        !header.ParseFromArray(&bytes[1], static_cast<int>(header_size))) {
+        !header.ParseFromArray(bytes.data() + 1, static_cast<int>(header_size))) {
       return Error(sqlstate::kDataCorrupted, "journal record {} is malformed", record->index);
     }
     journal.kept_.insert(record->index);
