@@ -43,8 +43,14 @@ std::vector<ResultColumn> ShapeOf(const Expr& value) {
 }
 
 // A name from the select list may stand only where its calls could have been written out.
-Status CheckAliasFits(const SymbolSet& inputs, const Block& block) {
+// Its subquery is joined once, so it cannot be both before and after the grouping.
+Status CheckAliasFits(const Expr& value, Subqueries& subqueries, const Block& block) {
   const Clause& clause = block.clause;
+  if (!clause.aggregates && subqueries.AnyIn(value)) {
+    return Error(sqlstate::kFeatureNotSupported, "the name of a subquery is not allowed in {}",
+                 clause.name);
+  }
+  const SymbolSet inputs = subqueries.InputsOf(value);
   if (!clause.aggregates && block.AnyIsAggregate(inputs))
     return Error(sqlstate::kGroupingError, "aggregate functions are not allowed in {}",
                  clause.name);
@@ -66,7 +72,7 @@ Result<NamedValue> Binder::BindColumn(const ast::Expr& expr, const Scope& scope)
   if (scope.aliases != nullptr && TRY(scope.FindOwnColumn(expr.text)).column == nullptr) {
     const auto alias = std::ranges::find(*scope.aliases, expr.text, &NamedValue::name);
     if (alias != scope.aliases->end()) {
-      TRY(CheckAliasFits(subqueries_.InputsOf(*alias->value), scope.block));
+      TRY(CheckAliasFits(*alias->value, subqueries_, scope.block));
       return *alias;
     }
   }

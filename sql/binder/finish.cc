@@ -48,9 +48,6 @@ Status Binder::Finish(BoundQuery bound, Query::Explain explain, Statement& state
   if (is_correlated_ || subqueries_.count() > 0) {
     TRY(Unnest(bound.plan, symbols_, static_cast<uint32_t>(cte_depths_.size())));
   }
-  if (!FreeSymbolsOf(bound.plan).empty()) {
-    return Error(sqlstate::kFeatureNotSupported, "a value is used before it can be computed");
-  }
   statement.columns.clear();
   for (const NamedValue& column : bound.columns) {
     const auto [table, number] = origins_[column.value->symbol];
