@@ -188,8 +188,8 @@ Status ApplyChange(Catalog& catalog, const pb::Change& change) {
       return Make(catalog, change.limit_database());
     case pb::Change::kAlterTable:
       return Make(catalog, change.alter_table());
-    case pb::Change::kAddPartition:
-      return Make(catalog, change.add_partition());
+    case pb::Change::kAddPartitions:
+      return Make(catalog, change.add_partitions());
     case pb::Change::kRenameObject:
       return Make(catalog, change.rename_object());
     case pb::Change::kSetComment:

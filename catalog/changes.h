@@ -28,7 +28,7 @@ void RemoveObject(Catalog& catalog, Object object);
 // In table_changes.cc.
 Status Make(Catalog& catalog, const pb::CreateTable& change);
 Status Make(Catalog& catalog, const pb::AlterTable& change);
-Status Make(Catalog& catalog, const pb::AddPartition& change);
+Status Make(Catalog& catalog, const pb::AddPartitions& change);
 Status Make(Catalog& catalog, const pb::CreateIndex& change);
 Status Make(Catalog& catalog, const pb::DropIndex& change);
 // Moves a table's definition to the past, and freezes its tablets.

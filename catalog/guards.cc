@@ -25,7 +25,7 @@ const Intent* IntentOfAnother(const Catalog& catalog, ObjectId table, Transactio
 
 // The table that an exclusive intent would keep this change from.
 ObjectId TableGrownBy(const Catalog& catalog, const pb::Change& change) {
-  if (change.has_add_partition()) return ObjectId{change.add_partition().table()};
+  if (change.has_add_partitions()) return ObjectId{change.add_partitions().table()};
   if (!change.has_add_part()) return {};
   const Tablet* tablet = catalog.FindTablet(TabletId{change.add_part().tablet()});
   return tablet == nullptr ? ObjectId{} : tablet->table;

@@ -162,14 +162,15 @@ Status Make(Catalog& catalog, const pb::AlterTable& change) {
   return Ok();
 }
 
-Status Make(Catalog& catalog, const pb::AddPartition& change) {
+Status Make(Catalog& catalog, const pb::AddPartitions& change) {
   Table table = TRY(CopyOfTable(catalog, change.table()));
   const std::optional<size_t> column = table.FindColumn(table.partitioning.column);
   if (table.definition_version != change.definition_version() || !column) return Altered(table);
-  if (change.partition().is_default() ||
+  if (std::ranges::any_of(change.partitions(), &pb::Partition::is_default) ||
       std::ranges::any_of(table.partitions, &Partition::is_default))
     ++table.definition_version;
-  table.partitions.push_back(FromProto(change.partition(), table.columns[*column].type));
+  for (const pb::Partition& partition : change.partitions())
+    table.partitions.push_back(FromProto(partition, table.columns[*column].type));
   TRY(AddTablets(catalog, table, change.placements()));
   return Amend(catalog, std::move(table));
 }

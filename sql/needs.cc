@@ -145,8 +145,8 @@ Status NeedList::Add(const Change& change) {
     case Change::kAlterTable:
       Alter(change.alter_table());
       break;
-    case Change::kAddPartition:
-      Own(change.add_partition().table());
+    case Change::kAddPartitions:
+      Own(change.add_partitions().table());
       break;
     case Change::kCreateIndex:
       Own(change.create_index().table());

@@ -38,11 +38,11 @@ class NewTablets {
       FindInTable(*change.mutable_create_table());
     } else if (change.has_alter_table()) {
       FindInTable(*change.mutable_alter_table());
-    } else if (change.has_add_partition()) {
-      pb::AddPartition& add = *change.mutable_add_partition();
+    } else if (change.has_add_partitions()) {
+      pb::AddPartitions& add = *change.mutable_add_partitions();
       const Table* table = catalog.FindTable(ObjectId{add.table()});
       if (table == nullptr) return;
-      if (add.partition().tablets().empty()) partitions_.push_back(add.mutable_partition());
+      FindAmong(*add.mutable_partitions());
       Plan(*table, add);
     }
   }
@@ -74,11 +74,15 @@ class NewTablets {
   }
 
  private:
-  template <typename Change>
-  void FindInTable(Change& change) {
-    for (pb::Partition& partition : *change.mutable_table()->mutable_partitions()) {
+  void FindAmong(google::protobuf::RepeatedPtrField<pb::Partition>& partitions) {
+    for (pb::Partition& partition : partitions) {
       if (partition.tablets().empty()) partitions_.push_back(&partition);
     }
+  }
+
+  template <typename Change>
+  void FindInTable(Change& change) {
+    FindAmong(*change.mutable_table()->mutable_partitions());
     defined_ = catalog::FromProto(change.table());
     Plan(defined_, change);
   }

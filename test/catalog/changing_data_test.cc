@@ -187,8 +187,8 @@ TEST_F(ChangingDataTest, PartitionsAreOrderedAndNeverOverlap) {
       partition_method: 1 partition_column: 1 columns { id: 1 name: "k" type { id: 25 } } } } })");
   const auto add = [&](int id, std::string_view bounds) {
     return Commit(
-        fmt::format("changes {{ add_partition {{ table: 20 placements {{ replicas: 1 }} "
-                    "partition {{ name: 'p{0}' tablets {{ tablet: {0} }} {1} }} }} }}",
+        fmt::format("changes {{ add_partitions {{ table: 20 placements {{ replicas: 1 }} "
+                    "partitions {{ name: 'p{0}' tablets {{ tablet: {0} }} {1} }} }} }}",
                     id, bounds));
   };
   EXPECT_EQ(add(21, "from: 'm' to: 'p'"), "ok");
@@ -200,6 +200,24 @@ TEST_F(ChangingDataTest, PartitionsAreOrderedAndNeverOverlap) {
   EXPECT_EQ(catalog_.FindTable(ObjectId{20})->tablets(),
             (std::vector{TabletId{26}, TabletId{21}, TabletId{25}}));
   EXPECT_EQ(add(27, "from: 'p'"), "40001") << "it was made without the default partition in view";
+}
+
+TEST_F(ChangingDataTest, PartitionsOfOneChangeComeTogetherOrNotAtAll) {
+  Commit(R"(changes { create_table { table { id: 20 schema: 2 name: "p" replicas: 1
+      partition_method: 1 partition_column: 1 columns { id: 1 name: "k" type { id: 25 } } } } })");
+  const auto add = [&](std::string_view end_of_second) {
+    return Commit(fmt::format(
+        R"(changes {{ add_partitions {{ table: 20
+             placements {{ replicas: 1 }} placements {{ replicas: 2 }}
+             partitions {{ name: 'late' tablets {{ tablet: 21 }} from: 'm' }}
+             partitions {{ name: 'early' tablets {{ tablet: 22 }} to: '{}' }} }} }})",
+        end_of_second));
+  };
+  EXPECT_EQ(add("n"), "42P17");
+  EXPECT_EQ(catalog_.FindTablet(TabletId{21}), nullptr);
+  EXPECT_EQ(add("m"), "ok");
+  EXPECT_EQ(catalog_.FindTable(ObjectId{20})->tablets(), (std::vector{TabletId{22}, TabletId{21}}));
+  EXPECT_EQ(catalog_.FindTablet(TabletId{22})->replicas, std::vector{NodeId{2}});
 }
 
 TEST_F(ChangingDataTest, ATimeMeansTheLastVersionByThen) {

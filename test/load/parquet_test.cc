@@ -86,6 +86,18 @@ TEST(Parquet, WhatIsWrittenReadsBack) {
   EXPECT_EQ(load(Written(columns, {})), "");
 }
 
+TEST(Parquet, ALargePageCountsAgainstTheMemory) {
+  const std::string text(size_t{24} << 20, 'x');
+  const std::string file =
+      Written({{"a", TypeId::kText}}, {{Vector::Constant(Value::Text(text), 1)}, 1});
+  ASSERT_LT(file.size(), text.size() / 10);
+  Loader load("a text");
+  load.memory_limit = size_t{24} << 20;
+  EXPECT_THAT(load(file), StartsWith("53200"));
+  load.memory_limit = size_t{64} << 20;
+  EXPECT_TRUE(load(file) == text);
+}
+
 TEST(Parquet, WritesTheTypesThatItReads) {
   Loader load("", {.create = true});
   const Loader::Loaded original = Must(load.Load(TypesFile()));

@@ -156,7 +156,7 @@ Task<Result<catalog::Outcome>> Transaction::ProposeUntilDecided(RequestContext& 
     if (outcome.rejection == sqlstate::kSerializationFailure) co_return Conflict();
     with_intents |= outcome.rejection == sqlstate::kSnapshotTooOld;
     for (const catalog::pb::Change& change : record_.changes()) {
-      if (change.has_add_partition()) footprints_[ObjectId{change.add_partition().table()}];
+      if (change.has_add_partitions()) footprints_[ObjectId{change.add_partitions().table()}];
     }
   }
 }

@@ -15,17 +15,21 @@ namespace {
 
 using catalog::pb::Change;
 
-Change AdditionOf(const catalog::Partition& partition, const catalog::Table& table,
+using Partitions = std::vector<catalog::Partition>;
+
+Change AdditionOf(const Partitions& partitions, const catalog::Table& table,
                   const catalog::Catalog& catalog) {
   Change change;
-  catalog::pb::AddPartition& add = *change.mutable_add_partition();
+  catalog::pb::AddPartitions& add = *change.mutable_add_partitions();
   add.set_table(Raw(table.id));
   add.set_definition_version(table.definition_version);
   add.set_tablet_count(sql::TabletsForNewPartition(catalog, table));
-  *add.mutable_partition() = catalog::ToProto(partition);
-  for (const catalog::TabletRange& range : partition.tablets)
-    catalog::AddIds(catalog.tablets.at(range.tablet)->replicas,
-                    add.add_placements()->mutable_replicas());
+  for (const catalog::Partition& partition : partitions) {
+    *add.add_partitions() = catalog::ToProto(partition);
+    for (const catalog::TabletRange& range : partition.tablets)
+      catalog::AddIds(catalog.tablets.at(range.tablet)->replicas,
+                      add.add_placements()->mutable_replicas());
+  }
   return change;
 }
 
@@ -43,32 +47,27 @@ Status AdoptPartitions(Transaction& transaction, const catalog::Catalog& latest,
                        const Vector& values) {
   const catalog::Table& table = *latest.tables.at(id);
   const std::vector<uint32_t> places = tablet::FindPartitions(table, values);
+  Partitions found;
   for (const uint32_t place : std::set(places.begin(), places.end())) {
-    if (place == tablet::kNoPartition) continue;
-    Change ids;
-    ids.set_reserve_ids(latest.next_id - std::min(latest.next_id, transaction.catalog().next_id));
-    TRY(transaction.Adopt(ids));
-    if (!transaction.Adopt(AdditionOf(table.partitions[place], table, latest)).ok())
-      return Conflict();
+    if (place != tablet::kNoPartition) found.push_back(table.partitions[place]);
   }
+  if (found.empty()) return Ok();
+  Change ids;
+  ids.set_reserve_ids(latest.next_id - std::min(latest.next_id, transaction.catalog().next_id));
+  TRY(transaction.Adopt(ids));
+  if (!transaction.Adopt(AdditionOf(found, table, latest)).ok()) return Conflict();
   return Ok();
 }
 
-Task<Status> CommitApart(RequestContext& request, const catalog::Catalog& latest,
-                         std::vector<Change> changes) {
+Task<Status> CommitApart(RequestContext& request, const catalog::Catalog& latest, Change change) {
   Committer& committer = request.data.committer;
-  uint32_t count = 0;
-  for (const Change& change : changes) count += tablet::CountNewIds(latest, change);
   catalog::pb::Commit reservation;
-  reservation.add_changes()->set_reserve_ids(count);
-  uint64_t id =
+  reservation.add_changes()->set_reserve_ids(tablet::CountNewIds(latest, change));
+  const uint64_t first_id =
       CO_TRY(co_await committer.CommitAlone(std::move(reservation), request.patience)).first_id;
+  CO_TRY(tablet::AssignIds(latest, ViewOfMembers(request.consensus), first_id, change));
   catalog::pb::Commit record;
-  for (Change& change : changes) {
-    const uint64_t first_id = std::exchange(id, id + tablet::CountNewIds(latest, change));
-    CO_TRY(tablet::AssignIds(latest, ViewOfMembers(request.consensus), first_id, change));
-    *record.add_changes() = std::move(change);
-  }
+  *record.add_changes() = std::move(change);
   CO_TRY(co_await committer.CommitAlone(std::move(record), request.patience));
   co_return Ok();
 }
@@ -81,9 +80,10 @@ class PartitionMaker {
   Task<Status> Run() {
     if (!IsRedefined() && CO_TRY(co_await MakeApart())) co_return Ok();
     const std::shared_ptr<const catalog::Table> table = own();
-    std::vector<Change> changes = CO_TRY(co_await Plan(*table, transaction_.catalog()));
-    for (Change& change : changes)
-      CO_TRY(co_await transaction_.Define(request_, std::move(change)));
+    const Partitions missing = CO_TRY(co_await FindMissing(*table));
+    if (missing.empty()) co_return Ok();
+    Change addition = AdditionOf(missing, *table, transaction_.catalog());
+    CO_TRY(co_await transaction_.Define(request_, std::move(addition)));
     co_return Ok();
   }
 
@@ -110,9 +110,10 @@ class PartitionMaker {
         co_return Conflict();
       }
       CO_TRY(AdoptPartitions(transaction_, *latest, id_, values_));
-      std::vector<Change> changes = CO_TRY(co_await Plan(*table, *latest));
-      if (changes.empty()) co_return true;
-      const Status made = co_await CommitApart(request_, *latest, std::move(changes));
+      const Partitions missing = CO_TRY(co_await FindMissing(*table));
+      if (missing.empty()) co_return true;
+      const Status made =
+          co_await CommitApart(request_, *latest, AdditionOf(missing, *table, *latest));
       if (made.ok()) continue;
       const SqlState code = made.error().code();
       if (code == sqlstate::kLockNotAvailable) co_return false;
@@ -128,19 +129,13 @@ class PartitionMaker {
                                         [&] { return WithoutPartition(*table, values_); });
   }
 
-  Task<Result<std::vector<Change>>> Plan(const catalog::Table& table, catalog::Catalog catalog) {
+  Task<Result<Partitions>> FindMissing(const catalog::Table& table) {
     const catalog::Table* at_first = transaction_.snapshot().FindTable(id_);
     const size_t had = at_first == nullptr ? 0 : at_first->partitions.size();
     const size_t limit = had + sql::kMaxPartitionsPerTransaction;
     const size_t most = limit - std::clamp(own()->partitions.size(), had, limit);
-    const std::vector<catalog::Partition> missing =
-        CO_TRY(co_await request_.Compute(values_.size() <= kBatchRows, [&] {
-          return sql::MissingPartitions(table, values_, most);
-        }));
-    std::vector<Change> changes;
-    for (const catalog::Partition& partition : missing)
-      changes.push_back(AdditionOf(partition, table, catalog));
-    co_return changes;
+    co_return co_await request_.Compute(
+        values_.size() <= kBatchRows, [&] { return sql::MissingPartitions(table, values_, most); });
   }
 
   RequestContext& request_;

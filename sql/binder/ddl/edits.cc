@@ -101,11 +101,11 @@ void Edits::CreateSequence(ObjectId schema, std::string_view name,
 
 void Edits::AddPartition(const catalog::Table& table, const catalog::Partition& partition,
                          uint32_t tablet_count) {
-  pb::AddPartition& change = *AddChange(statement_).mutable_add_partition();
+  pb::AddPartitions& change = *AddChange(statement_).mutable_add_partitions();
   change.set_table(Raw(table.id));
   change.set_definition_version(table.definition_version);
   change.set_tablet_count(tablet_count);
-  *change.mutable_partition() = catalog::ToProto(partition);
+  *change.add_partitions() = catalog::ToProto(partition);
 }
 
 void Edits::AlterTable(catalog::Table table, Alteration how) {

@@ -16,6 +16,7 @@ namespace {
 using tablet::ByteReader;
 
 constexpr size_t kMaxHeaderBytes = size_t{16} << 20;
+constexpr size_t kUsualPageBytes = size_t{8} << 20;
 
 // `size` is absent where the levels give their own.
 std::vector<uint8_t> ReadLevels(ByteReader& in, Encoding encoding, std::optional<size_t> size,
@@ -70,8 +71,19 @@ Result<PageHeader> LeafReader::ReadHeader() {
   return Damaged("a page header");
 }
 
+// A dictionary stays charged, and a page of data until the next.
+Status LeafReader::Charge(const PageHeader& header) {
+  memory_->Release(std::exchange(charged_for_page_, 0));
+  const size_t bytes = header.bytes + header.uncompressed_bytes + header.values * sizeof(StringRef);
+  if (bytes <= kUsualPageBytes) return Ok();
+  TRY(memory_->Reserve(bytes - kUsualPageBytes));
+  if (header.kind != PageHeader::Kind::kDictionary) charged_for_page_ = bytes - kUsualPageBytes;
+  return Ok();
+}
+
 Status LeafReader::ReadNextPage() {
   const PageHeader header = TRY(ReadHeader());
+  TRY(Charge(header));
   const Buffer stored =
       TRY(file_->Read(std::exchange(offset_, offset_ + header.bytes), header.bytes));
   if (header.checksum && *header.checksum != crc32_z(0, stored.as<Bytef>(), stored.size())) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/memory_account.h"
 #include "base/vector/vector.h"
 #include "sql/load/input/spool.h"
 #include "sql/load/parquet/metadata.h"
@@ -20,21 +21,24 @@ struct LeafEntries {
   Vector values;
 };
 
-// Reads one column chunk, holding a page at a time.
+// Reads one column chunk, holding a page at a time. An unusually large one is charged to `memory`.
 class LeafReader {
  public:
-  LeafReader(const load::Spool& file, const Field& leaf, const ColumnChunk& chunk)
+  LeafReader(const load::Spool& file, const Field& leaf, const ColumnChunk& chunk,
+             MemoryAccount& memory)
       : file_(&file),
         leaf_(&leaf),
         codec_(chunk.codec),
         offset_(chunk.offset),
-        entries_left_(chunk.values) {}
+        entries_left_(chunk.values),
+        memory_(&memory) {}
 
   Result<LeafEntries> Read(size_t rows);
   bool is_at_end() const { return entries_left_ == 0 && next_entry_ == page_.count; }
 
  private:
   Result<PageHeader> ReadHeader();
+  Status Charge(const PageHeader& header);
   Status ReadNextPage();
   Status ReadDataPage(const PageHeader& header, const Buffer& stored);
   Result<Vector> ReadPageValues(Encoding encoding, const Buffer& bytes, size_t count) const;
@@ -45,6 +49,8 @@ class LeafReader {
   Codec codec_;
   uint64_t offset_;
   uint64_t entries_left_;  // In the pages to come.
+  MemoryAccount* memory_;
+  size_t charged_for_page_ = 0;
   std::shared_ptr<const Vector> dictionary_;
   LeafEntries page_;
   size_t next_entry_ = 0;

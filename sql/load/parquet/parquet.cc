@@ -26,6 +26,7 @@ struct Source {
 
 struct OpenFile {
   const Session& session;
+  MemoryAccount& memory;
   load::Spool bytes;
   Metadata metadata;
   std::vector<Source> sources;
@@ -36,18 +37,19 @@ class RowGroupPiece final : public load::Piece {
   RowGroupPiece(const OpenFile& file, const RowGroup& group, uint64_t first_row)
       : file_(file), group_(group), first_row_(first_row) {}
 
-  // Its pages and a batch.
+  // Pages of the usual size, and a batch.
   size_t memory_bytes() const override { return 2 * kBatchBytes; }
   std::string Locate(uint32_t position) const override {
     return fmt::format("row {}", first_row_ + position + 1);
   }
 
   Status Read(const Take& take) const override {
+    MemoryAccount large_pages(MemoryAccount::kUnlimited, &file_.memory);
     std::vector<std::vector<LeafReader>> readers;
     for (const Source& source : file_.sources) {
       std::vector<LeafReader>& leaves = readers.emplace_back();
       for (const Field* leaf : LeavesOf(*source.field)) {
-        leaves.emplace_back(file_.bytes, *leaf, group_.chunks[leaf->first_leaf]);
+        leaves.emplace_back(file_.bytes, *leaf, group_.chunks[leaf->first_leaf], large_pages);
       }
     }
     FunctionContext functions(file_.session);
@@ -102,7 +104,7 @@ class RowGroupPiece final : public load::Piece {
 class ParquetSource final : public load::PieceSource {
  public:
   explicit ParquetSource(const LoadContext& context)
-      : file_{context.binding.session, load::Spool(context)} {}
+      : file_{context.binding.session, context.memory, load::Spool(context)} {}
 
   load::Spool& bytes() { return file_.bytes; }
 
