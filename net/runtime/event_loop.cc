@@ -1,6 +1,7 @@
 #include "net/runtime/event_loop.h"
 
 #include <sched.h>
+#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -27,18 +28,22 @@ thread_local const EventLoop* running_loop = nullptr;
 struct Loop {
   Loop() {
     CHECK(uv_loop_init(&uv) == 0);
-    CHECK(alarm_descriptor >= 0);
+    CHECK(alarm_descriptor >= 0 && wake_descriptor >= 0);
   }
   ~Loop() {
     while (uv_run(&uv, UV_RUN_DEFAULT) != 0) {
     }
     CHECK(uv_loop_close(&uv) == 0);
     close(alarm_descriptor);
+    close(wake_descriptor);
   }
 
   uv_loop_t uv{};
   // libuv's own timers count whole milliseconds, which is longer than a commit.
   int alarm_descriptor = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+  // Not uv_async: in libuv 1.44 a loop that wakes on its waker's core spins until the waker has
+  // finished, and then yields the core to it for a whole time slice.
+  int wake_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 };
 
 // From Linux 6.12 on, a thread that asks for short time slices gets a busy core as soon as it
@@ -68,7 +73,7 @@ struct EventLoop::Handles {
   explicit Handles(EventLoop* owner) : wake(owner), turn(owner), busy(owner), alarm(owner) {}
 
   Loop loop;
-  UvHandle<uv_async_t> wake;
+  UvHandle<uv_poll_t> wake;
   UvHandle<uv_prepare_t> turn;
   UvHandle<uv_idle_t> busy;  // While it is active, libuv polls without sleeping.
   UvHandle<uv_poll_t> alarm;
@@ -79,7 +84,11 @@ EventLoop::EventLoop(size_t compute_threads)
     : compute_threads_(compute_threads),
       handles_(std::make_unique<Handles>(this)),
       pools_{{"log", kLogThreads}, {"disk", kDiskThreads}, {"compute", compute_threads}} {
-  CHECK(uv_async_init(uv(), handles_->wake.get(), nullptr) == 0);
+  CHECK(uv_poll_init(uv(), handles_->wake.get(), handles_->loop.wake_descriptor) == 0);
+  uv_poll_start(handles_->wake.get(), UV_READABLE, [](uv_poll_t* wake, int, int) {
+    eventfd_t wakings = 0;
+    eventfd_read(OwnerOf<EventLoop>(wake)->handles_->loop.wake_descriptor, &wakings);
+  });
   uv_idle_init(uv(), handles_->busy.get());
   uv_prepare_init(uv(), handles_->turn.get());
   uv_prepare_start(handles_->turn.get(),
@@ -150,7 +159,7 @@ void EventLoop::Post(Job job) {
   posted_.push_back(std::move(job));
   const bool wake = std::exchange(needs_waking_, false) && running_loop != this;
   lock.unlock();
-  if (wake) uv_async_send(handles_->wake.get());
+  if (wake) CHECK(eventfd_write(handles_->loop.wake_descriptor, 1) == 0);
 }
 
 void EventLoop::SubmitBehind(Job job) {
