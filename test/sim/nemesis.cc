@@ -354,7 +354,8 @@ Task<> Nemesis::DropLostMembers() {
         return cluster_.host(node).address() == member.address;
       };
       if (lost_ids_.contains(id) && std::ranges::none_of(machines, is_there)) {
-        Operate(fmt::format("ALTER SYSTEM DROP NODE '{}'", member.address));
+        // By its id, as the address may have passed to a sound node since this catalog.
+        Operate(fmt::format("ALTER SYSTEM DROP NODE '{:016x}'", Raw(id)));
       }
     }
   }
