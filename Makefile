@@ -38,7 +38,7 @@ SANITIZED := $(filter asan tsan,$(MODE))
 ALLOCATOR := $(if $(SANITIZED),,-Wl,--no-as-needed -lmimalloc -Wl,--as-needed)
 export ASAN_OPTIONS ?= detect_leaks=1
 export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
-export TSAN_OPTIONS ?= halt_on_error=1
+export TSAN_OPTIONS ?= halt_on_error=1:suppressions=$(CURDIR)/test/tsan-suppressions.txt
 LLHTTP := /usr/share/llhttp
 # No fused multiply-add: a float result must not depend on the CPU that computed it.
 # Deprecations are off because libstdc++ 12 raises one against itself in std::stable_sort.
