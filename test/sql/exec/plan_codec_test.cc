@@ -27,6 +27,9 @@ TEST(PlanCodec, WhatNoPlanHoldsIsRefused) {
             "XX001");
   EXPECT_EQ(outcome(MakeConstant(Value::OfBytes(TypeId::kBigint, "abc"))), "XX001");
 
+#if __has_feature(thread_sanitizer)
+  GTEST_SKIP() << "the rest nests more calls than the 65,536 that TSan can follow";
+#endif
   const net::Thread with_a_nodes_stack("deep", [&] {
     ExprPtr deep = truth;
     for (int i = 0; i < 10'000; ++i) deep = MakeNot(deep);
