@@ -14,6 +14,8 @@ from pathlib import Path
 import psycopg
 
 BINARY = os.environ["COLONNADE_TEST_BINARY"]
+# TSan slows a node tenfold and more.
+ANSWER_SECONDS = 600 if Path(BINARY).parent.name == "tsan" else 60
 SECRET = "the secret of this test's cluster"
 ADMIN = ("admin", "first-password-of-admin")
 SECURED = {"COLONNADE_SECRET": SECRET, "COLONNADE_ADMIN_PASSWORD": ADMIN[1]}
@@ -124,8 +126,10 @@ class Node:
 
     def http(self):
         if self.tls:
-            return http.client.HTTPSConnection("127.0.0.1", self.port, timeout=60, context=self.tls)
-        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+            return http.client.HTTPSConnection(
+                "127.0.0.1", self.port, timeout=ANSWER_SECONDS, context=self.tls
+            )
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=ANSWER_SECONDS)
 
     def request(self, method, target, body=None, login=ADMIN, headers=None):
         """`login` is a user and a password, a token, or None."""
