@@ -114,8 +114,11 @@ $(GEN)/%.pb.cc $(GEN)/%.pb.h: %.proto | build/packages.ok
 PCH_DIR ?= build/pch
 PCH_KEY := $(firstword $(shell echo '$(CXX) $(CXXFLAGS)' | cat - tools/precompiled/*.h | cksum))
 PCH := $(PCH_DIR)/$(PCH_KEY)
-$(PCH)/%.pch: | build/packages.ok $(if $(SANITIZED),build/sanitizer-packages.ok)
-	@mkdir -p $(@D) && cp -n tools/precompiled/*.h $(@D)
+PCH_HEADERS := $(patsubst tools/precompiled/%,$(PCH)/%,$(wildcard tools/precompiled/*.h))
+$(PCH_HEADERS): $(PCH)/%:
+	@mkdir -p $(@D) && cp tools/precompiled/$* $@
+
+$(PCH)/%.pch: | $(PCH_HEADERS) build/packages.ok $(if $(SANITIZED),build/sanitizer-packages.ok)
 	@$(CXX) $(CXXFLAGS) -fpch-instantiate-templates -Xclang -fno-pch-timestamp -MD -MP \
 	  -x c++-header $(@:.pch=.h) -o $@
 
