@@ -12,10 +12,13 @@
 #include "base/scram.h"
 #include "base/types/type_name.h"
 #include "catalog/edit.pb.h"
+#include "catalog/image.h"
 #include "catalog/image.pb.h"
 #include "catalog/privileges.h"
 #include "node/cli/inspect.h"
+#include "node/cluster/control/image_file.h"
 #include "node/release.h"
+#include "raft/store.h"
 #include "tablet/encoding/chunk.h"
 #include "tablet/segment/footer.h"
 #include "tablet/segment/segment.h"
@@ -47,7 +50,7 @@ void ExpectAnswers(const fs::path& sample, sim::Cluster& cluster, bool with_hist
   for (const auto& [path, text] : answers.Files()) {
     if (!with_history && text.starts_with("-- History")) continue;
     const std::string sql(text.substr(0, text.find(kBeforeAnswer)));
-    EXPECT_EQ(sql + kBeforeAnswer + cluster.Query(0, sql), text) << sample;
+    EXPECT_EQ(sql + kBeforeAnswer + Ask(cluster, sql), text) << sample;
   }
   const catalog::Access access = cluster.node(0)->catalog()->access;
   EXPECT_TRUE(ScramVerifier::Parse(Must(RoleNamed(access, "ann"))->verifier)->Matches("secret"));
@@ -74,9 +77,30 @@ void ExpectRestores(const fs::path& sample) {
   ExpectAnswers(sample, cluster, /*with_history=*/false);
 }
 
+// Nodes of two releases apply one log, and compare the hashes of their images.
+void ExpectReplays(const fs::path& sample) {
+  namespace control = node::control;
+  sim::Cluster cluster(1, /*seed=*/2, sim::Cluster::Begin::kStopped);
+  sim::SimDisk& disk = cluster.host(0).disk();
+  UnpackSample(sample, disk, "catalog");
+  const Version newest = Must(control::ListImages(disk)).back();
+  const auto log =
+      Must(wal::Log::Open(cluster.clients(), disk, raft::Store::LogOptions("catalog")));
+  control::State state;
+  for (Version index = 1; index <= newest; ++index)
+    state.Apply(Must(raft::ReadRecord(*log, index)).entry);
+
+  const Buffer file = Must(ReadWholeFile(disk, control::ImagePath(newest)));
+  const std::string_view stored = Must(control::CatalogBytesOf(file.view()));
+  const std::string replayed = catalog::EncodeImage(state.catalog);
+  // As text first, for a difference that can be read.
+  ASSERT_EQ(Must(catalog::DescribeImage(replayed)), Must(catalog::DescribeImage(stored))) << sample;
+  EXPECT_TRUE(replayed == stored) << sample;
+}
+
 // How `node inspect --contents` begins each kind of record, going by the .proto files.
 Traits EveryRecord() {
-  Traits records = {", voters ", ", a new leader", ": tablet "};
+  Traits records = {", voters ", ", a new leader", ": tablet ", " rejection: "};
   const auto add = [&](std::string_view before, const google::protobuf::Descriptor* message) {
     const google::protobuf::OneofDescriptor& kinds = *message->FindOneofByName("kind");
     for (int i = 0; i < kinds.field_count(); ++i) {
@@ -109,14 +133,17 @@ Traits EveryLayout() {
                    "codec 1",
                    "codec 2",
                    "NULL flags",
-                   "Bloom filter",
-                   "key index",
+                   "Bloom filter of several words",
+                   "key index of several pages",
+                   "predictors 1",
+                   "predictors 2",
                    "several row groups",
                    "constant block",
                    "block flags 0",
                    "block flags 1",
                    "block flags 2",
                    "block flags 3",
+                   "block flags 4",
                    "integer[]",
                    "text[]"};
   for (const Type type : AllTypes()) {
@@ -125,6 +152,34 @@ Traits EveryLayout() {
     if (!type.array && !is_pseudo && IsStorable(type)) traits.insert(TypeName(type));
   }
   return traits;
+}
+
+std::string Numbered(std::string_view name, auto value) {
+  return fmt::format("{} {}", name, Raw(value));
+}
+
+Traits EveryDefinition() {
+  using catalog::Transition;
+  return {Numbered("key", catalog::Key::Kind::kPrimary),
+          Numbered("key", catalog::Key::Kind::kUnique),
+          Numbered("key", catalog::Key::Kind::kUniqueIndex),
+          Numbered("identity", catalog::Identity::kByDefault),
+          Numbered("identity", catalog::Identity::kAlways),
+          Numbered("transition", Transition::kSameRows),
+          Numbered("transition", Transition::kConverted),
+          Numbered("transition", Transition::kTruncated),
+          Numbered("transition", Transition::kPartitions),
+          Numbered("transition", Transition::kDropped)};
+}
+
+void NoteDefinitions(const catalog::Catalog& catalog, Traits& found) {
+  for (const auto& [id, table] : catalog.tables) {
+    for (const catalog::Column& column : table->columns)
+      found.insert(Numbered("identity", column.identity));
+    for (const catalog::Key& key : table->keys) found.insert(Numbered("key", key.kind));
+  }
+  for (const auto& [revision, past] : catalog.past.tables)
+    found.insert(Numbered("transition", past.ended_by));
 }
 
 void NoteChunk(const tablet::Chunk& chunk, Traits& found) {
@@ -142,13 +197,17 @@ void NoteChunk(const tablet::Chunk& chunk, Traits& found) {
 
 void NoteSegment(const tablet::Segment& segment, Traits& found) {
   const tablet::Footer& footer = segment.footer();
-  if (!footer.key_indexes.empty()) found.insert("key index");
+  for (const tablet::KeyIndexInfo& index : footer.key_indexes) {
+    if (index.pages.size() > 1) found.insert("key index of several pages");
+  }
   if (footer.row_groups.size() > 1) found.insert("several row groups");
   for (size_t column = 0; column < footer.columns.size(); ++column) {
     const tablet::ChunkInfo& info = footer.row_groups[0].chunks[column];
-    found.insert(fmt::format("codec {}", Raw(info.codec)));
-    if (info.bloom_filter.size > 0) found.insert("Bloom filter");
-    NoteChunk(*Must(segment.ReadChunk(0, column)), found);
+    found.insert(Numbered("codec", info.codec));
+    if (info.bloom_filter.size > sizeof(uint64_t)) found.insert("Bloom filter of several words");
+    found.insert(fmt::format("predictors {}", info.predictors.size()));
+    // A predicted chunk is encoded anew as it is read, so its encoding is not the sample's.
+    if (info.predictors.empty()) NoteChunk(*Must(segment.ReadChunk(0, column)), found);
   }
 }
 
@@ -178,12 +237,15 @@ void ExpectEverythingIn(const std::vector<fs::path>& samples) {
     UnpackSample(sample, disk);
     node::Inspect(disk, ".", {true, [&](std::string_view lines) { contents += lines; }});
     StartAlone(cluster);
+    NoteDefinitions(*cluster.node(0)->catalog(), found);
     NoteParts(*cluster.node(0)->catalog(), disk, found);
   }
   Traits missing = EveryRecord();
   std::erase_if(missing,
                 [&](const auto& record) { return contents.find(record) != std::string::npos; });
-  for (const std::string& trait : EveryLayout()) {
+  Traits wanted = EveryLayout();
+  wanted.merge(EveryDefinition());
+  for (const std::string& trait : wanted) {
     if (!found.contains(trait)) missing.insert(trait);
   }
   EXPECT_THAT(missing, testing::IsEmpty()) << "extend write.sql, and run `make format-sample`";
@@ -197,6 +259,10 @@ TEST(Formats, EverySampleOpensFromItsLogAlone) {
   for (const fs::path& sample : Samples()) ExpectOpens(sample, /*with_image=*/false);
 }
 
+TEST(Formats, EverySamplesLogLeadsToItsImage) {
+  for (const fs::path& sample : Samples()) ExpectReplays(sample);
+}
+
 TEST(Formats, EverySamplesBackupRestores) {
   for (const fs::path& sample : Samples()) ExpectRestores(sample);
 }
@@ -206,14 +272,18 @@ TEST(Formats, TheSamplesHaveEveryRecordEncodingAndType) { ExpectEverythingIn(Sam
 TEST(NewSample, PassesTheSameTests) {
   const ScratchDirectory scratch;
   const fs::path sample = fmt::format("{}/{}.tar.gz", scratch.path(), node::kRelease);
+  const char* directory = std::getenv("COLONNADE_SAMPLE_DIRECTORY");
+  if (directory != nullptr && fs::exists(directory / sample.filename())) {
+    FAIL() << (directory / sample.filename()).string()
+           << " exists: raise the release number, or delete the file if that release never shipped";
+  }
   WriteSample(sample);
   ExpectOpens(sample, /*with_image=*/true);
   ExpectOpens(sample, /*with_image=*/false);
+  ExpectReplays(sample);
   ExpectRestores(sample);
   ExpectEverythingIn({sample});
-  const char* directory = std::getenv("COLONNADE_SAMPLE_DIRECTORY");
-  if (directory != nullptr && !HasFailure())
-    fs::copy(sample, directory, fs::copy_options::overwrite_existing);
+  if (directory != nullptr && !HasFailure()) fs::copy(sample, directory);
 }
 
 }  // namespace

@@ -58,6 +58,28 @@ void SetFirstPassword(sim::Cluster& cluster) {
   Must(cluster.world().Await(committer.CommitAlone(record, node::Patience(cluster.host(0)))));
 }
 
+// Logs a record for each way in which Apply rejects one. Each would use up ids if it were accepted,
+// and the catalog keeps the outcomes for as long as the tickets live.
+std::vector<node::Committer::Ticket> LogRejectedCommits(sim::Cluster& cluster) {
+  std::vector<catalog::pb::Commit> records(3);
+  for (catalog::pb::Commit& record : records) record.add_changes()->set_reserve_ids(1);
+  records[0].set_bound_at(1);
+  catalog::pb::Guard& stale = *records[1].add_guards();
+  stale.set_table(Raw(cluster.node(0)->catalog()->tables.begin()->first));
+  stale.set_read_all(true);
+  records[2].add_changes()->mutable_drop_object()->set_id(UINT32_MAX);
+
+  node::Committer& committer = cluster.node(0)->services().data->committer;
+  const node::Patience patience(cluster.host(0));
+  std::vector<node::Committer::Ticket> tickets;
+  for (const catalog::pb::Commit& record : records) {
+    tickets.push_back(Must(cluster.world().Await(committer.Begin(patience))));
+    EXPECT_TRUE(
+        Must(cluster.world().Await(committer.Commit(tickets.back(), record, patience))).rejection);
+  }
+  return tickets;
+}
+
 void WriteTo(const fs::path& path, std::string_view bytes) {
   fs::create_directories(path.parent_path());
   std::ofstream(path, std::ios::binary) << bytes;
@@ -78,25 +100,35 @@ void WriteSample(const fs::path& archive) {
   run("ALTER SYSTEM SET label_retention = '365d'");
   run("ALTER SYSTEM SET flush_after = '1d'");
   Must(cluster.Sql(0, kLabelledWrite, {.label = kSampleLabel}));
-  for (const std::string& sql : RequestsIn("test/formats/write.sql")) run(sql);
+  {
+    const std::vector<node::Committer::Ticket> unsettled = LogRejectedCommits(cluster);
+    for (const std::string& sql : RequestsIn("test/formats/write.sql")) run(sql);
+  }
   run("BACKUP CLUSTER TO 'sample'");
   // The answers are read from what was stored, so make sure that this is what was meant.
   EXPECT_EQ(run("SELECT * FROM types WHERE id > 0 ORDER BY id"), run("TABLE every_type"));
 
   const ScratchDirectory directory;
   const fs::path root = directory.path();
+  // As a kill would leave them, and before the questions, some of which write.
+  for (const auto& [path, bytes] : cluster.host(0).disk().Files()) WriteTo(root / path, bytes);
   const std::string first_version = run("SELECT min(_version) FROM changed");
   int number = 0;
   for (std::string sql : RequestsIn("test/formats/questions.sql")) {
     constexpr std::string_view kVariable = "$first_version";
     if (const size_t at = sql.find(kVariable); at != std::string::npos)
       sql.replace(at, kVariable.size(), first_version);
-    WriteTo(root / fmt::format("answers/{:02}", ++number), sql + kBeforeAnswer + run(sql));
+    const std::string answer = Ask(cluster, sql);
+    EXPECT_EQ(answer.starts_with("ERROR"), sql.starts_with("-- Refused")) << sql << "\n" << answer;
+    WriteTo(root / fmt::format("answers/{:03}", ++number), sql + kBeforeAnswer + answer);
   }
-  cluster.host(0).End(sim::Crash::kKill);
-  for (const auto& [path, bytes] : cluster.host(0).disk().Files()) WriteTo(root / path, bytes);
   Tar(fmt::format("--sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner -czf '{}' -C '{}' .",
                   archive.string(), root.string()));
+}
+
+std::string Ask(sim::Cluster& cluster, const std::string& sql) {
+  const Result<sim::Answer> answer = cluster.Sql(0, sql);
+  return answer.ok() ? answer->Text() : "ERROR " + CodeOf(answer);
 }
 
 void UnpackSample(const fs::path& archive, sim::SimDisk& disk, const std::string& prefix) {
