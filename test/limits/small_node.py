@@ -5,8 +5,6 @@ from pathlib import Path
 
 from nodes import OneNode
 
-LIMIT_MIB = 256
-
 
 def each(count, pattern, separator=", "):
     """In the pattern, # is the count so far and @ is one more."""
@@ -21,10 +19,11 @@ def nested(depth, opening, core, closing):
 class SmallNode(OneNode):
     """After each test, it must be alive and have kept near its limit."""
 
-    flags = ("--memory-limit", f"{LIMIT_MIB}MiB")
+    limit_mib = 256
 
     @classmethod
     def setUpClass(cls):
+        cls.flags = ("--memory-limit", f"{cls.limit_mib}MiB")
         super().setUpClass()
         cls.node.rows(f"""CREATE TABLE t (a int, s text); INSERT INTO t VALUES (1, 'x'), (2, 'y');
                           CREATE TABLE wide ({each(1600, "c# int")});
@@ -36,7 +35,7 @@ class SmallNode(OneNode):
         # A sanitizer keeps much memory of its own.
         if "libmimalloc" in (process / "maps").read_text():
             [kib] = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())
-            self.assertLess(int(kib) / 1024, 1.5 * LIMIT_MIB)
+            self.assertLess(int(kib) / 1024, 1.5 * self.limit_mib)
 
     def expect_outcomes(self, outcome, statements, options=""):
         for text in statements:
