@@ -49,7 +49,7 @@ Status Store::CreateBallot(Disk& disk, const std::string& directory, const Ballo
 
 // Gaps are left in place, since one that the snapshot covers costs nothing.
 wal::Options Store::LogOptions(const std::string& directory) {
-  return {.directory = directory + "/log", .on_damage = wal::OnDamage::kSkip};
+  return {.directory = directory + "/log"};
 }
 
 Result<Store::Opened> Store::Open(Executor& executor, Disk& disk, const std::string& directory,

@@ -32,6 +32,7 @@ class SegmentedLog final : public Log {
         next_segment_(found.next_segment),
         places_(std::move(found.places)),
         places_from_(head_.first_index),
+        gaps_(std::move(found.gaps)),
         first_(head_.first_index),
         synced_(head_.synced_index),
         lost_through_(head_.lost_through) {}
@@ -42,12 +43,6 @@ class SegmentedLog final : public Log {
   Index last_index() const override { return last_stored() + backlog_.size(); }
   Index synced_index() const override { return synced_; }
   bool poisoned() const override { return !poison_.ok(); }
-
-  uint64_t disk_bytes() const override {
-    uint64_t bytes = kHeadFileBytes + (spare_ ? spare_->file->bytes().size() : 0);
-    for (const Segment& segment : segments_) bytes += segment.file->bytes().size();
-    return bytes;
-  }
 
   void ForgetLoss() override {
     if (std::exchange(lost_through_, 0) != 0) ++head_changes_;
@@ -101,6 +96,7 @@ class SegmentedLog final : public Log {
     backlog_.resize(index - std::min(index, last_stored()));
     if (index < last_stored()) {
       while (last_stored() > index) CutLastRecord();
+      for (; !gaps_.empty() && gaps_.back().last > index; gaps_.pop_back()) CutGap(gaps_.back());
       BeginCut(index + 1);
     }
     LowerGoalsTo(index);
@@ -117,6 +113,7 @@ class SegmentedLog final : public Log {
     for (const Segment& segment : segments_) cut_.remove.push_back(segment.number);
     segments_.clear();
     places_.clear();
+    gaps_.clear();
     backlog_.clear();
     first_ = places_from_ = next_index;
     BeginCut(next_index);
@@ -190,19 +187,35 @@ class SegmentedLog final : public Log {
     const Place place = places_.back();
     places_.pop_back();
     if (place.segment == 0) return;
-    for (; segments_.back().number != place.segment; segments_.pop_back()) {
+    CutSegmentsAfter(place.segment);
+    CutLastSegmentFrom(place.offset);
+    --segments_.back().records;
+  }
+
+  // Or else a record that had only been misread would return, and hide the one that replaced it.
+  void CutGap(const Gap& gap) {
+    CutSegmentsAfter(gap.begin.segment);
+    if (segments_.empty()) return;
+    CutLastSegmentFrom(gap.begin.offset);
+    cut_.erase.back().end = segments_.back().file->bytes().size();
+  }
+
+  void CutSegmentsAfter(uint64_t number) {
+    for (; !segments_.empty() && segments_.back().number > number; segments_.pop_back()) {
       const Segment& later = segments_.back();
       std::erase_if(cut_.erase, [&](const Extent& extent) { return extent.file == later.file; });
       cut_.remove.push_back(later.number);
     }
+  }
+
+  void CutLastSegmentFrom(uint64_t offset) {
     Segment& segment = segments_.back();
     if (cut_.erase.empty() || cut_.erase.back().file != segment.file) {
       cut_.erase.push_back({segment.file, 0, segment.end});
     }
-    cut_.erase.back().begin = segment.end = place.offset;
+    cut_.erase.back().begin = segment.end = offset;
     segment.synced_end = std::min(segment.synced_end, segment.end);
     segment.last_index = last_stored();
-    --segment.records;
   }
 
   void BeginCut(Index void_from) {
@@ -390,6 +403,7 @@ class SegmentedLog final : public Log {
 
   std::deque<Place> places_;  // Of the stored records, from places_from_ on.
   Index places_from_;
+  std::vector<Gap> gaps_;
   std::deque<std::string> backlog_;  // The records after those.
   Index first_;
   Index synced_;

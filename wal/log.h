@@ -20,22 +20,16 @@ using Index = uint64_t;
 
 inline constexpr size_t kMaxRecordBytes = size_t{64} << 20;
 
-// What recovery does when a record that had been synced is damaged or gone.
-enum class OnDamage : uint8_t {
-  kCut,   // The log ends before it. For a log that is useless with a gap.
-  kSkip,  // It leaves a gap; intact records after it stay, and no synced index is used again.
-};
-
 struct Options {
   std::string directory;  // Made if absent, and holds nothing else.
-  OnDamage on_damage = OnDamage::kCut;
   // Each segment is twice the one before, within these bounds, or as large as one record needs.
   size_t min_segment_bytes = size_t{128} << 10;
   size_t max_segment_bytes = size_t{8} << 20;
   size_t max_segment_records = 100'000;
 };
 
-// What Open found.
+// What Open found. A synced record that is damaged or gone leaves a gap: intact records after it
+// stay, and no synced index is used again.
 struct Recovery {
   bool created = false;       // There was no log.
   bool torn_tail = false;     // Bytes that were never known to be synced have been erased.
@@ -71,7 +65,6 @@ class Log {
   virtual Index last_index() const = 0;
   // The records up to here are durable.
   virtual Index synced_index() const = 0;
-  virtual uint64_t disk_bytes() const = 0;
 
   // Copies the parts, joined, as record last_index + 1. If no segment is ready it waits in memory.
   // An error appends nothing: kLimitExceeded, the poison, or why no segment could be made (such as

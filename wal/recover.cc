@@ -34,7 +34,7 @@ class Recoverer {
     log_.head = head.value_or(Head{});
     Survey survey(head);
     TRY(OpenSegments(names, survey));
-    const Survey::Verdict verdict = std::move(survey).Decide(options_.on_damage);
+    const Survey::Verdict verdict = std::move(survey).Decide();
     if (!IsPossible(log_.head, verdict)) {
       return Error(sqlstate::kDataCorrupted, "log \"{}\" numbers its records impossibly",
                    options_.directory);
@@ -82,7 +82,12 @@ class Recoverer {
   void Locate(const Survey::Verdict& verdict) {
     log_.places.resize(verdict.last_index + 1 - verdict.first_index);
     auto segment = log_.segments.begin();
+    Index due = verdict.first_index;
+    Place previous_end;
     for (const Survey::Found& found : verdict.records) {
+      if (found.index > due) log_.gaps.push_back({found.index - 1, previous_end});
+      due = std::max(due, found.index + 1);
+      previous_end = {found.place.segment, found.end};
       while (segment->number != found.place.segment) ++segment;
       segment->end = found.end;
       if (found.index <= log_.head.synced_index) segment->synced_end = found.end;

@@ -53,9 +53,8 @@ void Survey::Note(const Frame& frame, Place place) {
 //   not synced     | only zeros      | clean end | none
 //   not synced     | anything else   | torn tail | erase from there
 //   void           | anything        | mid-cut   | erase from there
-//   synced, kCut   | anything        | damage    | erase from there, report the loss
-//   synced, kSkip  | anything        | damage    | report the loss, go on with the next
-Survey::Verdict Survey::Decide(OnDamage on_damage) && {
+//   synced         | anything        | damage    | report the loss, go on with the next
+Survey::Verdict Survey::Decide() && {
   Head head = head_.value_or(Head{});
   if (!head_ && !intact_.empty()) head.first_index = intact_.front().index;
   const Index limit = head.void_from == 0 ? UINT64_MAX : head.void_from - 1;
@@ -63,17 +62,17 @@ Survey::Verdict Survey::Decide(OnDamage on_damage) && {
   Verdict verdict{.first_index = head.first_index, .last_index = head.first_index - 1};
   verdict.synced_index =
       std::max(verdict.last_index, std::min(limit, std::max(head.synced_index, claimed_synced_)));
-  const Index gaps_until = on_damage == OnDamage::kSkip ? verdict.synced_index : 0;
   size_t kept = 0;
   Index synced_kept = 0;
   for (const Found& found : intact_) {
-    if (found.index > limit || found.index > std::max(verdict.last_index, gaps_until) + 1) break;
+    if (found.index > limit || found.index > std::max(verdict.last_index, verdict.synced_index) + 1)
+      break;
     ++kept;
     if (found.index < verdict.first_index) continue;
     verdict.last_index = found.index;
     if (found.index <= verdict.synced_index) ++synced_kept;
   }
-  verdict.last_index = std::max(verdict.last_index, gaps_until);
+  verdict.last_index = std::max(verdict.last_index, verdict.synced_index);
   verdict.lost_records = verdict.synced_index + 1 - verdict.first_index - synced_kept;
   // After a cut that did not finish, the cache may show zeros that the disk does not have.
   verdict.must_erase = debris_at_end_ || kept < intact_.size() || head.void_from != 0;

@@ -36,7 +36,7 @@ class Survey {
   // neither a header nor a record.
   Result<bool> AddSegment(uint64_t number, std::string_view file);
 
-  Verdict Decide(OnDamage on_damage) &&;
+  Verdict Decide() &&;
 
  private:
   void Note(const Frame& frame, Place place);

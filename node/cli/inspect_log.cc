@@ -91,7 +91,7 @@ Result<std::string> DescribeLog(Disk& disk, const std::string& directory,
       TRY(survey.AddSegment(*number, TRY(read(name)).view()));
     }
   }
-  const wal::Survey::Verdict verdict = std::move(survey).Decide(wal::OnDamage::kSkip);
+  const wal::Survey::Verdict verdict = std::move(survey).Decide();
 
   std::string text = verdict.last_index < verdict.first_index
                          ? fmt::format("no records; the next is {}", verdict.first_index)

@@ -8,8 +8,7 @@
 namespace colonnade::tablet {
 
 Result<std::unique_ptr<wal::Log>> Journal::OpenLog() const {
-  return wal::Log::Open(executor_, disk_,
-                        {.directory = directory_, .on_damage = wal::OnDamage::kSkip});
+  return wal::Log::Open(executor_, disk_, {.directory = directory_});
 }
 
 Result<Journal> Journal::Open(Runtime runtime, std::string directory, const Replay& replay) {

@@ -16,8 +16,8 @@ namespace {
 // A gap of millions of records takes long to open, so indexes lie close together or too far apart.
 constexpr uint64_t kIndexBits = ~uint64_t{0x1FF'FF00};
 
-wal::Options OptionsFor(wal::OnDamage on_damage) {
-  return {"log", on_damage, /*min_segment_bytes=*/512, /*max_segment_bytes=*/512};
+wal::Options SmallSegments() {
+  return {"log", /*min_segment_bytes=*/512, /*max_segment_bytes=*/512};
 }
 
 // Gives the right checksums to most of what looks like a record.
@@ -75,7 +75,7 @@ std::vector<std::string> Seeds() {
     sim::World world(seed);
     Random& random = world.random();
     sim::Host& host = world.AddHost();
-    wal::Log& log = host.Own(*wal::Log::Open(host, host.disk(), OptionsFor(wal::OnDamage::kCut)));
+    wal::Log& log = host.Own(*wal::Log::Open(host, host.disk(), SmallSegments()));
     for (size_t step = 0; step < seed; ++step) {
       CHECK(log.Append(std::string(random.Below(100), 'a' + step % 26)).ok());
       if (random.Chance(0.1)) log.TruncateAfter(log.last_index() - 1);
@@ -102,23 +102,20 @@ void Mutate(std::string& input, Random& random) { MutateMessage(input, random); 
 void Try(std::string_view input) {
   const Pieces pieces = SplitPieces(input);
   if (pieces.empty()) return;
-  for (const wal::OnDamage on_damage : {wal::OnDamage::kCut, wal::OnDamage::kSkip}) {
-    sim::World world(input.size());
-    sim::Host& host = world.AddHost();
-    WriteFiles(pieces, host.disk());
-    host.disk().WriteBackEverything();
-    auto opened = wal::Log::Open(host, host.disk(), OptionsFor(on_damage));
-    if (!opened.ok()) continue;
-    wal::Log& log = host.Own(*std::move(opened));
+  sim::World world(input.size());
+  sim::Host& host = world.AddHost();
+  WriteFiles(pieces, host.disk());
+  host.disk().WriteBackEverything();
+  auto opened = wal::Log::Open(host, host.disk(), SmallSegments());
+  if (!opened.ok()) return;
+  wal::Log& log = host.Own(*std::move(opened));
 
-    if (log.last_index() >> 61 != 0) continue;  // One more may be more than a log can have.
-    const std::string found = Contents(log);
-    const std::string expected = fmt::format("{}{}: new\n", found, *log.Append("new"));
-    CHECK(world.Await(log.Sync()).ok());
-    host.End(sim::Crash::kPowerCut);
-    CheckSame(Contents(host.Own(*wal::Log::Open(host, host.disk(), OptionsFor(on_damage)))),
-              expected);
-  }
+  if (log.last_index() >> 61 != 0) return;  // One more may be more than a log can have.
+  const std::string found = Contents(log);
+  const std::string expected = fmt::format("{}{}: new\n", found, *log.Append("new"));
+  CHECK(world.Await(log.Sync()).ok());
+  host.End(sim::Crash::kPowerCut);
+  CheckSame(Contents(host.Own(*wal::Log::Open(host, host.disk(), SmallSegments()))), expected);
 }
 
 }  // namespace colonnade::fuzz

@@ -27,7 +27,6 @@ class CrashTrial {
  public:
   explicit CrashTrial(uint64_t seed) : world_(seed) {
     options_ = {.directory = "log",
-                .on_damage = random_.Chance(0.5) ? OnDamage::kCut : OnDamage::kSkip,
                 .min_segment_bytes = 1024,
                 .max_segment_bytes = size_t{1024} << random_.Below(5),
                 .max_segment_records = size_t{2} << random_.Below(6)};

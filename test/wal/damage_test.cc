@@ -46,58 +46,60 @@ class LogDamage : public LogFixture {
     const auto files = disk_.Files();
     return {files.begin(), files.end()};
   }
-  void ExpectLoss(Index last_kept, Index lost_through) {
+  void ExpectLoss(const std::vector<Index>& kept, Index lost_through) {
     Reopen(Crash::kKill);
-    EXPECT_EQ(log_->last_index(), last_kept);
-    EXPECT_EQ(Indexes().size(), last_kept);
+    EXPECT_EQ(Indexes(), kept);
+    EXPECT_EQ(log_->last_index(), std::max(kept.back(), lost_through));
     EXPECT_EQ(log_->lost_through(), lost_through);
-    EXPECT_EQ(log_->recovery().lost_records, lost_through == 0 ? 0 : lost_through - last_kept);
+    const auto synced_kept = std::ranges::upper_bound(kept, lost_through) - kept.begin();
+    EXPECT_EQ(log_->recovery().lost_records, lost_through - synced_kept);
   }
 };
 
 TEST_F(LogDamage, CleanEnd) {
-  ExpectLoss(6, 0);
+  ExpectLoss({1, 2, 3, 4, 5, 6}, 0);
   EXPECT_FALSE(log_->recovery().torn_tail);
 }
 
 TEST_F(LogDamage, TornPayloadIsNoLoss) {
   AppendThrough(7);
   Flip(7);
-  ExpectLoss(6, 0);
+  ExpectLoss({1, 2, 3, 4, 5, 6}, 0);
   EXPECT_TRUE(log_->recovery().torn_tail);
 }
 
 TEST_F(LogDamage, SurvivorsBehindAHoleAreErased) {
   AppendThrough(10);  // Into the next segment.
   Zero(7);
-  ExpectLoss(6, 0);
+  ExpectLoss({1, 2, 3, 4, 5, 6}, 0);
   EXPECT_TRUE(log_->recovery().torn_tail);
   CommitThrough(7);
-  ExpectLoss(7, 0);
+  ExpectLoss({1, 2, 3, 4, 5, 6, 7}, 0);
   EXPECT_FALSE(log_->recovery().torn_tail);
 }
 
 TEST_F(LogDamage, FlippedPayloadBit) {
   Flip(3);
-  ExpectLoss(2, 6);
+  ExpectLoss({1, 2, 4, 5, 6}, 6);
 }
 
 TEST_F(LogDamage, FlippedBitInEachByteOfARecordHeader) {
   for (size_t offset = 0; offset < kRecordHeaderBytes; ++offset) {
+    log_->TruncateAfter(1);
     CommitThrough(6);
     Flip(2, offset);
-    ExpectLoss(1, 6);
+    ExpectLoss({1, 3, 4, 5, 6}, 6);
   }
 }
 
 TEST_F(LogDamage, TheLastSyncedRecordIsNotTakenForATornTail) {
   Flip(6);
-  ExpectLoss(5, 6);
+  ExpectLoss({1, 2, 3, 4, 5}, 6);
 }
 
 TEST_F(LogDamage, ZeroedLastRecord) {
   Zero(6);
-  ExpectLoss(5, 6);
+  ExpectLoss({1, 2, 3, 4, 5}, 6);
 }
 
 TEST_F(LogDamage, LaterRecordsProveASyncThatTheHeadMissed) {
@@ -105,50 +107,50 @@ TEST_F(LogDamage, LaterRecordsProveASyncThatTheHeadMissed) {
   CommitThrough(9);
   Must(disk_.OpenMapped(kHead))->Store(0, old_head);
   Flip(8);
-  ExpectLoss(7, 8);
+  ExpectLoss({1, 2, 3, 4, 5, 6, 7, 9}, 8);
 }
 
 TEST_F(LogDamage, MissingFirstSegment) {
   Must(disk_.Remove(Find(1).path));
-  ExpectLoss(0, 6);
+  ExpectLoss({5, 6}, 6);
 }
 
 TEST_F(LogDamage, MissingLastSegment) {
   Must(disk_.Remove(Find(6).path));
-  ExpectLoss(4, 6);
+  ExpectLoss({1, 2, 3, 4}, 6);
 }
 
 TEST_F(LogDamage, ShortenedSegment) {
   const Spot spot = Find(6);
   Must(ReplaceFile(disk_, spot.path, CopyFiles()[spot.path].substr(0, spot.offset + 77)));
-  ExpectLoss(5, 6);
+  ExpectLoss({1, 2, 3, 4, 5}, 6);
   CommitThrough(8);
-  EXPECT_EQ(Indexes().size(), 8);
+  EXPECT_THAT(Indexes(), ElementsAre(1, 2, 3, 4, 5, 7, 8));
 }
 
 TEST_F(LogDamage, SegmentUnderAnotherName) {
   Must(disk_.Rename(Find(5).path, "log/" + SegmentName(9)));
-  ExpectLoss(4, 6);
+  ExpectLoss({1, 2, 3, 4}, 6);
 }
 
 TEST_F(LogDamage, SegmentHeaderCostsNoRecord) {
   disk_.FlipBit(Find(1).path, 8, 1);  // In the version.
-  ExpectLoss(6, 0);
+  ExpectLoss({1, 2, 3, 4, 5, 6}, 0);
 }
 
 TEST_F(LogDamage, OneCopyOfTheHeadIsEnough) {
   disk_.FlipBit(kHead, 40);
   Zero(6);
-  ExpectLoss(5, 6);
+  ExpectLoss({1, 2, 3, 4, 5}, 6);
 }
 
 TEST_F(LogDamage, TheHeadIsRebuiltFromTheRecords) {
   disk_.FlipBit(kHead, 40);
   disk_.FlipBit(kHead, kHeadFileBytes / 2);
-  ExpectLoss(6, 0);
+  ExpectLoss({1, 2, 3, 4, 5, 6}, 0);
   Must(disk_.Remove(kHead));
   Flip(3);
-  ExpectLoss(2, 5);
+  ExpectLoss({1, 2, 4, 5, 6}, 5);
   EXPECT_FALSE(log_->recovery().created);
 }
 
@@ -160,25 +162,25 @@ TEST_F(LogDamage, ARecordQuotedInAPayloadProvesNothing) {
   Must(Sync());
   Must(log_->Append(quoted));
   disk_.FlipBit(Find(1).path, Find(1).offset + FramedBytes(kPayloadBytes));
-  ExpectLoss(1, 0);
+  ExpectLoss({1}, 0);
 }
 
 TEST_F(LogDamage, ALossIsRememberedUntilForgotten) {
   Flip(5);
-  ExpectLoss(4, 6);
+  ExpectLoss({1, 2, 3, 4, 6}, 6);
   Reopen(Crash::kPowerCut);
   EXPECT_EQ(log_->lost_through(), 6);
+  log_->TruncateAfter(4);
   log_->ForgetLoss();
   Must(Sync());
   Reopen(Crash::kPowerCut);
   EXPECT_EQ(log_->lost_through(), 0);
 }
 
-TEST_F(LogDamage, SkippingSalvagesWhatFollows) {
+TEST_F(LogDamage, WhatFollowsIsSalvaged) {
   Flip(2, 0);
   Flip(4);
   Zero(6);
-  options_.on_damage = OnDamage::kSkip;
   Reopen(Crash::kKill);
   EXPECT_EQ(log_->recovery().lost_records, 3);
   EXPECT_EQ(CodeOf(log_->Read(2)), "XX001");
@@ -187,8 +189,26 @@ TEST_F(LogDamage, SkippingSalvagesWhatFollows) {
   EXPECT_THAT(Indexes(), ElementsAre(1, 3, 5, 7));
 }
 
+// A bad cable, say, garbles a read of bytes that are sound on the disk.
+TEST_F(LogDamage, AMisreadRecordStaysAwayOnceItIsTruncated) {
+  for (const Index misread : {5, 4, 2, 1}) {
+    log_->TruncateAfter(0);
+    CommitThrough(6);
+    const Spot spot = Find(misread);
+    Flip(misread);
+    Reopen(Crash::kKill);
+    disk_.FlipBit(spot.path, spot.offset + 100);
+    log_->TruncateAfter(misread - 1);
+    Must(log_->Append("its successor"));
+    Must(Sync());
+    Reopen(Crash::kPowerCut);
+    EXPECT_EQ(log_->last_index(), misread);
+    EXPECT_EQ(Indexes(1, misread - 1).size(), misread - 1);
+    EXPECT_EQ(Must(log_->Read(misread)), "its successor");
+  }
+}
+
 TEST_F(LogDamage, AHeadWithImpossibleNumbersIsRefused) {
-  options_.on_damage = OnDamage::kSkip;
   host_.End(Crash::kKill);
   for (Head head :
        {Head{.first_segment = 0}, Head{.first_index = 0}, Head{.revision = UINT64_MAX / 2},
