@@ -98,8 +98,10 @@ Status CheckPartitionInterval(std::string_view text, const Table& table) {
   const Int128 span = SpanOf(step);
   if (!is_mixed && span > 0 && span <= kLongest && span % unit == 0) return Ok();
   return Error(sqlstate::kInvalidParameterValue,
-               "partition_interval must be a positive whole number of months or of {}",
-               unit == kMicrosPerDay ? "days" : "minutes");
+               "partition_interval must be a positive whole number of months or of {}, "
+               "up to {} days",
+               unit == kMicrosPerDay ? "days" : "minutes",
+               static_cast<int64_t>(kLongest / kMicrosPerDay));
 }
 
 Status CheckPartitionRetention(std::string_view text) {

@@ -92,7 +92,9 @@ Result<ExprPtr> Binder::BindWindowCall(const ast::Expr& expr, const Scope& scope
   for (const op::WindowCall& other : calls) {
     if (SameCall(call, other)) return MakeColumn(other.symbol);
   }
-  TRY(CheckCallCount(calls.size() + block.windows.size()));
+  size_t count = 0;
+  for (const Operation& other : block.windows) count += std::get<op::Window>(other).calls.size();
+  TRY(CheckCallCount(count));
   call.symbol = symbols_.Add(call.function->result_type, std::string(expr.text));
   return MakeColumn(calls.emplace_back(std::move(call)).symbol);
 }

@@ -13,6 +13,7 @@ TokenCursor::TokenCursor(std::string_view source, Arena& arena)
     : arena_(arena), source_(source), lexer_(source, arena) {
   Take();
   Take();
+  taken_count_ = 0;  // Those two only looked ahead.
 }
 
 Token TokenCursor::Peek(int tokens_after_next) const {

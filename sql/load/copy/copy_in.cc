@@ -128,10 +128,6 @@ class CopySource final : public load::PieceSource {
   Task<Result<std::unique_ptr<load::Piece>>> Next() override {
     while (!ended_ && !IsFull()) {
       if (CO_TRY(TakeRecord())) continue;
-      if (unread().size() > kMaxRecordBytes) {
-        co_return Fault(sqlstate::kLimitExceeded,
-                        fmt::format("the record is longer than {} MiB", kMaxRecordBytes >> 20));
-      }
       const Buffer more = CO_TRY(co_await source_.Next());
       ended_ = more.empty();
       if (ended_) CO_TRY(TakeLast());
@@ -167,6 +163,10 @@ class CopySource final : public load::PieceSource {
       const char end = unread()[size - 1];
       if (std::exchange(line_end_, end) == (end == '\n' ? '\r' : '\n'))
         return Fault(sqlstate::kBadFileFormat, "literal carriage return or newline found in data");
+    }
+    if ((size > 0 ? size : unread().size()) > kMaxRecordBytes) {
+      return Fault(sqlstate::kLimitExceeded,
+                   fmt::format("the record is longer than {} MiB", kMaxRecordBytes >> 20));
     }
     if (size > 0) TRY(Take(size));
     return size > 0;
