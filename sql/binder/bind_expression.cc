@@ -144,7 +144,8 @@ Result<ExprPtr> Binder::BindLiteral(const ast::Expr& expr) {
   if (expr.is(Kind::kBoolean)) return MakeConstant(Value::Boolean(expr.text == "true"));
   if (expr.is(Kind::kNumber)) return MakeConstant(TRY(NumberLiteral(expr.text)));
   if (expr.is(Kind::kString)) {
-    return build_.Literal(Value::OfBytes(TypeId::kUnknown, std::string(expr.text)), expr.position);
+    return build_.Literal(Value::OfBytes(TypeId::kUnknown, std::string(expr.text)),
+                          open_views_ > 0 ? 0 : expr.position);
   }
   size_t number = 0;
   std::from_chars(expr.text.begin(), expr.text.end(), number);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -14,11 +15,15 @@
 namespace colonnade::sql {
 
 using Exprs = std::vector<ExprPtr>;
+using TimeLiterals = std::multimap<uint32_t, Value>;  // By position.
 
 // Makes typed expressions from others: picks overloads, spells out casts and folds constants.
 class ExprBuilder {
  public:
   explicit ExprBuilder(const Session& session) : session_(session) {}
+
+  // From now on, notes what each string is read as if that is a date or a time.
+  void NoteTimesIn(TimeLiterals* times) { times_ = times; }
 
   // A constant. If its type is unknown, an error in reading it later points to `position`.
   ExprPtr Literal(Value value, uint32_t position);
@@ -53,6 +58,7 @@ class ExprBuilder {
   std::unordered_map<const Expr*, uint32_t> literal_positions_;
   std::unordered_map<ExprPtr, size_t> placeholders_;  // With their places in parameter_types_.
   std::vector<Type>* parameter_types_ = nullptr;
+  TimeLiterals* times_ = nullptr;
 };
 
 bool SameOrBothNull(const ExprPtr& a, const ExprPtr& b);

@@ -29,8 +29,9 @@ Error DuplicateColumn(ast::Name name);
 // Converts a value for storing in the column.
 Result<ExprPtr> Assign(const ExprPtr& value, const catalog::Column& column, ExprBuilder& build);
 Result<ExprPtr> BindDefaultExpr(const ast::Expr& expr, const catalog::Column& column,
-                                const BindContext& context);
+                                const BindContext& context, TimeLiterals* times = nullptr);
 Result<ExprPtr> BindCheckExpr(const ast::Expr& expr, const catalog::Table& table,
-                              const Symbols& columns, const BindContext& context);
+                              const Symbols& columns, const BindContext& context,
+                              TimeLiterals* times = nullptr);
 
 }  // namespace colonnade::sql

@@ -18,8 +18,9 @@ Result<ExprPtr> Assign(const ExprPtr& value, const catalog::Column& column, Expr
 }
 
 Result<ExprPtr> BindDefaultExpr(const ast::Expr& expr, const catalog::Column& column,
-                                const BindContext& context) {
+                                const BindContext& context, TimeLiterals* times) {
   Binder binder(context);
+  binder.build().NoteTimesIn(times);
   binder.ForbidParameters();
   Block block{.clause = {.name = "DEFAULT expressions", .subqueries = false}};
   Result<ExprPtr> value = binder.BindExpr(expr, {block});
@@ -34,11 +35,13 @@ Result<ExprPtr> BindDefaultExpr(const ast::Expr& expr, const catalog::Column& co
 }
 
 Result<ExprPtr> BindCheckExpr(const ast::Expr& expr, const catalog::Table& table,
-                              const Symbols& columns, const BindContext& context) {
+                              const Symbols& columns, const BindContext& context,
+                              TimeLiterals* times) {
   Range range{.name = table.name};
   for (size_t i = 0; i < columns.size(); ++i)
     range.columns.push_back({table.columns[i].name, MakeColumn(columns[i])});
   Binder binder(context);
+  binder.build().NoteTimesIn(times);
   binder.ForbidParameters();
   Block block;
   return binder.BindCondition(expr, {block, nullptr, {&range, 1}},

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <utility>
 
+#include "base/types/text_output.h"
 #include "sql/binder/ddl/views.h"
 #include "sql/parser/keywords.h"
 #include "sql/parser/parse.h"
@@ -72,6 +74,24 @@ Result<std::string> QualifySequences(std::string_view sql, const BindContext& co
       named->push_back(sequence.id);
     return QualifiedNameOf(sequence, context.catalog);
   });
+}
+
+Result<std::string> SettleTimes(std::string_view sql, const TimeLiterals& times,
+                                const Session& session) {
+  const TimeZone zone = TRY(TimeZone::FindSetting(session.time_zone));
+  // One string may be read as several types, and the fullest form serves them all.
+  std::map<uint32_t, std::string> forms;
+  for (const auto& [position, value] : times) {
+    std::string form = ToText(value, zone);
+    if (form.size() > forms[position].size()) forms[position] = std::move(form);
+  }
+  SqlText text(sql);
+  for (const auto& [position, form] : forms) {
+    const size_t at = text.IndexOf(position);
+    if (text[at].position() == position && text[at].is(Token::Kind::kString))
+      text.Replace(at, at, QuoteLiteral(form));
+  }
+  return text.Edited();
 }
 
 Result<std::string> FollowSequences(std::string_view sql, const Catalog& before,

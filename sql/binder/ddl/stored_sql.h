@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "sql/binder/ddl/edits.h"
+#include "sql/binder/expr_builder.h"
 
 // The catalog keeps defaults and checks as text, which must go on meaning the same when what
 // it names changes.
@@ -15,6 +16,11 @@ namespace colonnade::sql {
 // `named`.
 Result<std::string> QualifySequences(std::string_view sql, const BindContext& context,
                                      std::vector<ObjectId>* named = nullptr);
+
+// Writes out the dates and times that binding the text has read, as 'now' or a string without a
+// time zone would mean something else later or to another session.
+Result<std::string> SettleTimes(std::string_view sql, const TimeLiterals& times,
+                                const Session& session);
 
 // A check's text without the table's name before its columns, and with one of them renamed.
 Result<std::string> RespellCheck(std::string_view sql, std::string_view column = {},

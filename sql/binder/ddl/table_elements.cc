@@ -10,6 +10,7 @@
 #include "sql/binder/ddl/stored_sql.h"
 #include "sql/binder/statements.h"
 #include "sql/limits.h"
+#include "sql/parser/parse.h"
 #include "sql/parser/sql_text.h"
 
 namespace colonnade::sql {
@@ -59,7 +60,10 @@ Result<std::string> AddCheck(const ast::Constraint& check, Table& table, const E
   const std::string stem =
       used.size() == 1 ? table.name + "_" + symbols.name(*used.begin()) : table.name;
   std::string name = TRY(ConstraintName(check.name, stem, "check", table));
-  table.checks.push_back({name, TRY(RespellCheck(check.condition.sql))});
+  const std::string sql = TRY(RespellCheck(check.condition.sql));
+  TimeLiterals times;
+  TRY(BindCheckExpr(*TRY(ParseExpression(sql)), table, columns, edits.context(), &times));
+  table.checks.push_back({name, TRY(SettleTimes(sql, times, edits.context().session))});
   std::ranges::sort(table.checks, {}, &catalog::CheckConstraint::name);
   return name;
 }
@@ -224,7 +228,9 @@ Status SetDefault(catalog::Column& column, const ast::StoredExpr& value, const E
   TRY(BindDefaultExpr(*value.expr, column, edits.context()));
   const Result<std::string> sql = QualifySequences(value.sql, edits.context());
   if (!sql.ok()) return sql.error().At(value.expr->position);
-  column.default_sql = *sql;
+  TimeLiterals times;
+  TRY(BindDefaultExpr(*TRY(ParseExpression(*sql)), column, edits.context(), &times));
+  column.default_sql = TRY(SettleTimes(*sql, times, edits.context().session));
   return Ok();
 }
 

@@ -47,11 +47,12 @@ class ViewText {
   Status Bind() {
     query_ = TRY(ParseQuery(sql_));
     binder_.ForbidParameters();
+    binder_.build().NoteTimesIn(&times);
     bound = TRY(binder_.BindRelation(*query_, nullptr));
     for (const auto& [name, relation] : binder_.references()) {
       const size_t first = text.IndexOf(name->position);
-      if (relation.object != nullptr)
-        mentions.push_back({relation.object, first, text.EndOfName(first)});
+      (relation.object != nullptr ? mentions : system_mentions)
+          .push_back({relation.object, first, text.EndOfName(first)});
     }
     return Ok();
   }
@@ -132,17 +133,23 @@ class ViewText {
                              text.CountName(column.seen) > 0;
       if (is_needed && !column.now.empty()) items.push_back(Item(column));
     }
+    WrapIn(mention, items);
+  }
+
+  void WrapIn(const Mention& mention, const std::vector<std::string>& items) {
     const std::string select = fmt::format("SELECT {} FROM {}", fmt::join(items, ", "),
                                            text.Source(mention.first, mention.last));
     if (text[mention.first - 1].is("table"))
       return text.Replace(mention.first - 1, mention.last, select);
-    const std::string alias = HasAlias(mention) ? "" : " AS " + QuoteName(mention.relation->name);
+    const std::string alias = HasAlias(mention) ? "" : " AS " + QuoteName(text[mention.last].text);
     text.Replace(mention.first, mention.last, fmt::format("({}){}", select, alias));
   }
 
   SqlText text;
   BoundQuery bound;
   std::vector<Mention> mentions;
+  std::vector<Mention> system_mentions;  // Which have no `relation`.
+  TimeLiterals times;
 
  private:
   static std::string Item(const SeenColumn& column) {
@@ -229,6 +236,32 @@ std::string QualifyTables(const ast::CreateView& create,
                    fmt::format("{}.{}", QuoteName(relation.schema), text.Source(last, last)));
   }
   return text.Edited();
+}
+
+Result<std::string> SettleTimesOfView(std::string_view sql, const BindContext& context) {
+  ViewText view(sql, context.catalog, context);
+  TRY(view.Bind());
+  return SettleTimes(sql, view.times, context.session);
+}
+
+// A later release may give a system table more columns, which a wildcard must not take.
+Result<std::string> ListSystemColumns(std::string sql, const BindContext& context) {
+  ViewText view(sql, context.catalog, context);
+  if (!view.HasWildcard()) return sql;
+  TRY(view.Bind());
+  if (view.system_mentions.empty()) return sql;
+  for (const ViewText::Mention& mention : view.system_mentions) {
+    const std::string all = fmt::format("TABLE {}", view.text.Source(mention.first, mention.last));
+    ViewText table(all, context.catalog, context);
+    TRY(table.Bind());
+    std::vector<std::string> names;
+    for (const NamedValue& column : table.bound.columns) names.push_back(QuoteName(column.name));
+    view.WrapIn(mention, names);
+  }
+  std::string listed = view.text.Edited();
+  // A subquery has no tableoid, and cannot be sampled.
+  const bool can_be_listed = ViewText(listed, context.catalog, context).Bind().ok();
+  return can_be_listed ? listed : sql;
 }
 
 bool ReadsIndirectly(const catalog::View& view, ObjectId relation, const Catalog& catalog) {
@@ -363,6 +396,7 @@ Status Define(const ast::CreateView& create, Edits& edits) {
   }
   view.sql =
       TRY(QualifySequences(QualifyTables(create, binder.references()), context, &view.reads));
+  view.sql = TRY(ListSystemColumns(TRY(SettleTimesOfView(view.sql, context)), context));
 
   if (const Object* old = create.or_replace ? context.catalog.Find(schema, name.name) : nullptr) {
     const Status replaced = ReplaceView(*old, std::move(view), columns, edits);
