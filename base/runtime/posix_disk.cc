@@ -279,16 +279,18 @@ class PosixDisk final : public Disk {
   const bool writable_;
 };
 
+}  // namespace
+
 Status MakeDirectoryAndParents(const std::string& directory) {
   std::filesystem::path partial;
   for (const std::filesystem::path& name : std::filesystem::path(directory)) {
     partial /= name;
     if (access(partial.c_str(), F_OK) != 0) TRY(MakeDirectoryAt(AT_FDCWD, partial));
   }
+  // Whoever made it before may not have synced its name. The parent need not be ours to read.
+  (void)SyncDirectoryAt(AT_FDCWD, directory + "/..");
   return Ok();
 }
-
-}  // namespace
 
 Result<std::unique_ptr<Disk>> OpenPosixDisk(const std::string& directory) {
   TRY(MakeDirectoryAndParents(directory));

@@ -8,6 +8,9 @@
 
 namespace colonnade {
 
+// Durably, and for their owner alone.
+Status MakeDirectoryAndParents(const std::string& directory);
+
 // The real disk under `directory`, which is made if absent and stays locked while the Disk lives.
 // kObjectInUse if another process holds it.
 Result<std::unique_ptr<Disk>> OpenPosixDisk(const std::string& directory);

@@ -33,20 +33,9 @@ constexpr std::pair<std::string_view, int> kAbbreviations[] = {
 // opened, and a name that it does not list costs no further look at the disk.
 class ZoneLibrary {
  public:
-  ZoneLibrary() {
-    std::error_code error;
-    for (std::filesystem::recursive_directory_iterator entry(kZoneFolder, error), end; entry != end;
-         entry.increment(error)) {
-      const std::string path = entry->path();
-      if (entry->is_regular_file(error)) {
-        zones_[Lowered(path.substr(kZoneFolder.size() + 1))].path = path;
-      }
-    }
-    zones_.erase("localtime");  // It differs from node to node.
-  }
-
   const ZoneRules* Find(const std::string& lowered_name) {
     const std::scoped_lock lock(mutex_);
+    if (!is_listed_) List();
     const auto found = zones_.find(lowered_name);
     if (found == zones_.end()) return nullptr;
     Zone& zone = found->second;
@@ -63,7 +52,22 @@ class ZoneLibrary {
     std::optional<ZoneRules> rules;
   };
 
+  // A listing that fails, as for want of descriptors, is tried again.
+  void List() {
+    std::error_code error;
+    for (std::filesystem::recursive_directory_iterator entry(kZoneFolder, error), end; entry != end;
+         entry.increment(error)) {
+      const std::string path = entry->path();
+      if (std::error_code dangling; entry->is_regular_file(dangling)) {
+        zones_[Lowered(path.substr(kZoneFolder.size() + 1))].path = path;
+      }
+    }
+    zones_.erase("localtime");  // It differs from node to node.
+    is_listed_ = !error || error == std::errc::no_such_file_or_directory;
+  }
+
   std::mutex mutex_;
+  bool is_listed_ = false;
   std::map<std::string, Zone> zones_;
 };
 

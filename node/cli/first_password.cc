@@ -1,10 +1,5 @@
 #include "node/cli/first_password.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
 #include <optional>
 
 #include "base/async/promise.h"
@@ -21,32 +16,31 @@ namespace {
 
 constexpr Duration kPause = 20ms;
 constexpr Duration kLeftToFounders = 5s;
+constexpr Duration kPauseAfterDiskError = 5s;
 constexpr size_t kPasswordLength = 32;
+constexpr char kFile[] = "admin-password";
 
 // Made afresh, so that no earlier file's owner or mode carries over.
-Status WriteForOwner(const std::string& path, const std::string& text) {
-  unlink(path.c_str());
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  const bool written = file >= 0 &&
-                       write(file, text.data(), text.size()) == static_cast<ssize_t>(text.size()) &&
-                       fsync(file) == 0;
-  const int problem = errno;
-  close(file);
-  if (written) return Ok();
-  return Error(sqlstate::kIoError, "cannot write {}: {}", path, std::strerror(problem));
+Status WriteForOwner(Disk& disk, const std::string& password) {
+  (void)disk.Remove(kFile + std::string(kTemporarySuffix));
+  return ReplaceFile(disk, kFile, password + "\n");
 }
 
-Task<> Announce(net::EventLoop& loop, const FirstPassword& first, const std::string& password) {
-  const Status written = co_await Offload(
-      loop, Pool::kDisk, [&] { return WriteForOwner(first.file, password + "\n"); });
-  if (!written.ok()) co_return LogError("{}", written.error().message());
-  LogInfo("the first password of the user admin is in {}", first.file);
+Task<> Announce(const Runtime& runtime, const std::string& folder, const std::string& password) {
+  for (;; co_await Sleep(runtime.clock, kPauseAfterDiskError)) {
+    const Status written = co_await Offload(runtime.executor, Pool::kDisk,
+                                            [&] { return WriteForOwner(runtime.disk, password); });
+    if (written.ok()) break;
+    LogError("the first password cannot be kept: {}", written.error().message());
+  }
+  LogInfo("the first password of the user admin is in {}/{}", folder, kFile);
 }
 
 }  // namespace
 
 Task<> SettleFirstPassword(net::EventLoop& loop, Node& node, Authenticator& authenticator,
                            FirstPassword first) {
+  const Runtime& runtime = node.services().runtime;
   const auto is_set = [&node] { return node.catalog()->access.first_password_set; };
   const bool is_founding = first.is_founder && node.status().cluster == ClusterId{};
   while (!is_set() && !(co_await node.CheckReady()).ok()) co_await Sleep(loop, kPause);
@@ -59,7 +53,7 @@ Task<> SettleFirstPassword(net::EventLoop& loop, Node& node, Authenticator& auth
               : first.given;
   const bool proposes = !is_set();
   // Before it can hold, so that a crash cannot leave a password that nobody knows.
-  if (is_made && (proposes || is_founding)) co_await Announce(loop, first, password);
+  if (is_made && (proposes || is_founding)) co_await Announce(runtime, first.folder, password);
   while (!is_set()) {
     const std::string verifier = co_await Offload(
         loop, Pool::kCompute, [&] { return ScramVerifier::Of(password).ToString(); });
@@ -77,7 +71,7 @@ Task<> SettleFirstPassword(net::EventLoop& loop, Node& node, Authenticator& auth
   if (co_await Offload(loop, Pool::kCompute, [&] { return held && held->Matches(password); }))
     co_return;
   LogWarning("admin has the password that another node was given, and not this node's");
-  if (is_made) co_await Offload(loop, Pool::kDisk, [&] { unlink(first.file.c_str()); });
+  if (is_made) co_await Offload(loop, Pool::kDisk, [&] { (void)runtime.disk.Remove(kFile); });
 }
 
 }  // namespace colonnade::node

@@ -10,9 +10,9 @@
 namespace colonnade::node {
 
 struct FirstPassword {
-  std::string given;  // By the operator. If it is empty, one is made,
-  std::string key;    // from this and the cluster's random id, so that all founders make the same,
-  std::string file;   // and written here.
+  std::string given;   // By the operator. If it is empty, one is made,
+  std::string key;     // from this and the cluster's random id, so that all founders make the same,
+  std::string folder;  // and written to the data directory, which users know by this name.
   bool is_founder = false;
 };
 

@@ -135,7 +135,13 @@ Result<std::unique_ptr<Disk>> MountJournals(std::unique_ptr<Disk> data,
   }
   const size_t in_use = record.directories.size();
   for (const std::string& directory : before.directories) {
-    const bool exists = std::filesystem::exists(folder_in(directory), ignored);
+    std::error_code failure;
+    const bool exists = std::filesystem::exists(folder_in(directory), failure);
+    if (failure) {
+      return Error(sqlstate::kIoError, "cannot look for the journal in {}: {}", directory,
+                   failure.message())
+          .WithHint("mend that disk, or unmount it to go on without the journal");
+    }
     if (!exists)
       LogWarning("the journal in {} is gone; what it held will be fetched from peers", directory);
     if (exists && std::ranges::count(record.directories, directory) == 0)
@@ -160,8 +166,8 @@ Result<std::unique_ptr<Disk>> MountBackups(std::unique_ptr<Disk> data,
   if (failure)
     return Error(sqlstate::kInvalidParameterValue, "--backup-dir: {}", failure.message());
   // The node can serve without it.
-  std::filesystem::create_directories(path, failure);
-  if (failure) LogWarning("--backup-dir {} cannot be used: {}", path, failure.message());
+  if (const Status made = MakeDirectoryAndParents(path); !made.ok())
+    LogWarning("--backup-dir {} cannot be used: {}", path, made.error().message());
   auto mounted = std::make_unique<MountedDisk>(std::move(data));
   mounted->Redirect(backup::kBackupDirectory, path);
   return mounted;

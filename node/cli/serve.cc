@@ -141,7 +141,7 @@ void Server::BeginLogins() {
   tasks_.Spawn(SettleFirstPassword(loop_, *node_, *authenticator_,
                                    {.given = security.admin_password,
                                     .key = handshake_ ? handshake_->KeyFor("first password") : "",
-                                    .file = config_.data + "/admin-password",
+                                    .folder = config_.data,
                                     .is_founder = config_.node.join.empty()}));
 }
 
