@@ -104,8 +104,9 @@ Result<std::shared_ptr<const Chunk>> Segment::LoadChunk(size_t row_group, size_t
 
 Result<std::shared_ptr<const Chunk>> Segment::ReadChunk(size_t row_group, size_t column) const {
   if (cache_ == nullptr) return NoteDamage(LoadChunk(row_group, column));
+  // Beyond every offset, as a forged footer could give a chunk that of another thing.
   const ChunkCache::Key key = {number_in_cache_,
-                               footer_->row_groups[row_group].chunks[column].bytes.offset};
+                               size_ + row_group * footer_->columns.size() + column};
   if (auto cached = cache_->Find(key)) return std::static_pointer_cast<const Chunk>(cached);
   std::shared_ptr<const Chunk> chunk = TRY(NoteDamage(LoadChunk(row_group, column)));
   cache_->Insert(key, chunk, chunk->memory_bytes());
@@ -116,7 +117,8 @@ Result<Buffer> Segment::ReadExtent(const Extent& extent) const {
   if (extent.size == 0) return Buffer();
   if (cache_ == nullptr) return NoteDamage(ReadChecked(extent));
   const ChunkCache::Key key = {number_in_cache_, extent.offset};
-  if (auto cached = cache_->Find(key)) return *std::static_pointer_cast<const Buffer>(cached);
+  const auto cached = std::static_pointer_cast<const Buffer>(cache_->Find(key));
+  if (cached != nullptr && cached->size() == extent.size) return *cached;
   Buffer bytes = TRY(NoteDamage(ReadChecked(extent)));
   cache_->Insert(key, std::make_shared<const Buffer>(bytes), bytes.size());
   return bytes;
