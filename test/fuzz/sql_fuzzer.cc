@@ -147,6 +147,7 @@ void Try(std::string_view input) {
     return;
 
   test::NodeSession session = databases.Connect(ScriptOf(input));
+  session.most_rows = 10'000;
   CHECK(session.Run(kBegin).ok());
   const Result<test::QueryAnswer> answer = session.Run(input);
   if (!answer.ok()) return CHECK(answer.error().code() != sqlstate::kInternalError);

@@ -20,6 +20,8 @@ class AnswerSink final : public node::ResultSink {
   void Complete(const node::Response&) override { answer = {}; }
   Status Consume(Batch batch, uint64_t) override {
     CHECK(batch.columns.size() == answer.columns.size());
+    if (answer.rows.size() + batch.rows > most_rows)
+      return Error(sqlstate::kQueryCanceled, "the client wants no more rows");
     for (size_t row = 0; row < batch.rows; ++row) {
       std::vector<Value>& values = answer.rows.emplace_back();
       for (const Vector& column : batch.columns) values.push_back(column.Get(row));
@@ -30,6 +32,7 @@ class AnswerSink final : public node::ResultSink {
   void WhenNotFull(Job resume) override { resume(); }
 
   QueryAnswer answer;
+  size_t most_rows = 0;
 };
 
 }  // namespace
@@ -46,6 +49,7 @@ Result<QueryAnswer> NodeSession::Run(std::string_view sql, bool more_follow) {
   }
   if (statements->empty()) return QueryAnswer();
   AnswerSink sink;
+  sink.most_rows = most_rows;
   response_ = TRY(cluster_.world().Await(
       connection_->Execute({.statements = *statements, .text = sql, .more_follow = more_follow},
                            sink),

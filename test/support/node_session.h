@@ -26,6 +26,8 @@ class NodeSession {
   // As when the client goes away.
   void Drop() { connection_.reset(); }
 
+  size_t most_rows = SIZE_MAX;  // A longer answer is cut off with an error.
+
   node::Connection& connection() { return *connection_; }
 
  private:
