@@ -65,9 +65,11 @@ ROOMS := $(NEEDS_node)
 find = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print 2>/dev/null))
 
 # Sources are compiled in units of a dozen or so. Test support is not, as a suite links only the
-# parts of it that need no room above its own. Nor are the fuzzers, as each is a program.
+# parts of it that need no room above its own. Nor are the fuzzers, as each is a program, or
+# node/release.cc, which a test replaces.
 UNITS := build/units
-GATHERED := $(filter-out node/main.cc test/support/% test/fuzz/%,$(call find,$(ROOMS) test,*.cc))
+GATHERED := $(filter-out node/main.cc node/release.cc test/support/% test/fuzz/% test/later/%,\
+  $(call find,$(ROOMS) test,*.cc))
 $(UNITS)/list.mk: tools/units.py $(GATHERED) $(sort $(dir $(GATHERED))) | build/packages.ok
 	@tools/units.py $(@D) $(GATHERED)
 ifneq ($(MAKECMDGOALS),clean)

@@ -10,7 +10,7 @@
 
 namespace colonnade::sql {
 
-// The part of a node's disk that its queries may fill. Safe from any thread.
+// The part of a node's disk that its queries and uploads may fill. Safe from any thread.
 class SpillSpace {
  public:
   // Blocks while it removes what an earlier run left.

@@ -18,7 +18,8 @@ Error Malformed(std::string_view reason) {
   return Error(sqlstate::kProtocolViolation, "malformed HTTP request: {}", reason);
 }
 
-// What RFC 9110 and 9112 ask, beyond what llhttp checks.
+// What RFC 9110 and 9112 ask, beyond what llhttp checks. A missing Host is let pass, as
+// nothing is routed by it.
 Status CheckHeaders(const HttpRequest& request) {
   for (const std::string_view name : {"host", "transfer-encoding"}) {
     if (std::ranges::count(request.headers, name, &NameValues::value_type::first) > 1)

@@ -162,6 +162,7 @@ Task<> Api::ReportStatus(net::HttpExchange& exchange, const catalog::Login&) {
       .Number("version", status.version)
       .Raw("cluster_id", IdJson(status.cluster))
       .String("release", kRelease)
+      .Number("feature_level", node_.catalog()->feature_level)
       .Number("uptime_s", (clock_.Now() - started_) / 1s)
       .Number("threads", executor_.compute_threads())
       .Number("running_requests", calls_.size());

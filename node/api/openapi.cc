@@ -54,6 +54,7 @@ constexpr std::string_view kComponents = R"json({
       "leader_id": {"type": "string", "nullable": true},
       "term": {"type": "integer"}, "version": {"type": "integer"},
       "cluster_id": {"type": "string", "nullable": true}, "release": {"type": "string"},
+      "feature_level": {"type": "integer"},
       "uptime_s": {"type": "integer"}, "threads": {"type": "integer"},
       "running_requests": {"type": "integer"}}}}}},
   "Object": {"description": "Success.", "content": {"application/json": {"schema": {"type": "object"}}}},

@@ -2,6 +2,7 @@
 
 #include "node/cluster/control/consensus.h"
 #include "node/cluster/control/identity.h"
+#include "node/cluster/control/image_file.h"
 #include "node/cluster/data/data_plane.h"
 #include "node/cluster/requests/client_connection.h"
 #include "node/cluster/requests/load_request.h"
@@ -73,6 +74,7 @@ Result<std::unique_ptr<Node>> Node::Start(Runtime runtime, NodeOptions options) 
   const Result<control::Identity> identity = control::ReadIdentity(runtime.disk);
   if (!identity.ok() && identity.error().code() == sqlstate::kFeatureNotSupported)
     return identity.error();
+  TRY(control::CheckImagesSupported(runtime.disk));
   std::unique_ptr<tablet::PartStore> store = TRY(tablet::PartStore::Recover(runtime, cache_bytes));
   const bool is_new = !identity.ok() && identity.error().code() == sqlstate::kUndefinedFile;
   if (is_new &&

@@ -15,7 +15,7 @@
 #include "base/async/waiting_jobs.h"
 #include "base/memory_account.h"
 #include "node/cluster/connection.h"
-#include "node/postgres/row_writer.h"
+#include "node/postgres/row_encoder.h"
 
 namespace colonnade::node::postgres {
 

@@ -95,7 +95,7 @@ Task<Status> Session::Bind(std::string_view body) {
   const auto decode = [&, zone = connection_->session().time_zone, now = clock_.WallMicros()] {
     return DecodeParameters(bind, portal->statement->parameter_types, zone, now);
   };
-  if (body.size() <= kInlineBytes) {
+  if (body.size() <= kOnLoopBytes) {
     portal->parameters = CO_TRY(decode());
   } else {
     portal->parameters = CO_TRY(co_await Offload(executor_, Pool::kCompute, decode));

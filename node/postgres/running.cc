@@ -35,7 +35,7 @@ Task<Status> Session::RunPortal(Portal& portal, Request request) {
     co_await portals_.Expect(*bound.command, transaction_failed());
   }
   if (portal.execution == nullptr) CO_TRY(co_await Start(portal, request));
-  RowWriter writer(portal.formats, request.simple);
+  RowEncoder writer(portal.formats, request.simple);
   const uint64_t rows = CO_TRY(co_await Fetch(portal, request.rows, &writer));
   if (rows == request.rows) {
     wire::AppendMark(wire::Mark::kPortalSuspended, channel_.out());
@@ -53,7 +53,7 @@ Task<Status> Session::RunCopy(Portal& portal, Request request) {
   const sql::Copy copy = *CO_TRY(co_await connection_->Describe(*portal.statement->parsed,
                                                                 portal.statement->parameter_types))
                               .copy;
-  RowWriter writer(copy);
+  RowEncoder writer(copy);
   CopyInput input(channel_, copy, IdlePatience());
   copies_in_ = copy.direction == sql::Copy::Direction::kIn;
   // A Sync that comes before the data is ignored, and so does not end the transaction.
@@ -99,7 +99,7 @@ Task<Status> Session::Start(Portal& portal, Request request, sql::ByteSource* in
 }
 
 // Fewer rows than were asked for mean that the statement has succeeded. No writer drops them.
-Task<Result<uint64_t>> Session::Fetch(Portal& portal, uint64_t rows, RowWriter* writer) {
+Task<Result<uint64_t>> Session::Fetch(Portal& portal, uint64_t rows, RowEncoder* writer) {
   Execution& execution = *portal.execution;
   connection_->NoteActivity();
   // The connection cannot time a portal that it may find suspended, so each fetch is timed here.
@@ -133,10 +133,10 @@ Task<Result<uint64_t>> Session::Fetch(Portal& portal, uint64_t rows, RowWriter* 
   co_return fetched;
 }
 
-Task<Status> Session::Send(const std::vector<Batch>& batches, RowWriter& writer) {
+Task<Status> Session::Send(const std::vector<Batch>& batches, RowEncoder& writer) {
   const Batch& first = batches.front();
   if (batches.size() == 1 && first.rows * first.columns.size() <= kInlineCells &&
-      first.EstimateBytes() <= kInlineBytes) {
+      first.EstimateBytes() <= kOnLoopBytes) {
     CO_TRY(writer.Append(first, channel_.out()));
   } else {
     channel_.Write(CO_TRY(co_await Offload(executor_, Pool::kCompute, [&]() -> Result<Buffer> {

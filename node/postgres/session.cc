@@ -188,7 +188,7 @@ Status Session::CheckTransaction(const Prepared& statement) const {
 
 Task<Result<std::vector<ParsedStatement>>> Session::ParseText(std::string_view text) {
   text_ = std::make_shared<const std::string>(text);
-  if (text.size() <= kInlineBytes) co_return sql::Parse(text);
+  if (text.size() <= kOnLoopBytes) co_return sql::Parse(text);
   co_return co_await Offload(executor_, Pool::kCompute, [text, &memory = node_.services().memory] {
     return ParseCharged(text, memory);
   });

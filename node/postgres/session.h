@@ -43,7 +43,7 @@ class Session {
 
  private:
   // Beyond this, text is parsed or decoded on the compute pool.
-  static constexpr size_t kInlineBytes = size_t{16} << 10;
+  static constexpr size_t kOnLoopBytes = size_t{16} << 10;
   static constexpr uint64_t kAllRows = INT64_MAX;
 
   struct Request {
@@ -88,8 +88,8 @@ class Session {
   Task<Status> RunPortal(Portal& portal, Request request);
   Task<Status> RunCopy(Portal& portal, Request request);
   Task<Status> Start(Portal& portal, Request request, sql::ByteSource* input = nullptr);
-  Task<Result<uint64_t>> Fetch(Portal& portal, uint64_t rows, RowWriter* writer);
-  Task<Status> Send(const std::vector<Batch>& batches, RowWriter& writer);
+  Task<Result<uint64_t>> Fetch(Portal& portal, uint64_t rows, RowEncoder* writer);
+  Task<Status> Send(const std::vector<Batch>& batches, RowEncoder& writer);
   void Complete(const Response& response, uint64_t rows);
 
   // session_statements.cc

@@ -122,7 +122,7 @@ Task<Status> Session::FetchFromCursor(Portal& portal, Request request) {
   cursor->finished = true;  // Unless all goes well.
   if (cursor->execution == nullptr) CO_TRY(co_await Start(*cursor, {.rows = 0}));
   CO_TRY(co_await Fetch(*cursor, movement.skipped, nullptr));
-  RowWriter writer(request.simple ? cursor->formats : portal.formats, request.simple);
+  RowEncoder writer(request.simple ? cursor->formats : portal.formats, request.simple);
   const uint64_t rows = CO_TRY(co_await Fetch(*cursor, std::min(movement.fetched, request.rows),
                                               fetch.kind == Kind::kFetch ? &writer : nullptr));
   cursor->finished = false;

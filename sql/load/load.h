@@ -10,10 +10,10 @@
 #include "base/buffer.h"
 #include "base/memory_account.h"
 #include "base/result.h"
-#include "base/runtime/disk.h"
 #include "base/runtime/executor.h"
 #include "catalog/table.h"
 #include "sql/row_sink.h"
+#include "sql/spill_space.h"
 #include "sql/statement.h"
 
 namespace colonnade::sql {
@@ -75,9 +75,7 @@ struct LoadContext {
   Executor& executor;
   MemoryAccount& memory;
   const BindContext& binding;  // For the table's defaults and checks.
-  // Where an upload may be kept for a moment. No other load uses the path.
-  Disk& disk;
-  std::string scratch_path;
+  SpillSpace& spill;           // Where an upload may be kept for a moment.
 };
 
 // Parses the file on the compute pool, in memory that does not grow with it, and gives the sink

@@ -182,7 +182,7 @@ Result<OpenPart> PartStore::OpenCopy(TabletId tablet, const Part& part, const Bu
 Task<std::vector<std::optional<OpenPart>>> PartStore::Open(TabletId tablet,
                                                            std::span<const Part* const> parts) {
   // Decoding this much takes less time than handing it to another thread.
-  constexpr size_t kInlineBytes = size_t{32} << 10;
+  constexpr size_t kOnLoopBytes = size_t{32} << 10;
   struct Opening {
     size_t place;
     Buffer batch;
@@ -208,7 +208,7 @@ Task<std::vector<std::optional<OpenPart>>> PartStore::Open(TabletId tablet,
       found[place] = Placed(copy->open, tablet, part);
     } else {
       openings.push_back({place, copy->batch});
-      work += part.kind == PartKind::kBatch ? part.bytes : kInlineBytes;
+      work += part.kind == PartKind::kBatch ? part.bytes : kOnLoopBytes;
     }
   }
 
@@ -217,7 +217,7 @@ Task<std::vector<std::optional<OpenPart>>> PartStore::Open(TabletId tablet,
       opening.result = OpenCopy(tablet, *parts[opening.place], opening.batch);
     }
   };
-  if (work < kInlineBytes) {
+  if (work < kOnLoopBytes) {
     open_all();
   } else {
     co_await Offload(runtime_.executor, Pool::kDisk, open_all);

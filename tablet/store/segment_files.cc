@@ -14,10 +14,6 @@ std::string SegmentPath(TabletId tablet, catalog::PartId part) {
   return fmt::format("{}/{}_{}.seg", kDirectory, Raw(tablet), part.ToString());
 }
 
-std::string ScratchPath(uint64_t unique) {
-  return fmt::format("{}/scratch-{}{}", kDirectory, unique, kTemporarySuffix);
-}
-
 Result<std::vector<std::pair<TabletId, catalog::PartId>>> RecoverSegmentFiles(Disk& disk) {
   TRY(disk.MakeDirectory(kDirectory));
   std::vector<std::pair<TabletId, catalog::PartId>> found;

@@ -13,8 +13,6 @@
 namespace colonnade::tablet {
 
 std::string SegmentPath(TabletId tablet, catalog::PartId part);
-// For a file that is removed as soon as it is open. Recovery sweeps one that a crash leaves.
-std::string ScratchPath(uint64_t unique);
 
 // Blocks. Removes what interrupted writes left behind, and makes the listed names durable.
 Result<std::vector<std::pair<TabletId, catalog::PartId>>> RecoverSegmentFiles(Disk& disk);

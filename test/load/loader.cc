@@ -103,7 +103,9 @@ Result<Loader::Loaded> Loader::Load(std::string_view file) {
   const SystemTables system_tables;
   const BindContext binding{catalog, session, system_tables, {}};
   MemoryAccount memory(memory_limit);
-  const LoadContext context{host, memory, binding, host.disk(), "upload"};
+  SpillSpace spill(host.disk());
+  spill.set_limit(spill_limit);
+  const LoadContext context{host, memory, binding, spill};
   MemorySource source(*this, file);
   KeepingSink sink;
   const std::unique_ptr<Upload> upload = OpenUpload(source, options);

@@ -36,6 +36,7 @@ struct Loader {
   LoadOptions options;
   size_t piece_bytes = size_t{1} << 20;
   size_t memory_limit = MemoryAccount::kUnlimited;
+  uint64_t spill_limit = UINT64_MAX;
   std::optional<Error> end_of_upload;  // Instead of the ordinary end.
   size_t bytes_read = 0;
   std::string create_table;  // What the option `create` made of the last file.

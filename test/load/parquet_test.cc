@@ -98,6 +98,17 @@ TEST(Parquet, ALargePageCountsAgainstTheMemory) {
   EXPECT_TRUE(load(file) == text);
 }
 
+TEST(Parquet, AFileThatIsKeptOnDiskCountsAsASpill) {
+  const std::string file =
+      Written({{"a", TypeId::kText}}, {{Vector::Constant(Value::Text("x"), 1)}, 1});
+  Loader load("a text");
+  load.memory_limit = size_t{24} << 20;  // Too little to keep any of it in memory.
+  load.spill_limit = file.size() - 1;
+  EXPECT_THAT(load(file), StartsWith("53100"));
+  load.spill_limit = file.size();
+  EXPECT_EQ(load(file), "x");
+}
+
 TEST(Parquet, WritesTheTypesThatItReads) {
   Loader load("", {.create = true});
   const Loader::Loaded original = Must(load.Load(TypesFile()));

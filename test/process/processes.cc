@@ -83,8 +83,8 @@ NodeProcess::~NodeProcess() {
 }
 
 void NodeProcess::Start() {
-  std::vector<std::string> command = {NodeBinary(), "--listen",  address(), "--data",
-                                      data(),       "--threads", "2"};
+  std::vector<std::string> command = {binary, "--listen",  address(), "--data",
+                                      data(), "--threads", "2"};
   command.insert(command.end(), flags.begin(), flags.end());
   process_.emplace(std::move(command), log_path());
 }

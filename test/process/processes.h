@@ -72,6 +72,7 @@ class NodeProcess {
   // The rows as JSON, or the whole reply if it failed.
   std::string Rows(std::string_view sql) const;
 
+  std::string binary = NodeBinary();
   std::vector<std::string> flags;
 
  private:

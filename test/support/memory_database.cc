@@ -109,7 +109,8 @@ Status MemoryDatabase::Load(std::string_view table, std::string_view file) {
   const ObjectId id = TRY(sql::ResolveTable(table, binding));
   return Write(id, [&](sql::RowSink& sink) -> Status {
     WholeFile source(file);
-    const sql::LoadContext context{host_, memory_, binding, host_.disk(), "upload"};
+    sql::SpillSpace spill(host_.disk());
+    const sql::LoadContext context{host_, memory_, binding, spill};
     const sql::LoadOptions options;
     TRY(world_.Await(sql::LoadFile(context, *state_.catalog.FindTable(id), options, source, sink),
                      kPatience));

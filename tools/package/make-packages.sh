@@ -4,7 +4,7 @@ set -euo pipefail
 umask 022
 
 binary=$1 output=$2 here=$(dirname "$0")
-release=$(sed -n 's/.*kRelease = "\(.*\)";/\1/p' node/release.h)
+release=$(sed -n 's/.*kRelease = "\(.*\)";/\1/p' node/release.cc)
 architecture=$(dpkg --print-architecture)
 name=colonnade-$release-$architecture
 stage=$(mktemp -d)

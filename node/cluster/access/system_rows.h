@@ -6,7 +6,7 @@
 
 #include "base/result.h"
 #include "catalog/catalog.h"
-#include "node/cluster/requests/rows.h"
+#include "node/cluster/rows.h"
 
 // What users who are not administrators see of the schema `system`: all of a few tables; of one
 // with the column user_name, their own rows; of one with table_name, those of the tables on which

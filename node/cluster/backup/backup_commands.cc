@@ -10,7 +10,7 @@
 #include "node/cluster/backup/restore_rows.h"
 #include "node/cluster/backup/steps.h"
 #include "node/cluster/backup/write_backup.h"
-#include "node/cluster/requests/rows.h"
+#include "node/cluster/rows.h"
 #include "sql/command_columns.h"
 #include "tablet/repair/alerts.h"
 

@@ -2,9 +2,9 @@
 
 #include "base/async/task.h"
 #include "base/result.h"
+#include "node/cluster/request_context.h"
 #include "node/cluster/requests/commands.h"
-#include "node/cluster/requests/request_context.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/transactions/transaction.h"
 #include "sql/statement.h"
 
 namespace colonnade::node::backup {

@@ -169,7 +169,7 @@ Result<Manifest> DecodeManifest(std::string_view bytes) {
   Manifest manifest{ClusterId{header.cluster}, header.time_micros, header.is_of_cluster != 0,
                     TRY(catalog::DecodeImage(bytes.substr(sizeof header)))};
   const Catalog& catalog = manifest.catalog;
-  if (catalog.feature_level > control::kFeatureLevel) return NewerBackup();
+  if (catalog.feature_level > kFeatureLevel) return NewerBackup();
   bool is_whole = manifest.is_of_cluster || catalog.Children(catalog::kRoot).size() == 1;
   for (const auto& [id, object] : catalog.objects) is_whole = is_whole && IsWhole(catalog, object);
   if (is_whole) return manifest;

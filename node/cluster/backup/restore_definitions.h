@@ -8,7 +8,7 @@
 #include "base/ids.h"
 #include "base/result.h"
 #include "catalog/catalog.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/transactions/transaction.h"
 #include "tablet/repair/cluster_view.h"
 
 // The changes that make a backup's objects again. These are slow, and may run on any one thread.

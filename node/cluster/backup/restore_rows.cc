@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "node/cluster/backup/steps.h"
-#include "node/cluster/requests/table_sink.h"
 #include "node/cluster/transactions/scan_into.h"
+#include "node/cluster/transactions/table_sink.h"
 #include "tablet/history/versions.h"
 
 namespace colonnade::node::backup {

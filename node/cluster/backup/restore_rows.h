@@ -5,8 +5,8 @@
 #include "catalog/catalog.h"
 #include "node/cluster/backup/folder.h"
 #include "node/cluster/backup/restore_definitions.h"
-#include "node/cluster/requests/request_context.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/request_context.h"
+#include "node/cluster/transactions/transaction.h"
 
 namespace colonnade::node::backup {
 

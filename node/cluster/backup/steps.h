@@ -9,7 +9,7 @@
 #include "base/async/task.h"
 #include "base/callback.h"
 #include "base/result.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 
 // How backups and restores go through their many files.
 namespace colonnade::node::backup {

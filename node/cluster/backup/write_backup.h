@@ -6,7 +6,7 @@
 #include "base/result.h"
 #include "node/cluster/backup/folder.h"
 #include "node/cluster/backup/manifest.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 
 namespace colonnade::node::backup {
 

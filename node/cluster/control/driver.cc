@@ -271,12 +271,15 @@ void Driver::Apply(const std::vector<raft::Entry>& entries) {
   const uint64_t period = catalog::SettingNumber(state_.catalog, catalog::setting::kImageEntries);
   state_.snapshot.committed_by = core_->term();
   for (const raft::Entry& entry : entries) {
+    const uint32_t level_before = state_.catalog.feature_level;
     state_.Apply(entry);
     if (const Status supported = state_.CheckSupported(); !supported.ok()) {
       Retire(supported.error());
       break;
     }
-    if (state_.version() % period == 0) owner_.OnImagePoint(state_);
+    // An image tells an earlier release of the new level before that has opened anything.
+    if (state_.version() % period == 0 || state_.catalog.feature_level > level_before)
+      owner_.OnImagePoint(state_);
   }
   Publish();
 }

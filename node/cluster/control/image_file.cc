@@ -21,6 +21,8 @@ constexpr std::string_view kPrefix = "image.";
 
 // Raft's snapshot follows it, and then the catalog.
 struct Header {
+  bool is_newer() const { return format > kImageFormat || feature_level > kFeatureLevel; }
+
   uint32_t checksum;  // Of the rest of the file. Later formats keep the first three fields.
   uint32_t magic;
   uint32_t format;
@@ -41,7 +43,7 @@ Result<Sections> Split(std::string_view bytes) {
   if (header.magic != kMagic || header.checksum != ChecksumOf(bytes)) {
     return Error(sqlstate::kDataCorrupted, "the image fails its checksum");
   }
-  if (header.format > kImageFormat || header.feature_level > kFeatureLevel) {
+  if (header.is_newer()) {
     return Error(sqlstate::kFeatureNotSupported,
                  "the image has format {} and feature level {}, and this release reads up to {} "
                  "and {}",
@@ -121,8 +123,7 @@ Result<Image> WriteImageFile(Disk& disk, Version index, std::string_view bytes) 
     (void)disk.Remove(temporary);  // Gives back the space, if the file got as far as existing.
     return image.error().While(fmt::format("writing \"{}\"", path));
   }
-  TRY(disk.Rename(temporary, path));
-  TRY(disk.SyncDirectory(kCatalogDirectory));
+  TRY(RenameDurably(disk, temporary, path));
   return image;
 }
 
@@ -144,6 +145,18 @@ Result<FoundImages> LoadImages(Disk& disk) {
     found.unwanted.push_back(found.usable.front());
   }
   return found;
+}
+
+Status CheckImagesSupported(Disk& disk) {
+  const Result<std::vector<Version>> images = ListImages(disk);
+  if (!images.ok() || images->empty()) return Ok();
+  const Result<std::unique_ptr<File>> file = disk.Open(ImagePath(images->back()));
+  Header header{};
+  const bool seems_newer =
+      file.ok() && (*file)->Read(0, {reinterpret_cast<char*>(&header), sizeof header}).ok() &&
+      header.is_newer();
+  if (seems_newer) TRY(LoadImages(disk));
+  return Ok();
 }
 
 Status RemoveImagesBefore(Disk& disk, Version index) {

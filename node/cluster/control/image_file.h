@@ -47,6 +47,8 @@ struct FoundImages {
 
 // Changes nothing.
 Result<FoundImages> LoadImages(Disk& disk);
+// Fails only if the newest image is beyond this release. It reads little unless that seems so.
+Status CheckImagesSupported(Disk& disk);
 Status RemoveImagesBefore(Disk& disk, Version index);
 // Removes what an earlier run left half written, and the images that are not to be kept.
 Status SweepImages(Disk& disk, const FoundImages& found);

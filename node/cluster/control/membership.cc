@@ -44,7 +44,9 @@ HealthByNode Membership::Examine() const {
 void Membership::Poll() {
   if (!driver_.is_leader() || runtime_.clock.Now() < plan_from_) return;
   const std::optional<Step> step = PlanStep(driver_.roster(), Examine(), driver_.self());
-  if (step) (void)Take(*step);  // The next poll tries again.
+  // Just after a roll back, this node's seat still has the level of the later release.
+  if (!step || step->roster.feature_level > kFeatureLevel) return;
+  (void)Take(*step);  // The next poll tries again.
 }
 
 Status Membership::Take(const Step& step) {
@@ -66,8 +68,12 @@ Status Membership::Admit(const Seat& seat) {
                  next.feature_level, address, seat.feature_level);
   }
   if (known != nullptr) {
+    std::string description = known->member.address == address
+                                  ? fmt::format("node {} at {} has other flags or another release",
+                                                Hex(seat.id()), address)
+                                  : fmt::format("node {} is now at {}", Hex(seat.id()), address);
     next.Put(seat);
-    return Take({std::move(next), fmt::format("node {} is now at {}", Hex(seat.id()), address)});
+    return Take({std::move(next), std::move(description)});
   }
 
   std::string description = fmt::format("node {} joins at {}", Hex(seat.id()), address);

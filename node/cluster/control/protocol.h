@@ -7,14 +7,13 @@
 #include "base/ids.h"
 #include "base/result.h"
 #include "node/cluster/control/peers.h"
+#include "node/release.h"
 
 namespace colonnade::node::control {
 
-// The newest that this release understands: of packets, of a data directory, and of the edits and
-// formats that a cluster may use.
+// The newest that this release understands.
 inline constexpr uint32_t kPacketFormat = 1;
 inline constexpr uint32_t kDirectoryFormat = 1;
-inline constexpr uint32_t kFeatureLevel = 1;
 
 // How a node is told that it has no place in the cluster, now or later.
 inline constexpr SqlState kShutOut = sqlstate::kInvalidAuthorization;

@@ -83,4 +83,10 @@ class TableOpener {
   TaskScope tasks_;
 };
 
+// For a read that failed on a file which the store now knows to be damaged.
+inline Error DamagedCopyError(const Error& cause) {
+  return Error(sqlstate::kSerializationFailure, "{}", cause.message())
+      .WithHint("the file is being fetched from another replica; send the request again");
+}
+
 }  // namespace colonnade::node

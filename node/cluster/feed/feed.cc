@@ -12,7 +12,7 @@
 #include "node/cluster/access/authorize.h"
 #include "node/cluster/data/data_plane.h"
 #include "node/cluster/feed/timeline.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "node/cluster/requests/system_tables.h"
 #include "sql/statement.h"
 

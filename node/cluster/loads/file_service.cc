@@ -6,9 +6,10 @@
 #include "catalog/convert.h"
 #include "node/cluster/loads/file_sink.h"
 #include "node/cluster/loads/load.pb.h"
+#include "node/cluster/query/calls.h"
 #include "node/cluster/query/excerpt.h"
 #include "node/cluster/requests/system_tables.h"
-#include "tablet/store/segment_files.h"
+#include "node/cluster/workload/workload.h"
 
 namespace colonnade::node {
 namespace {
@@ -117,6 +118,8 @@ class FileService::Work final : public sql::ByteSource {
   }
 
   Task<Status> Load(pb::FileProgress::Outcome& outcome) {
+    if (start_.work_format() != WorkFormat())
+      co_return Error(sqlstate::kFeatureNotSupported, "the coordinator runs another release");
     const Runtime& runtime = services_.runtime;
     catalog::Catalog excerpt = CO_TRY(co_await ReadExcerpt(services_, start_.table()));
     const std::shared_ptr<const catalog::Table> table = excerpt.tables.begin()->second;
@@ -130,8 +133,8 @@ class FileService::Work final : public sql::ByteSource {
                                .catalog = services_.consensus.catalog(),
                                .clock = &runtime.clock};
     const sql::BindContext binding{*session.catalog, session, SystemTableColumns(), {}};
-    const sql::LoadContext context{runtime.executor, services_.memory, binding, runtime.disk,
-                                   tablet::ScratchPath(run_)};
+    const sql::LoadContext context{runtime.executor, services_.memory, binding,
+                                   services_.workload->spill()};
     const sql::LoadOptions options = OptionsOfProto(start_.options());
     PartSink parts(services_, services_.memory, std::move(excerpt), table->id,
                    catalog::FromProto(start_.first_part()), runtime.random.Next());
@@ -207,6 +210,7 @@ Task<std::optional<FileService::Loaded>> FileService::Delegate(const RequestCont
   const Runtime& runtime = services_.runtime;
   pb::LoadFile start;
   start.set_offer(runtime.random.Next());
+  start.set_work_format(WorkFormat());
   *start.mutable_options() = ProtoOfOptions(assignment.options);
   *start.mutable_table() = ExcerptToAppendTo(assignment.catalog, assignment.table);
   *start.mutable_first_part() = catalog::ToProto(assignment.first_part);

@@ -8,7 +8,7 @@
 #include "base/async/task.h"
 #include "node/cluster/control/peers.h"
 #include "node/cluster/query/part_sink.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "sql/load/input/spool.h"
 
 namespace colonnade::node {

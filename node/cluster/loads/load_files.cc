@@ -8,6 +8,7 @@
 #include "base/types/ascii.h"
 #include "node/cluster/loads/file_service.h"
 #include "node/cluster/loads/file_sink.h"
+#include "node/cluster/query/part_sink.h"
 #include "sql/load/input/peekable_source.h"
 
 namespace colonnade::node {
@@ -22,9 +23,9 @@ constexpr size_t kMostDelegated = 8;
 // Each takes a range of the transaction's part ids.
 constexpr size_t kMostTurns = UINT32_MAX / 2 / kPartsOfOneWriter;
 
-// Whether its rows need nothing of the coordinator: no key, partition or sequence.
+// A sequence needs the coordinator too.
 bool TakesPlainAppends(const catalog::Table& table) {
-  return table.keys.empty() && table.column_groups.empty() && table.partitioning.interval.empty() &&
+  return TakesRowsOnAnyNode(table) &&
          std::ranges::none_of(table.columns, [](const catalog::Column& column) {
            return Lowered(column.default_sql).find("nextval") != std::string::npos;
          });
@@ -54,18 +55,15 @@ class FileRun {
 
  private:
   struct Delegated {
-    Delegated(const sql::LoadContext& shared, sql::UploadedFile uploaded, uint64_t place,
+    Delegated(const sql::LoadContext& context, sql::UploadedFile uploaded, uint64_t place,
               NodeId node)
-        : context(shared),
+        : bytes(context),
           file(std::move(uploaded)),
           number(place),
           worker(node),
-          loaded(shared.executor) {
-      context.scratch_path += fmt::format("-{}", number);
-    }
+          loaded(context.executor) {}
 
-    sql::LoadContext context;
-    sql::load::Spool bytes{context};
+    sql::load::Spool bytes;
     const sql::UploadedFile file;
     const uint64_t number;
     const NodeId worker;
@@ -135,8 +133,7 @@ class FileRun {
     session.random_seed = request_.runtime.random.Next();
     const sql::BindContext& shared = context_.binding;
     const sql::BindContext binding{shared.catalog, session, shared.system_tables, {}};
-    const sql::LoadContext context{context_.executor, context_.memory, binding, context_.disk,
-                                   context_.scratch_path};
+    const sql::LoadContext context{context_.executor, context_.memory, binding, context_.spill};
     file.options.max_errors -= total_.rows_rejected;
     FileSink sink(sink_, number, *request_.options.cancelled);
     Result<sql::LoadSummary> summary =

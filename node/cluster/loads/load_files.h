@@ -2,7 +2,7 @@
 
 #include "base/async/task.h"
 #include "node/cluster/query/part_sink.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/transactions/transaction.h"
 #include "sql/load/upload.h"
 
 namespace colonnade::node {

@@ -5,11 +5,11 @@
 
 #include "base/async/promise.h"
 #include "base/async/signal.h"
+#include "node/cluster/metered.h"
 #include "node/cluster/query/dispatch.h"
 #include "node/cluster/query/query_service.h"
 #include "node/cluster/query/race.h"
-#include "node/cluster/requests/metered.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/transactions/transaction.h"
 #include "sql/distributed/column_groups.h"
 #include "sql/distributed/explain.h"
 #include "sql/distributed/planner.h"
@@ -69,8 +69,8 @@ Task<Result<Survey>> AwaitReplicas(RequestContext& request, const QueryRun& run,
   };
   const Instant deadline = request.patience.For();
   for (;;) {
-    Survey survey =
-        CO_TRY(SurveyTables(request.consensus, *run.session.catalog, plan, run.suspects, is_slow));
+    Survey survey = CO_TRY(SurveyTables(request.consensus, *run.session.catalog, plan,
+                                        {run.suspects, run.of_other_releases, is_slow}));
     const Status reachable = CheckReachable(survey, plan);
     if (reachable.ok()) co_return survey;
     if (request.runtime.clock.Now() >= deadline) co_return reachable.error();
@@ -194,6 +194,10 @@ Task<Result<uint64_t>> RunAcrossNodes(RequestContext& request, QueryRun& run,
     CO_TRY(request.CheckNotStopped());
     const Error& error = outcome.failure->error;
     if (outcome.failure->suspect == NodeId{}) co_return error;
+    if (outcome.failure->is_other_release &&
+        run.of_other_releases.insert(outcome.failure->suspect).second) {
+      continue;
+    }
     // Damage is mended one file at a time, but a node that fails otherwise gets no third chance.
     const bool is_new = run.suspects.insert(outcome.failure->suspect).second;
     if (!is_new && !outcome.failure->is_damage) co_return error;

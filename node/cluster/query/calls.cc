@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "base/async/signal.h"
+#include "base/vector/hash.h"
 #include "node/cluster/control/consensus.h"
 #include "node/cluster/control/protocol.h"
 #include "node/cluster/query/query.pb.h"
+#include "node/release.h"
+#include "sql/distributed/plan_codec.h"
 
 namespace colonnade::node {
 
@@ -43,6 +46,10 @@ Task<Result<Message>> CallUntilLost(Services& services, NodeId node, Service ser
     }
     co_await Sleep(clock, kPause);
   }
+}
+
+uint64_t WorkFormat() {
+  return CombineHashes(HashString(kRelease), sql::distributed::PlanFormat());
 }
 
 QueryFailure LossOf(const Services& services, NodeId node) {

@@ -24,7 +24,11 @@ struct QueryFailure {
   Error error;
   NodeId suspect{};        // A node without which the query might succeed.
   bool is_damage = false;  // It found a bad file, and is fetching a good one.
+  bool is_other_release = false;
 };
+
+// Nodes run parts of queries and loads only for those that agree with them on this.
+uint64_t WorkFormat();
 
 // Calls again while the node seems alive and the answer is wanted. An error means that the node is
 // lost to the query.

@@ -83,7 +83,7 @@ Message StartMessage(const RequestContext& request, const Dispatch& dispatch,
                      const Participant::Role& role, Site site, Buffer orders) {
   pb::StartQuery start;
   start.set_query(role.query);
-  start.set_plan_format(sql::distributed::PlanFormat());
+  start.set_work_format(WorkFormat());
   catalog::AddIds(role.nodes, start.mutable_nodes());
   start.set_measures(role.measures);
   start.set_may_compress(role.may_compress);
@@ -183,6 +183,8 @@ Task<> EmployWorker(std::shared_ptr<Crew> crew, Site site, Message start, bool w
     }
   } else if (started.error().code() == sqlstate::kLimitExceeded) {
     participant.Fail({started.error()});
+  } else if (started.error().code() == sqlstate::kFeatureNotSupported) {
+    participant.Fail({.error = started.error(), .suspect = node, .is_other_release = true});
   } else {
     participant.Fail(LossOf(crew->services, node));
   }

@@ -9,7 +9,7 @@
 #include "node/cluster/query/calls.h"
 #include "node/cluster/query/part_sink.h"
 #include "node/cluster/query/survey.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "sql/distributed/fragment.h"
 #include "sql/exec/measure.h"
 #include "sql/execute.h"

@@ -36,7 +36,7 @@ pb::TableExcerpt ExcerptToAppendTo(const catalog::Catalog& catalog, ObjectId tab
 }
 
 Task<Result<catalog::Catalog>> ReadExcerpt(Services& services, const pb::TableExcerpt& excerpt) {
-  constexpr size_t kInlineBytes = size_t{16} << 10;
+  constexpr size_t kOnLoopBytes = size_t{16} << 10;
   const auto decode = [&]() -> Result<catalog::Catalog> {
     catalog::Catalog decoded = TRY(catalog::DecodeImage(excerpt.tablets()));
     const auto table = std::make_shared<const catalog::Table>(catalog::FromProto(excerpt.table()));
@@ -48,7 +48,7 @@ Task<Result<catalog::Catalog>> ReadExcerpt(Services& services, const pb::TableEx
 
     return decoded;
   };
-  if (excerpt.tablets().size() <= kInlineBytes) co_return decode();
+  if (excerpt.tablets().size() <= kOnLoopBytes) co_return decode();
   co_return co_await Offload(services.runtime.executor, Pool::kCompute, decode);
 }
 

@@ -21,6 +21,11 @@ inline constexpr uint32_t kPartsOfOneWriter = 1 << 16;
 
 using StagedParts = std::vector<std::pair<TabletId, catalog::Part>>;
 
+// Or else its rows need the coordinator, for a key, a column group or a new partition.
+inline bool TakesRowsOnAnyNode(const catalog::Table& table) {
+  return table.keys.empty() && table.column_groups.empty() && table.partitioning.interval.empty();
+}
+
 // Stages one node's share of a distributed write on the table's replicas, under ids of the
 // coordinator's transaction. That commits them, or they are dropped when it ends.
 class PartSink final : public sql::RowSink {

@@ -63,14 +63,13 @@ Task<Result<Message>> QueryService::OnStart(NodeId from, Message message) {
   const pb::StartQuery& start = work->start;
   std::vector<NodeId> nodes = catalog::ToIds<NodeId>(start.nodes());
   const size_t site = std::ranges::find(nodes, services_.consensus.self()) - nodes.begin();
-  if (start.plan_format() != sql::distributed::PlanFormat() || site == nodes.size() ||
-      nodes[0] != from) {
+  if (start.work_format() != WorkFormat() || site == nodes.size() || nodes[0] != from) {
     co_return Error(sqlstate::kFeatureNotSupported, "this node cannot run that plan");
   }
-  constexpr size_t kInlineBytes = size_t{16} << 10;
+  constexpr size_t kOnLoopBytes = size_t{16} << 10;
   const auto decode = [&] { return sql::distributed::DecodeOrders(message.payload.view()); };
   std::optional<Result<sql::distributed::Orders>> decoded;
-  if (message.payload.size() <= kInlineBytes) decoded = decode();
+  if (message.payload.size() <= kOnLoopBytes) decoded = decode();
   if (!decoded) decoded = co_await Offload(services_.runtime.executor, Pool::kCompute, decode);
   sql::distributed::Orders orders = CO_TRY(*std::move(decoded));
 

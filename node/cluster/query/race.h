@@ -6,7 +6,7 @@
 #include "base/result.h"
 #include "node/cluster/query/dispatch.h"
 #include "node/cluster/query/survey.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "sql/distributed/fragment.h"
 #include "sql/execute.h"
 

@@ -9,9 +9,9 @@
 
 #include "base/async/promise.h"
 #include "catalog/history.h"
+#include "node/cluster/metered.h"
 #include "node/cluster/query/across_nodes.h"
 #include "node/cluster/query/client_rows.h"
-#include "node/cluster/requests/metered.h"
 #include "node/cluster/requests/system_tables.h"
 #include "sql/distributed/placement.h"
 #include "sql/optimizer/optimizer.h"
@@ -123,8 +123,7 @@ Task<Result<uint64_t>> RunQuery(RequestContext& request, QueryRun& run, sql::Row
   for (const auto& [table, snapshot] : context.past_tables)
     run.may_repeat |= request.data.store.NoteDamage(snapshot.parts);
   if (!run.may_repeat) co_return rows;
-  co_return Error(sqlstate::kSerializationFailure, "{}", rows.error().message())
-      .WithHint("the file is being fetched from another replica; send the request again");
+  co_return DamagedCopyError(rows.error());
 }
 
 // Each run that meets damage leaves one more file replaced, or one more node left out.

@@ -10,7 +10,7 @@
 #include "base/async/task.h"
 #include "base/result.h"
 #include "base/vector/batch.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "sql/execute.h"
 #include "sql/row_sink.h"
 #include "sql/statement.h"
@@ -36,6 +36,7 @@ struct QueryRun {
   std::map<std::string, Batch> given;  // System tables whose rows the caller has.
   bool may_repeat = false;             // Set by a run that failed, and may succeed if repeated.
   std::set<NodeId> suspects;           // That failed in such a run.
+  std::set<NodeId> of_other_releases;
   std::optional<Append> append;
 };
 

@@ -53,8 +53,7 @@ Result<std::shared_ptr<const catalog::Table>> DefinitionToRead(const catalog::Ca
 }  // namespace
 
 Result<Survey> SurveyTables(Consensus& consensus, const catalog::Catalog& catalog,
-                            const sql::Plan& plan, const std::set<NodeId>& suspects,
-                            const std::function<bool(NodeId)>& is_slow) {
+                            const sql::Plan& plan, const Shunned& shunned) {
   Survey survey;
   std::map<NodeId, Site> sites;
   const auto site_of = [&](NodeId node) {
@@ -79,13 +78,15 @@ Result<Survey> SurveyTables(Consensus& consensus, const catalog::Catalog& catalo
       // Only a tablet that is sure to be empty may count for nothing.
       const uint64_t rows = read.second == 0 ? tablet.live_rows() : tablet.rows + tablet.past_rows;
       place.rows = std::max<uint64_t>(rows, !tablet.parts.empty());
-      std::vector<NodeId> readers = ReadersOf(tablet, consensus, suspects);
-      KeepThose(readers, std::not_fn(is_slow));
+      std::vector<NodeId> readers = ReadersOf(tablet, consensus, shunned.suspects);
+      const bool has_live_replica = !readers.empty();
+      std::erase_if(readers, [&](NodeId node) { return shunned.of_other_releases.contains(node); });
+      KeepThose(readers, std::not_fn(shunned.is_slow));
       for (const NodeId node : readers) place.holders.push_back(site_of(node));
       // The coordinator can fetch from replicas that an old snapshot does not know.
       const catalog::Tablet* latest = consensus.catalog()->FindTablet(id);
       const bool has_moved = latest != nullptr && latest->epoch > tablet.epoch;
-      place.is_reachable = !place.holders.empty() || place.rows == 0 || has_moved;
+      place.is_reachable = has_live_replica || place.rows == 0 || has_moved;
       if (place.holders.empty()) place.holders = {kCoordinator};
       std::ranges::sort(place.holders);
       survey.is_all_here &= place.rows == 0 || place.holders[0] == kCoordinator;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/async/signal.h"
+#include "node/cluster/query/part_sink.h"
 #include "node/cluster/query/run_query.h"
 #include "node/cluster/requests/commands.h"
 #include "node/cluster/requests/system_tables.h"
@@ -16,8 +17,8 @@
 #include "node/cluster/transactions/read_guards.h"
 #include "node/cluster/transactions/row_writer.h"
 #include "node/cluster/workload/admit.h"
+#include "node/cluster/workload/workload.h"
 #include "sql/load/copy/copy_in.h"
-#include "tablet/store/segment_files.h"
 
 namespace colonnade::node {
 namespace {
@@ -38,8 +39,7 @@ Task<Result<uint64_t>> CopyIn(const StatementRun& run) {
   const catalog::Catalog& catalog = *run.session.catalog;
   const sql::BindContext binding{catalog, run.session, SystemTableColumns(), {}};
   const sql::LoadContext context{request.runtime.executor, request.memory, binding,
-                                 request.runtime.disk,
-                                 tablet::ScratchPath(request.runtime.random.Next())};
+                                 request.services.workload->spill()};
   const std::unique_ptr<RowWriter> writer = CO_TRY(RowWriter::Make({.request = request,
                                                                     .transaction = run.transaction,
                                                                     .write = {.table = copy.table},
@@ -54,9 +54,9 @@ Task<Result<uint64_t>> AnswerCommand(const StatementRun& run) {
   const CommandAnswer answer =
       CO_TRY(co_await RunCommand(run.request, run.transaction, *run.statement.command));
   run.warnings.insert(run.warnings.end(), answer.warnings.begin(), answer.warnings.end());
-  if (answer.columns.empty() || run.outbox == nullptr) co_return 0;
-  CO_TRY(co_await run.outbox->Begin(answer.columns, run.session, Outbox::Hold::kAllRows));
-  if (answer.rows.rows > 0) CO_TRY(run.outbox->Consume(answer.rows, 0));
+  if (answer.columns.empty() || run.answers == nullptr) co_return 0;
+  CO_TRY(co_await run.answers->Begin(answer.columns, run.session, HeldAnswers::Hold::kAllRows));
+  if (answer.rows.rows > 0) CO_TRY(run.answers->Consume(answer.rows, 0));
   co_return answer.rows.rows;
 }
 
@@ -85,8 +85,7 @@ Task<Status> SleepAsAsked(const StatementRun& run) {
 // Its rows need nothing of the coordinator but the commit.
 bool IsPlainAppend(const sql::Statement& statement, const catalog::Table& table) {
   return statement.write->kind == sql::Write::Kind::kInsert && !statement.write->on_conflict &&
-         statement.columns.empty() && table.keys.empty() && table.column_groups.empty() &&
-         table.partitioning.interval.empty();
+         statement.columns.empty() && TakesRowsOnAnyNode(table);
 }
 
 // The queries of one statement, which all see the tables as they were before it.
@@ -98,14 +97,16 @@ class Queries {
   Task<Result<uint64_t>> RunAll() {
     const sql::Statement& statement = run_.statement;
     for (const sql::Statement& step : statement.steps) CO_TRY(co_await RunStep(step));
-    const bool answers = run_.outbox != nullptr && (!statement.write || !statement.columns.empty());
+    const bool answers =
+        run_.answers != nullptr && (!statement.write || !statement.columns.empty());
     if (answers) {
-      CO_TRY(co_await run_.outbox->Begin(statement.columns, run_.session,
-                                         Writes(statement) ? Outbox::Hold::kAllRows : run_.hold));
+      CO_TRY(co_await run_.answers->Begin(
+          statement.columns, run_.session,
+          Writes(statement) ? HeldAnswers::Hold::kAllRows : run_.hold));
     }
-    if (statement.write) co_return co_await Write(statement, answers ? run_.outbox : nullptr);
+    if (statement.write) co_return co_await Write(statement, answers ? run_.answers : nullptr);
     QueryRun query = RunOf(statement, statement.query);
-    if (answers) co_return co_await AnswerQuery(run_.request, query, *run_.outbox);
+    if (answers) co_return co_await AnswerQuery(run_.request, query, *run_.answers);
     sql::DiscardingSink unseen;
     co_return co_await RunQuery(run_.request, query, unseen);
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "node/cluster/access/authorize.h"
-#include "node/cluster/requests/metered.h"
+#include "node/cluster/metered.h"
 #include "node/cluster/requests/open_transactions.h"
 #include "node/cluster/requests/request_log.h"
 #include "node/cluster/requests/script_run.h"

@@ -6,7 +6,7 @@
 
 #include "catalog/convert.h"
 #include "node/cluster/backup/backup_commands.h"
-#include "node/cluster/requests/rows.h"
+#include "node/cluster/rows.h"
 #include "node/cluster/workload/roll_call.h"
 #include "sql/command_columns.h"
 #include "tablet/repair/alerts.h"

@@ -8,7 +8,7 @@
 #include "base/result.h"
 #include "catalog/catalog.h"
 #include "node/cluster/request.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 
 namespace colonnade::node {
 

@@ -4,16 +4,16 @@
 #include "node/cluster/loads/load_files.h"
 #include "node/cluster/requests/fingerprint.h"
 #include "node/cluster/requests/system_tables.h"
-#include "node/cluster/requests/transaction.h"
 #include "node/cluster/tables/statement_sequences.h"
 #include "node/cluster/transactions/row_writer.h"
 #include "node/cluster/transactions/scan_into.h"
+#include "node/cluster/transactions/transaction.h"
 #include "node/cluster/workload/activity.h"
 #include "node/cluster/workload/admit.h"
+#include "node/cluster/workload/workload.h"
 #include "sql/load/infer/infer.h"
 #include "sql/load/preview.h"
 #include "sql/statement.h"
-#include "tablet/store/segment_files.h"
 
 namespace colonnade::node {
 namespace {
@@ -134,8 +134,7 @@ Task<Result<Response>> LoadAdmitted(RequestContext& request, const LoadRequest& 
 
   const sql::BindContext binding{*snapshot, session, SystemTableColumns(), {}};
   const sql::LoadContext context{request.runtime.executor, request.memory, binding,
-                                 request.runtime.disk,
-                                 tablet::ScratchPath(request.runtime.random.Next())};
+                                 request.services.workload->spill()};
   Transaction transaction(request.services, snapshot);
   Response response;
   Result<ObjectId> table = sql::ResolveTable(load.table, binding);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/result.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 
 namespace colonnade::node {
 

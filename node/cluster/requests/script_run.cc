@@ -6,11 +6,11 @@
 #include "base/async/signal.h"
 #include "base/types/type_name.h"
 #include "node/cluster/access/authorize.h"
+#include "node/cluster/metered.h"
 #include "node/cluster/requests/carry_out.h"
 #include "node/cluster/requests/commands.h"
 #include "node/cluster/requests/fingerprint.h"
-#include "node/cluster/requests/metered.h"
-#include "node/cluster/requests/outbox.h"
+#include "node/cluster/requests/held_answers.h"
 #include "node/cluster/requests/system_tables.h"
 #include "node/cluster/tables/table_keeper.h"
 #include "node/cluster/tables/temporary_schemas.h"
@@ -45,7 +45,7 @@ class ScriptRun {
  public:
   ScriptRun(RequestContext& request, SessionState& state, const Script& script, ScriptRules rules,
             ResultSink& sink)
-      : request_(request), state_(state), script_(script), rules_(rules), outbox_(request, sink) {}
+      : request_(request), state_(state), script_(script), rules_(rules), answers_(request, sink) {}
 
   Task<Result<Response>> Run();
 
@@ -63,16 +63,16 @@ class ScriptRun {
   bool is_alone() const { return began_here_ && script_.statements.size() == 1; }
   bool is_whole() const { return is_alone() && !script_.more_follow && !state_.in_block(); }
   // Other calls may have changed the session since.
-  bool is_detached() const { return script_.suspendable && outbox_.has_begun(); }
+  bool is_detached() const { return script_.suspendable && answers_.has_begun(); }
   bool can_repeat() const {
-    return began_here_ && !outbox_.has_sent() && !is_detached() && script_.input == nullptr;
+    return began_here_ && !answers_.has_sent() && !is_detached() && script_.input == nullptr;
   }
 
   RequestContext& request_;
   SessionState& state_;
   const Script& script_;
   const ScriptRules rules_;
-  Outbox outbox_;
+  HeldAnswers answers_;
   size_t next_ = 0;
   Response response_;
 
@@ -94,8 +94,8 @@ Task<Result<Response>> ScriptRun::Run() {
     const Status ran = co_await RunUnitUntilDone();
     turn_.reset();
     if (!ran.ok() && !is_detached()) state_.Fail();
-    if (!ran.ok()) outbox_.DropIncomplete();
-    const Status sent = co_await outbox_.Deliver();
+    if (!ran.ok()) answers_.DropIncomplete();
+    const Status sent = co_await answers_.Deliver();
     CO_TRY(ran);
     if (!sent.ok() && committing_ && writes_) {
       co_return Error(sqlstate::kOutcomeUnknown,
@@ -103,7 +103,7 @@ Task<Result<Response>> ScriptRun::Run() {
     }
     if (!sent.ok() && !is_detached()) state_.Fail();
     CO_TRY(sent);
-    outbox_.Clear();
+    answers_.Clear();
   }
   co_return std::move(response_);
 }
@@ -117,7 +117,7 @@ Task<Status> ScriptRun::RunUnitUntilDone() {
     const Status ran = co_await RunUnit();
     if (ran.ok() || !ShouldRepeat(ran.error())) co_return ran;
     state_.RollBack();
-    outbox_.Clear();
+    answers_.Clear();
     next_ = first;
     // A stale read that met damage stays stale, as there may be no leader.
     wants_current_ |= writes_ || !request_.options.stale || attempts_ > kMostAttempts / 2;
@@ -149,7 +149,7 @@ Task<Status> ScriptRun::RunUnit() {
   while (true) {
     CO_TRY(co_await RunStatement(*script_.statements[next_++]));
     if (is_last()) break;
-    if (!rules_.is_request) outbox_.Complete(std::exchange(response_, {}));
+    if (!rules_.is_request) answers_.Complete(std::exchange(response_, {}));
     if (ended_) co_return Ok();
   }
   if (ended_ || script_.more_follow) co_return Ok();
@@ -277,17 +277,18 @@ Task<Status> ScriptRun::RunBound(const sql::Statement& statement, sql::Session& 
   if (writes) transaction->NoteWrite();
 
   Admitted admitted = CO_TRY(co_await Admit(request_, session, statement));
-  const Result<uint64_t> rows = co_await CarryOut(
-      {.request = request_,
-       .transaction = *transaction,
-       .session = session,
-       .statement = statement,
-       .outbox = is_last() || !rules_.is_request ? &outbox_ : nullptr,
-       .hold = script_.statements.size() > 1 ? Outbox::Hold::kFewRows : Outbox::Hold::kNothing,
-       .input = script_.input,
-       .on_old_catalog = !is_current_,
-       .warnings = response_.warnings,
-       .drawn = state_.drawn()});
+  const Result<uint64_t> rows =
+      co_await CarryOut({.request = request_,
+                         .transaction = *transaction,
+                         .session = session,
+                         .statement = statement,
+                         .answers = is_last() || !rules_.is_request ? &answers_ : nullptr,
+                         .hold = script_.statements.size() > 1 ? HeldAnswers::Hold::kFewRows
+                                                               : HeldAnswers::Hold::kNothing,
+                         .input = script_.input,
+                         .on_old_catalog = !is_current_,
+                         .warnings = response_.warnings,
+                         .drawn = state_.drawn()});
   admitted.Finish(rows);
   response_.row_count = CO_TRY(rows);
   co_return Ok();
@@ -349,7 +350,7 @@ Task<Status> ScriptRun::Commit() {
     co_return committed.error();
   }
   response_ = std::move(*committed);
-  if (response_.duplicate) outbox_.DropIncomplete();
+  if (response_.duplicate) answers_.DropIncomplete();
   co_return Ok();
 }
 

@@ -5,7 +5,7 @@
 #include "base/async/task.h"
 #include "base/result.h"
 #include "node/cluster/connection.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "node/cluster/requests/session_state.h"
 
 namespace colonnade::node {

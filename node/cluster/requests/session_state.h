@@ -8,8 +8,8 @@
 
 #include "base/result.h"
 #include "node/cluster/request.h"
-#include "node/cluster/requests/transaction.h"
 #include "node/cluster/tables/drawn_values.h"
+#include "node/cluster/transactions/transaction.h"
 #include "sql/session.h"
 #include "sql/statement.h"
 

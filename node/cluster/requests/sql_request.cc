@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "node/cluster/metered.h"
 #include "node/cluster/requests/fingerprint.h"
-#include "node/cluster/requests/metered.h"
 #include "node/cluster/requests/open_transactions.h"
 #include "node/cluster/requests/script_run.h"
 #include "sql/redact.h"

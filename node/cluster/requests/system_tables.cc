@@ -7,7 +7,7 @@
 #include "base/types/text_output.h"
 #include "catalog/settings.h"
 #include "node/cluster/access/system_rows.h"
-#include "node/cluster/requests/rows.h"
+#include "node/cluster/rows.h"
 #include "node/cluster/workload/tables.h"
 #include "sql/function/listing.h"
 #include "sql/partitions.h"

@@ -5,7 +5,7 @@
 #include "base/async/task.h"
 #include "base/vector/batch.h"
 #include "catalog/catalog.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "sql/statement.h"
 
 namespace colonnade::node {

@@ -112,6 +112,10 @@ class PartitionMaker {
       CO_TRY(AdoptPartitions(transaction_, *latest, id_, values_));
       const Partitions missing = CO_TRY(co_await FindMissing(*table));
       if (missing.empty()) co_return true;
+      if (table->partitions.size() + missing.size() > catalog::kMaxPartitions) {
+        co_return Error(sqlstate::kLimitExceeded, "tables can have at most {} partitions",
+                        catalog::kMaxPartitions);
+      }
       const Status made =
           co_await CommitApart(request_, *latest, AdditionOf(missing, *table, *latest));
       if (made.ok()) continue;

@@ -3,8 +3,8 @@
 #include "base/async/task.h"
 #include "base/result.h"
 #include "base/vector/batch.h"
-#include "node/cluster/requests/request_context.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/request_context.h"
+#include "node/cluster/transactions/transaction.h"
 
 namespace colonnade::node {
 

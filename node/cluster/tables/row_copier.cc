@@ -7,8 +7,8 @@
 #include "catalog/guards.h"
 #include "catalog/history.h"
 #include "node/cluster/query/run_query.h"
-#include "node/cluster/requests/table_sink.h"
 #include "node/cluster/transactions/key_checks.h"
+#include "node/cluster/transactions/table_sink.h"
 #include "sql/execute.h"
 #include "tablet/scan/table_scan.h"
 

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "base/async/task.h"
-#include "node/cluster/requests/request_context.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/request_context.h"
 #include "node/cluster/tables/drawn_values.h"
 #include "node/cluster/tables/sequence_stocks.h"
+#include "node/cluster/transactions/transaction.h"
 #include "sql/sequences.h"
 #include "sql/statement.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/async/task.h"
 #include "base/result.h"
-#include "node/cluster/requests/request_context.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/request_context.h"
+#include "node/cluster/transactions/transaction.h"
 #include "sql/session.h"
 #include "sql/table_work.h"
 

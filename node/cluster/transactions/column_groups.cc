@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "base/vector/hash.h"
-#include "node/cluster/requests/table_sink.h"
 #include "node/cluster/transactions/key_checks.h"
 #include "node/cluster/transactions/scan_into.h"
 #include "node/cluster/transactions/seen_rows.h"
+#include "node/cluster/transactions/table_sink.h"
 #include "tablet/scan/table_scan.h"
 
 namespace colonnade::node {

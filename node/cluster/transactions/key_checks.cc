@@ -158,8 +158,7 @@ Task<Status> CheckKeysAddedAfter(RequestContext& request, Transaction& transacti
 Error ExplainFailedRead(RequestContext& request, const std::vector<tablet::OpenPart>& parts,
                         const Error& error) {
   if (!request.data.store.NoteDamage(parts)) return error;
-  return Error(sqlstate::kSerializationFailure, "{}", error.message())
-      .WithHint("the file is being fetched from another replica; send the request again");
+  return DamagedCopyError(error);
 }
 
 }  // namespace colonnade::node

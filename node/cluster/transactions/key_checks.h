@@ -6,9 +6,9 @@
 #include "base/async/task.h"
 #include "base/result.h"
 #include "catalog/table.h"
-#include "node/cluster/requests/request_context.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/request_context.h"
 #include "node/cluster/transactions/row_changes.h"
+#include "node/cluster/transactions/transaction.h"
 #include "tablet/keys/key_lookup.h"
 
 // Keeps keys unique among the rows that one transaction sees. Guards do so between transactions.

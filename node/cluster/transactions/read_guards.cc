@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "node/cluster/requests/metered.h"
+#include "node/cluster/metered.h"
 #include "node/cluster/transactions/key_checks.h"
 #include "sql/exec/scan/table_source.h"
 #include "sql/optimizer/optimizer.h"

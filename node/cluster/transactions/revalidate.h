@@ -3,7 +3,7 @@
 #include "base/async/task.h"
 #include "base/result.h"
 #include "catalog/catalog.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "node/cluster/transactions/footprint.h"
 
 namespace colonnade::node {

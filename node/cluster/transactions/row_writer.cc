@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "catalog/guards.h"
-#include "node/cluster/requests/table_sink.h"
 #include "node/cluster/tables/automatic_partitions.h"
 #include "node/cluster/transactions/column_groups.h"
 #include "node/cluster/transactions/key_checks.h"
+#include "node/cluster/transactions/table_sink.h"
 #include "node/cluster/transactions/upsert_writer.h"
 
 namespace colonnade::node {

@@ -6,9 +6,9 @@
 #include "base/async/task.h"
 #include "base/result.h"
 #include "node/cluster/query/run_query.h"
-#include "node/cluster/requests/request_context.h"
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/request_context.h"
 #include "node/cluster/transactions/seen_rows.h"
+#include "node/cluster/transactions/transaction.h"
 #include "sql/row_sink.h"
 #include "sql/statement.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/async/task.h"
 #include "base/result.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "sql/row_sink.h"
 #include "tablet/table_snapshot.h"
 

@@ -5,8 +5,8 @@
 
 #include "base/vector/hash.h"
 #include "catalog/guards.h"
-#include "node/cluster/requests/transaction.h"
 #include "node/cluster/transactions/key_checks.h"
+#include "node/cluster/transactions/transaction.h"
 
 namespace colonnade::node {
 namespace {
@@ -85,30 +85,30 @@ Task<Result<std::optional<Version>>> SharedCommits::Commit(const RequestContext&
   std::vector<uint64_t> claims = ClaimsOf(write);
   const auto member = std::make_shared<Member>(
       Member{std::move(write), std::move(claims), Promise<Verdict>(request.runtime.executor)});
-  lanes_[table].waiting.push_back(member);
+  queues_[table].waiting.push_back(member);
   StartGroup(table);
   const Instant limit =
       request.options.timeout ? request.patience.For(*request.options.timeout) : kNever;
   if (auto verdict = co_await member->verdict.WaitUntil(request.runtime.clock, limit))
     co_return std::move(*verdict);
   if (member->is_taken) co_return UnknownCommitOutcome();
-  std::erase(lanes_.at(table).waiting, member);
+  std::erase(queues_.at(table).waiting, member);
   co_return Error(sqlstate::kUnavailable, "the writes before this one have not been stored yet");
 }
 
 // A write that has a claim in common with an undecided one waits to see how that ends.
 void SharedCommits::StartGroup(ObjectId table) {
-  Lane& lane = lanes_.at(table);
-  if (lane.is_storing || lane.groups == kMostGroups) return;
+  TableQueue& queue = queues_.at(table);
+  if (queue.is_storing || queue.groups == kMostGroups) return;
   Group group;
   size_t bytes = 0;
   size_t hashes = 0;
-  std::erase_if(lane.waiting, [&](const std::shared_ptr<Member>& member) {
+  std::erase_if(queue.waiting, [&](const std::shared_ptr<Member>& member) {
     const size_t more = member->write.footprint.size();
     if (bytes > kGroupBytes || hashes + more > catalog::kMaxGuardHashes) return false;
-    if (std::ranges::any_of(member->claims, [&](uint64_t c) { return lane.claimed.contains(c); }))
+    if (std::ranges::any_of(member->claims, [&](uint64_t c) { return queue.claimed.contains(c); }))
       return false;
-    lane.claimed.insert(member->claims.begin(), member->claims.end());
+    queue.claimed.insert(member->claims.begin(), member->claims.end());
     bytes += member->write.rows.bytes;
     hashes += more;
     member->is_taken = true;
@@ -116,11 +116,11 @@ void SharedCommits::StartGroup(ObjectId table) {
     return true;
   });
   if (group.empty()) {
-    if (lane.groups == 0) lanes_.erase(table);
+    if (queue.groups == 0) queues_.erase(table);
     return;
   }
-  lane.is_storing = true;
-  ++lane.groups;
+  queue.is_storing = true;
+  ++queue.groups;
   tasks_.Spawn(RunGroup(table, std::move(group)));
 }
 
@@ -130,13 +130,13 @@ Task<> SharedCommits::RunGroup(ObjectId table, Group group) {
   const bool concerns_all = verdict.ok() || verdict.error().code() == sqlstate::kUnavailable ||
                             verdict.error().code() == sqlstate::kOutcomeUnknown;
   if (!concerns_all) verdict = kOnItsOwn;
-  Lane& lane = lanes_.at(table);
+  TableQueue& queue = queues_.at(table);
   for (const auto& member : group) {
-    for (const uint64_t claim : member->claims) lane.claimed.erase(claim);
+    for (const uint64_t claim : member->claims) queue.claimed.erase(claim);
     member->verdict.Set(verdict);
   }
-  --lane.groups;
-  if (is_storing) lane.is_storing = false;
+  --queue.groups;
+  if (is_storing) queue.is_storing = false;
   StartGroup(table);
 }
 
@@ -172,7 +172,7 @@ Task<SharedCommits::Verdict> SharedCommits::StoreAndCommit(ObjectId table, Group
   CO_TRY(co_await transaction.FlushAll(request));
 
   // The next group is stored while this one commits.
-  lanes_.at(table).is_storing = is_storing = false;
+  queues_.at(table).is_storing = is_storing = false;
   StartGroup(table);
   const catalog::Outcome outcome = CO_TRY(co_await transaction.ProposeShared(request, labels));
   co_return outcome.rejection ? kOnItsOwn : outcome.version;

@@ -12,7 +12,7 @@
 #include "base/async/promise.h"
 #include "base/async/task.h"
 #include "base/result.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "node/cluster/transactions/footprint.h"
 #include "node/cluster/transactions/row_changes.h"
 
@@ -56,7 +56,7 @@ class SharedCommits {
   };
   using Group = std::vector<std::shared_ptr<Member>>;
 
-  struct Lane {
+  struct TableQueue {
     std::deque<std::shared_ptr<Member>> waiting;
     std::unordered_set<uint64_t> claimed;
     size_t groups = 0;
@@ -68,7 +68,7 @@ class SharedCommits {
   Task<Verdict> StoreAndCommit(ObjectId table, Group members, bool& is_storing);
 
   Services& services_;
-  std::map<ObjectId, Lane> lanes_;
+  std::map<ObjectId, TableQueue> queues_;
   TaskScope tasks_;
 };
 

@@ -9,7 +9,7 @@
 #include "base/async/promise.h"
 #include "base/async/task.h"
 #include "base/result.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 
 namespace colonnade::node {
 

@@ -1,7 +1,7 @@
 #include "node/cluster/workload/admit.h"
 
 #include "base/types/utf8.h"
-#include "node/cluster/requests/metered.h"
+#include "node/cluster/metered.h"
 #include "node/cluster/workload/demand.h"
 #include "node/cluster/workload/workload.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/async/task.h"
 #include "base/result.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "sql/load/load.h"
 #include "sql/statement.h"
 

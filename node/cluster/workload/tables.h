@@ -4,8 +4,8 @@
 
 #include "base/async/task.h"
 #include "catalog/catalog.h"
-#include "node/cluster/requests/request_context.h"
-#include "node/cluster/requests/rows.h"
+#include "node/cluster/request_context.h"
+#include "node/cluster/rows.h"
 #include "sql/result_column.h"
 
 // The system tables about the whole cluster's work. A node that does not answer has no rows.

@@ -26,6 +26,7 @@ class Workload {
 
   Clock& clock() const { return runtime_.clock; }
   MemoryBudget& budget() { return budget_; }
+  sql::SpillSpace& spill() { return spill_; }
   uint64_t spill_bytes() const { return spill_.used(); }
 
   // If so, a statement can start without anybody finding out how much it needs.

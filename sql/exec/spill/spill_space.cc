@@ -31,13 +31,13 @@ Result<std::unique_ptr<File>> SpillSpace::NewFile() {
 Status SpillSpace::Take(uint64_t bytes) {
   const uint64_t free_bytes = TRY(disk_.FreeBytes());
   if (free_bytes < bytes + std::min(kReserveBytes, free_bytes / 4 + used_ / 4)) {
-    return Error(sqlstate::kDiskFull, "the query does not fit in memory, and the disk is too full")
+    return Error(sqlstate::kDiskFull, "the data does not fit in memory, and the disk is too full")
         .WithHint("free some space, or raise --memory-limit");
   }
   if ((used_ += bytes) <= limit_) return Ok();
   GiveBack(bytes);
-  return Error(sqlstate::kDiskFull, "the queries on this node would spill more than {} MiB",
-               limit_ >> 20)
+  return Error(sqlstate::kDiskFull,
+               "the queries and loads on this node would spill more than {} MiB", limit_ >> 20)
       .WithHint("raise the setting spill_limit, or --memory-limit");
 }
 

@@ -110,14 +110,12 @@ Task<Result<InferredUpload>> InferFromUpload(const LoadContext& context, const L
 
   auto kept = std::make_unique<KeptUpload>(context);
   CO_TRY(co_await kept->Fill(upload));
-  LoadContext for_one = context;
-  for_one.scratch_path += "-one";
   load::Evidence evidence;
   LoadSummary notes;
   for (KeptFile& entry : kept->files()) {
     CO_TRY(co_await kept->NextFile());
     auto& [name, own] = entry.file;
-    Result<InferredTable> table = co_await load::InferFromFile(for_one, own, *kept, evidence);
+    Result<InferredTable> table = co_await load::InferFromFile(context, own, *kept, evidence);
     if (!table.ok()) co_return table.error().While(name);
     entry.is_empty = table->columns.empty();
     if (entry.is_empty) continue;

@@ -16,7 +16,10 @@ constexpr size_t kPageBytes = size_t{32} << 10;
 
 }  // namespace
 
-Spool::~Spool() { context_.memory.Release(blocks_in_memory_.size() * kBlockBytes); }
+Spool::~Spool() {
+  context_.memory.Release(blocks_in_memory_.size() * kBlockBytes);
+  context_.spill.GiveBack(file_bytes_);
+}
 
 Task<Status> Spool::Fill(ByteSource& source) {
   Buffer block;
@@ -42,7 +45,7 @@ Task<Status> Spool::Fill(ByteSource& source) {
 
 Task<Status> Spool::Keep(Buffer block) {
   size_ += block.size();
-  if (writer_ == nullptr && blocks_in_memory_.size() < kMaxBlocksInMemory &&
+  if (file_ == nullptr && blocks_in_memory_.size() < kMaxBlocksInMemory &&
       context_.memory.Reserve(kBlockBytes + kMemoryToLeave).ok()) {
     context_.memory.Release(kMemoryToLeave);
     blocks_in_memory_.push_back(std::move(block));
@@ -52,13 +55,10 @@ Task<Status> Spool::Keep(Buffer block) {
 }
 
 Status Spool::Write(std::string_view block) {
-  if (writer_ == nullptr) {
-    writer_ = TRY(context_.disk.Create(context_.scratch_path));
-    Result<std::unique_ptr<File>> reader = context_.disk.Open(context_.scratch_path);
-    TRY(context_.disk.Remove(context_.scratch_path));
-    reader_ = TRY(std::move(reader));
-  }
-  TRY(writer_->Write(checksums_.size() * kPageBytes, block));
+  if (file_ == nullptr) file_ = TRY(context_.spill.NewFile());
+  TRY(context_.spill.Take(block.size()));
+  file_bytes_ += block.size();
+  TRY(file_->Write(checksums_.size() * kPageBytes, block));
   for (size_t offset = 0; offset < block.size(); offset += kPageBytes) {
     checksums_.push_back(Crc32c(block.substr(offset, kPageBytes)));
   }
@@ -73,7 +73,7 @@ Result<Buffer> Spool::ReadWithinBlock(uint64_t offset, size_t size) const {
   const size_t whole_pages = (lead + size + kPageBytes - 1) / kPageBytes * kPageBytes;
   Buffer pages = Buffer::Allocate(std::min(whole_pages, size_ - (offset - lead)));
   const uint64_t file_offset = offset - lead - blocks_in_memory_.size() * kBlockBytes;
-  TRY(reader_->Read(file_offset, {pages.mutable_data(), pages.size()}));
+  TRY(file_->Read(file_offset, {pages.mutable_data(), pages.size()}));
   for (size_t at = 0; at < pages.size(); at += kPageBytes) {
     if (Crc32c(pages.view().substr(at, kPageBytes)) !=
         checksums_[(file_offset + at) / kPageBytes]) {

@@ -34,8 +34,8 @@ class Spool final : public ByteSource {
   const LoadContext& context_;
   uint64_t size_ = 0;
   std::vector<Buffer> blocks_in_memory_;
-  std::unique_ptr<File> writer_;
-  std::unique_ptr<File> reader_;
+  std::unique_ptr<File> file_;
+  uint64_t file_bytes_ = 0;          // Taken from the spill space.
   std::vector<uint32_t> checksums_;  // Of the file's pages.
   uint64_t next_offset_ = 0;
 };

@@ -9,14 +9,14 @@
 namespace colonnade::sql {
 namespace {
 
-bool MayFail(const ExprPtr& expr) {
+bool MayFailBesidesOverflow(const ExprPtr& expr) {
   if (expr->is(Expr::Kind::kCall)) {
     const std::string& name = expr->function->function->name;
     const bool widens =
         name == "cast" && CanCast(expr->arguments[0]->type, expr->type, CastContext::kImplicit);
     if (!widens && name != "+" && name != "-" && name != "*") return true;
   }
-  return std::ranges::any_of(expr->arguments, MayFail);
+  return std::ranges::any_of(expr->arguments, MayFailBesidesOverflow);
 }
 
 }  // namespace
@@ -39,7 +39,8 @@ bool PlanUses(const Plan& plan, const SymbolSet& symbols) {
 
 bool OperationMayFail(const Operation& operation) {
   bool may_fail = false;
-  ForEachExpr(operation, [&](const ExprPtr& expr) { may_fail = may_fail || MayFail(expr); });
+  ForEachExpr(operation,
+              [&](const ExprPtr& expr) { may_fail = may_fail || MayFailBesidesOverflow(expr); });
   return may_fail;
 }
 

@@ -10,14 +10,14 @@
 
 #include "base/async/task.h"
 #include "node/cluster/request.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "sql/row_sink.h"
 
 namespace colonnade::node {
 
 // Holds back what statements answer, so that their transaction can be run again after a conflict
 // without the client seeing it. Only the RowSink's functions may be called off the event loop.
-class Outbox final : public sql::RowSink {
+class HeldAnswers final : public sql::RowSink {
  public:
   enum class Hold : uint8_t {
     kNothing,
@@ -25,7 +25,7 @@ class Outbox final : public sql::RowSink {
     kAllRows,  // As far as memory allows.
   };
 
-  Outbox(RequestContext& request, ResultSink& client)
+  HeldAnswers(RequestContext& request, ResultSink& client)
       : request_(request),
         client_(client),
         memory_(MemoryAccount::kUnlimited, &request.memory),

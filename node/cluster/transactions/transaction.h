@@ -11,7 +11,7 @@
 #include "catalog/catalog.h"
 #include "catalog/edit.pb.h"
 #include "node/cluster/request.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 #include "node/cluster/transactions/footprint.h"
 #include "node/cluster/transactions/row_changes.h"
 #include "tablet/table_writer.h"

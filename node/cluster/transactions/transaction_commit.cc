@@ -7,9 +7,9 @@
 #include "catalog/guards.h"
 #include "catalog/replication.h"
 #include "node/cluster/requests/fingerprint.h"
-#include "node/cluster/requests/transaction.h"
 #include "node/cluster/transactions/revalidate.h"
 #include "node/cluster/transactions/shared_commits.h"
+#include "node/cluster/transactions/transaction.h"
 
 namespace colonnade::node {
 namespace {

@@ -1,4 +1,4 @@
-#include "node/cluster/requests/table_sink.h"
+#include "node/cluster/transactions/table_sink.h"
 
 #include <algorithm>
 #include <numeric>
@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kWindowBytes = size_t{24} << 20;
 
 // Encoding this much takes less time than handing it to another thread.
-constexpr size_t kInlineBytes = size_t{16} << 10;
+constexpr size_t kOnLoopBytes = size_t{16} << 10;
 
 // Small writes gather in one tablet, where they flush together, and move on now and then. Where
 // the replicas are only some of the nodes, each node has a tablet of its own.
@@ -55,13 +55,13 @@ tablet::WriteOptions TableSink::OptionsFor(const catalog::Table& table,
 Status TableSink::Consume(Batch batch, uint64_t order) {
   if (const std::lock_guard lock(mutex_); failure_) return *failure_;
   if (*request_.options.cancelled) return request_.CheckNotStopped();
-  if (consumed_bytes_ < kInlineBytes) consumed_bytes_ += batch.EstimateBytes();
+  if (consumed_bytes_ < kOnLoopBytes) consumed_bytes_ += batch.EstimateBytes();
   if (request_.workspace != nullptr) request_.workspace->rows_written += batch.rows;
   return writer_.Append(std::move(batch), order);
 }
 
 void TableSink::Mark(const Batch& addresses) {
-  if (consumed_bytes_ < kInlineBytes) consumed_bytes_ += addresses.EstimateBytes();
+  if (consumed_bytes_ < kOnLoopBytes) consumed_bytes_ += addresses.EstimateBytes();
   marks_.Append(addresses);
 }
 
@@ -170,7 +170,7 @@ size_t TableSink::Read(const size_t& count) const {
 Task<> TableSink::Finish() {
   if (std::exchange(finished_, true)) co_return;
   while (Read(unplaced_batches_) > 0) co_await work_ended_.Wait();
-  co_await request_.Compute(consumed_bytes_ < kInlineBytes, [this] {
+  co_await request_.Compute(consumed_bytes_ < kOnLoopBytes, [this] {
     marks_.Finish();
     writer_.Finish();
   });

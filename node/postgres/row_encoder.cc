@@ -1,4 +1,4 @@
-#include "node/postgres/row_writer.h"
+#include "node/postgres/row_encoder.h"
 
 #include "base/types/binary_format.h"
 #include "base/types/text_output.h"
@@ -17,7 +17,7 @@ constexpr size_t kMaxRowBytes = size_t{1} << 30;
 }  // namespace
 
 // One column of a batch, with what is alike for all its rows settled.
-class RowWriter::Cells {
+class RowEncoder::Cells {
  public:
   Cells(const Vector& vector, bool binary)
       : type_(vector.type()), bytes_(vector), binary_(binary) {}
@@ -43,7 +43,7 @@ void DescribeRows(const Columns& columns, const wire::Formats& formats, std::str
   wire::AppendRowDescription(fields, formats, out);
 }
 
-void RowWriter::Begin(const Columns& columns, const TimeZone& zone, std::string& out) {
+void RowEncoder::Begin(const Columns& columns, const TimeZone& zone, std::string& out) {
   zone_ = zone;
   if (describes_) DescribeRows(columns, formats_, out);
   if (!copy_) return;
@@ -61,7 +61,7 @@ void RowWriter::Begin(const Columns& columns, const TimeZone& zone, std::string&
   });
 }
 
-Status RowWriter::Append(const Batch& batch, std::string& out) {
+Status RowEncoder::Append(const Batch& batch, std::string& out) {
   std::vector<Cells> columns;
   columns.reserve(batch.columns.size());
   for (const Vector& vector : batch.columns)
@@ -81,8 +81,8 @@ Status RowWriter::Append(const Batch& batch, std::string& out) {
   return Ok();
 }
 
-void RowWriter::AppendCountedRow(std::span<const Cells> columns, size_t row,
-                                 std::string& out) const {
+void RowEncoder::AppendCountedRow(std::span<const Cells> columns, size_t row,
+                                  std::string& out) const {
   AppendBigEndian<uint16_t>(columns.size(), out);
   for (const Cells& cells : columns) {
     if (cells.is_null(row)) {
@@ -93,7 +93,7 @@ void RowWriter::AppendCountedRow(std::span<const Cells> columns, size_t row,
   }
 }
 
-void RowWriter::AppendLine(std::span<const Cells> columns, size_t row, std::string& out) {
+void RowEncoder::AppendLine(std::span<const Cells> columns, size_t row, std::string& out) {
   for (size_t i = 0; i < columns.size(); ++i) {
     if (i > 0) out += copy_->delimiter;
     if (columns[i].is_null(row)) {
@@ -108,7 +108,7 @@ void RowWriter::AppendLine(std::span<const Cells> columns, size_t row, std::stri
   out += '\n';
 }
 
-void RowWriter::End(std::string& out) {
+void RowEncoder::End(std::string& out) {
   if (!copy_) return;
   if (copy_->format == sql::Copy::Format::kBinary) {
     wire::AppendMessage('d', out, [&] { out.append(prefix_).append(sql::copy::kBinaryTrailer); });

@@ -1,4 +1,4 @@
-#include "node/cluster/requests/transaction.h"
+#include "node/cluster/transactions/transaction.h"
 
 #include <algorithm>
 #include <array>
@@ -9,9 +9,9 @@
 #include "catalog/convert.h"
 #include "catalog/replication.h"
 #include "catalog/settings.h"
-#include "node/cluster/requests/table_sink.h"
 #include "node/cluster/tables/table_keeper.h"
 #include "node/cluster/transactions/column_groups.h"
+#include "node/cluster/transactions/table_sink.h"
 #include "tablet/repair/placement.h"
 
 namespace colonnade::node {

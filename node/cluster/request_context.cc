@@ -1,4 +1,4 @@
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 
 #include "catalog/labels.h"
 #include "node/cluster/workload/workload.h"

@@ -5,7 +5,7 @@
 
 #include "base/async/promise.h"
 #include "base/work_meter.h"
-#include "node/cluster/requests/request_context.h"
+#include "node/cluster/request_context.h"
 
 namespace colonnade::node {
 

@@ -1,4 +1,4 @@
-#include "node/cluster/requests/outbox.h"
+#include "node/cluster/requests/held_answers.h"
 
 #include <utility>
 
@@ -15,8 +15,8 @@ constexpr size_t kUnreadBytes = size_t{1} << 20;
 
 }  // namespace
 
-Task<Status> Outbox::Begin(const std::vector<sql::ResultColumn>& columns,
-                           const sql::Session& session, Hold hold) {
+Task<Status> HeldAnswers::Begin(const std::vector<sql::ResultColumn>& columns,
+                                const sql::Session& session, Hold hold) {
   if (hold == Hold::kNothing || memory_.used() > kFewBytes) CO_TRY(co_await Deliver());
   hold_ = hold;
   if (hold == Hold::kNothing) {
@@ -28,9 +28,9 @@ Task<Status> Outbox::Begin(const std::vector<sql::ResultColumn>& columns,
   co_return Ok();
 }
 
-void Outbox::Complete(Response response) { held_.emplace_back(std::move(response)); }
+void HeldAnswers::Complete(Response response) { held_.emplace_back(std::move(response)); }
 
-Status Outbox::SendFirst() {
+Status HeldAnswers::SendFirst() {
   auto first = std::move(held_.front());
   held_.pop_front();
   has_begun_ = true;
@@ -47,7 +47,7 @@ Status Outbox::SendFirst() {
   return client_.Consume(std::move(std::get<Batch>(first)), 0);
 }
 
-Task<Status> Outbox::Deliver() {
+Task<Status> HeldAnswers::Deliver() {
   if (failure_) co_return *failure_;
   const bool is_small = memory_.used() <= kFewBytes;
   while (!held_.empty()) {
@@ -58,17 +58,17 @@ Task<Status> Outbox::Deliver() {
   co_return Ok();
 }
 
-void Outbox::Clear() {
+void HeldAnswers::Clear() {
   held_.clear();
   memory_.Release(memory_.used());
   has_begun_ = has_sent_ = false;
 }
 
-void Outbox::DropIncomplete() {
+void HeldAnswers::DropIncomplete() {
   while (!held_.empty() && !std::holds_alternative<Response>(held_.back())) held_.pop_back();
 }
 
-Status Outbox::Consume(Batch batch, uint64_t order) {
+Status HeldAnswers::Consume(Batch batch, uint64_t order) {
   const std::lock_guard lock(mutex_);
   if (failure_) return *failure_;
   if (hold_ == Hold::kNothing) {
@@ -81,13 +81,13 @@ Status Outbox::Consume(Batch batch, uint64_t order) {
   return Ok();
 }
 
-bool Outbox::IsFull() const {
+bool HeldAnswers::IsFull() const {
   const std::lock_guard lock(mutex_);
   if (hold_ == Hold::kNothing) return !failure_ && client_.IsFull();
   return hold_ == Hold::kFewRows && memory_.used() > kFewBytes;
 }
 
-void Outbox::WhenNotFull(Job resume) {
+void HeldAnswers::WhenNotFull(Job resume) {
   if (!IsFull()) return resume();
   request_.runtime.executor.Post([this, resume = std::move(resume)]() mutable {
     StopHolding();
@@ -97,7 +97,7 @@ void Outbox::WhenNotFull(Job resume) {
   });
 }
 
-void Outbox::StopHolding() {
+void HeldAnswers::StopHolding() {
   const std::lock_guard lock(mutex_);
   hold_ = Hold::kNothing;
   while (!held_.empty() && !failure_) {

@@ -20,12 +20,12 @@ using Columns = std::vector<sql::ResultColumn>;
 void DescribeRows(const Columns& columns, const net::postgres::Formats& formats, std::string& out);
 
 // Turns a result into DataRow messages, or into those of COPY TO. One thread at a time.
-class RowWriter {
+class RowEncoder {
  public:
   // If `describes`, a RowDescription comes first.
-  RowWriter(net::postgres::Formats formats, bool describes)
+  RowEncoder(net::postgres::Formats formats, bool describes)
       : formats_(std::move(formats)), describes_(describes) {}
-  explicit RowWriter(sql::Copy copy) : copy_(std::move(copy)) {}
+  explicit RowEncoder(sql::Copy copy) : copy_(std::move(copy)) {}
 
   void Begin(const Columns& columns, const TimeZone& zone, std::string& out);
   Status Append(const Batch& batch, std::string& out);
