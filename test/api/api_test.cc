@@ -66,7 +66,7 @@ class ScriptedNode final : public Node {
   }
   Services& services() override { UNREACHABLE(); }
   NodeStatus status() const override { return {.id = NodeId{255}, .address = "a:1", .term = 3}; }
-  catalog::CatalogPtr catalog() const override { return nullptr; }
+  catalog::CatalogPtr catalog() const override { return std::make_shared<catalog::Catalog>(); }
   Task<Status> CheckReady() override { co_return failure ? Status(*failure) : Ok(); }
   Task<> PrepareToStop() override { co_return; }
 
@@ -255,6 +255,7 @@ TEST_F(ApiTest, ReportsStatusHealthAndReadiness) {
   EXPECT_THAT(
       Get("/v1/status").body,
       HasSubstr(R"("node":"a:1","node_id":"00000000000000ff","role":"follower","leader":null)"));
+  EXPECT_THAT(Get("/v1/status").body, HasSubstr(R"("feature_level":1,)"));
   EXPECT_EQ(Outcome(Get("/ready")), "200");
   Script(0, Error(sqlstate::kUnavailable, "no leader"));
   EXPECT_EQ(Outcome(Get("/ready")), "503 57P03");
