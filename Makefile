@@ -35,6 +35,7 @@ FLAGS_asan := -O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined \
   -fsanitize-coverage=inline-8bit-counters,pc-table
 FLAGS_tsan := -O1 -g1 -fsanitize=thread
 SANITIZED := $(filter asan tsan,$(MODE))
+TOOLCHAIN := build/packages.ok $(if $(SANITIZED),build/sanitizer-packages.ok)
 ALLOCATOR := $(if $(SANITIZED),,-Wl,--no-as-needed -lmimalloc -Wl,--as-needed)
 export ASAN_OPTIONS ?= detect_leaks=1
 export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
@@ -120,7 +121,7 @@ PCH_HEADERS := $(patsubst tools/precompiled/%,$(PCH)/%,$(wildcard tools/precompi
 $(PCH_HEADERS): $(PCH)/%:
 	@mkdir -p $(@D) && cp tools/precompiled/$* $@
 
-$(PCH)/%.pch: | $(PCH_HEADERS) build/packages.ok $(if $(SANITIZED),build/sanitizer-packages.ok)
+$(PCH)/%.pch: | $(PCH_HEADERS) $(TOOLCHAIN)
 	@$(CXX) $(CXXFLAGS) -fpch-instantiate-templates -Xclang -fno-pch-timestamp -MD -MP \
 	  -x c++-header $(@:.pch=.h) -o $@
 
@@ -133,7 +134,7 @@ $(OBJ)/%.o: %.cc $(PCH)/product.pch | $(PROTO_HEADERS)
 $(OBJ)/%.pb.o: $(GEN)/%.pb.cc $(PCH)/product.pch | $(PROTO_HEADERS)
 	@$(COMPILE) -w
 
-$(OBJ)/llhttp/%.o: | build/packages.ok
+$(OBJ)/llhttp/%.o: | $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	@$(CCACHE) $(CXX) -x c $(FLAGS_$(MODE)) $(INCLUDES) -w -c $(LLHTTP)/$*.c -o $@
 
