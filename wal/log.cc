@@ -96,7 +96,6 @@ class SegmentedLog final : public Log {
     backlog_.resize(index - std::min(index, last_stored()));
     if (index < last_stored()) {
       while (last_stored() > index) CutLastRecord();
-      for (; !gaps_.empty() && gaps_.back().last > index; gaps_.pop_back()) CutGap(gaps_.back());
       BeginCut(index + 1);
     }
     LowerGoalsTo(index);
@@ -184,6 +183,7 @@ class SegmentedLog final : public Log {
   }
 
   void CutLastRecord() {
+    if (!gaps_.empty() && gaps_.back().last == last_stored()) CutLastGap();
     const Place place = places_.back();
     places_.pop_back();
     if (place.segment == 0) return;
@@ -193,7 +193,9 @@ class SegmentedLog final : public Log {
   }
 
   // Or else a record that had only been misread would return, and hide the one that replaced it.
-  void CutGap(const Gap& gap) {
+  void CutLastGap() {
+    const Gap gap = gaps_.back();
+    gaps_.pop_back();
     CutSegmentsAfter(gap.begin.segment);
     if (segments_.empty()) return;
     CutLastSegmentFrom(gap.begin.offset);

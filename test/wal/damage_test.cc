@@ -191,20 +191,23 @@ TEST_F(LogDamage, WhatFollowsIsSalvaged) {
 
 // A bad cable, say, garbles a read of bytes that are sound on the disk.
 TEST_F(LogDamage, AMisreadRecordStaysAwayOnceItIsTruncated) {
-  for (const Index misread : {5, 4, 2, 1}) {
-    log_->TruncateAfter(0);
-    CommitThrough(6);
-    const Spot spot = Find(misread);
-    Flip(misread);
-    Reopen(Crash::kKill);
-    disk_.FlipBit(spot.path, spot.offset + 100);
-    log_->TruncateAfter(misread - 1);
-    Must(log_->Append("its successor"));
-    Must(Sync());
-    Reopen(Crash::kPowerCut);
-    EXPECT_EQ(log_->last_index(), misread);
-    EXPECT_EQ(Indexes(1, misread - 1).size(), misread - 1);
-    EXPECT_EQ(Must(log_->Read(misread)), "its successor");
+  for (Index misread = 1; misread < 10; ++misread) {
+    for (Index kept = 0; kept < misread; ++kept) {
+      SCOPED_TRACE(fmt::format("{} was misread, and {} are kept", misread, kept));
+      log_->TruncateAfter(0);
+      CommitThrough(10);
+      const Spot spot = Find(misread);
+      Flip(misread);
+      Reopen(Crash::kKill);
+      disk_.FlipBit(spot.path, spot.offset + 100);
+      log_->TruncateAfter(kept);
+      Must(log_->Append("its successor"));
+      Must(Sync());
+      Reopen(Crash::kPowerCut);
+      EXPECT_EQ(log_->last_index(), kept + 1);
+      EXPECT_EQ(Indexes(1, kept).size(), kept);
+      EXPECT_EQ(Must(log_->Read(kept + 1)), "its successor");
+    }
   }
 }
 
