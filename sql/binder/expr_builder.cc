@@ -38,11 +38,6 @@ bool IsWorthFolding(const BoundFunction& function, const Exprs& arguments) {
           name == "array_value");
 }
 
-bool IsDateOrTime(TypeId id) {
-  return id == TypeId::kDate || id == TypeId::kTime || id == TypeId::kTimestamp ||
-         id == TypeId::kTimestampTz;
-}
-
 Status CheckSameWidth(const Exprs& left, const Exprs& right) {
   if (left.size() != right.size()) {
     return Error(sqlstate::kSyntaxError, "unequal number of entries in row expressions");
@@ -77,8 +72,8 @@ Result<ExprPtr> ExprBuilder::Cast(const ExprPtr& operand, Type type, CastContext
     }
     Result<Value> value = CastValue(operand->value, type, context, session_);
     if (!value.ok()) return value.error().At(literal_positions_[operand.get()]);
-    if (times_ != nullptr && !value->is_null() && IsDateOrTime(type.id))
-      times_->emplace(literal_positions_[operand.get()], *value);
+    if (readings_ != nullptr && !value->is_null())
+      readings_->emplace(literal_positions_[operand.get()], *value);
     return MakeConstant(*std::move(value));
   }
   return Apply(TRY(ResolveCast(operand->type, type, context)), {operand});

@@ -15,15 +15,15 @@
 namespace colonnade::sql {
 
 using Exprs = std::vector<ExprPtr>;
-using TimeLiterals = std::multimap<uint32_t, Value>;  // By position.
+using LiteralReadings = std::multimap<uint32_t, Value>;  // By position.
 
 // Makes typed expressions from others: picks overloads, spells out casts and folds constants.
 class ExprBuilder {
  public:
   explicit ExprBuilder(const Session& session) : session_(session) {}
 
-  // From now on, notes what each string is read as if that is a date or a time.
-  void NoteTimesIn(TimeLiterals* times) { times_ = times; }
+  // From now on, notes what each string is read as.
+  void NoteReadingsIn(LiteralReadings* readings) { readings_ = readings; }
 
   // A constant. If its type is unknown, an error in reading it later points to `position`.
   ExprPtr Literal(Value value, uint32_t position);
@@ -58,7 +58,7 @@ class ExprBuilder {
   std::unordered_map<const Expr*, uint32_t> literal_positions_;
   std::unordered_map<ExprPtr, size_t> placeholders_;  // With their places in parameter_types_.
   std::vector<Type>* parameter_types_ = nullptr;
-  TimeLiterals* times_ = nullptr;
+  LiteralReadings* readings_ = nullptr;
 };
 
 bool SameOrBothNull(const ExprPtr& a, const ExprPtr& b);

@@ -29,9 +29,9 @@ Error DuplicateColumn(ast::Name name);
 // Converts a value for storing in the column.
 Result<ExprPtr> Assign(const ExprPtr& value, const catalog::Column& column, ExprBuilder& build);
 Result<ExprPtr> BindDefaultExpr(const ast::Expr& expr, const catalog::Column& column,
-                                const BindContext& context, TimeLiterals* times = nullptr);
+                                const BindContext& context, LiteralReadings* readings = nullptr);
 Result<ExprPtr> BindCheckExpr(const ast::Expr& expr, const catalog::Table& table,
                               const Symbols& columns, const BindContext& context,
-                              TimeLiterals* times = nullptr);
+                              LiteralReadings* readings = nullptr);
 
 }  // namespace colonnade::sql

@@ -18,9 +18,9 @@ Result<ExprPtr> Assign(const ExprPtr& value, const catalog::Column& column, Expr
 }
 
 Result<ExprPtr> BindDefaultExpr(const ast::Expr& expr, const catalog::Column& column,
-                                const BindContext& context, TimeLiterals* times) {
+                                const BindContext& context, LiteralReadings* readings) {
   Binder binder(context);
-  binder.build().NoteTimesIn(times);
+  binder.build().NoteReadingsIn(readings);
   binder.ForbidParameters();
   Block block{.clause = {.name = "DEFAULT expressions", .subqueries = false}};
   Result<ExprPtr> value = binder.BindExpr(expr, {block});
@@ -36,12 +36,12 @@ Result<ExprPtr> BindDefaultExpr(const ast::Expr& expr, const catalog::Column& co
 
 Result<ExprPtr> BindCheckExpr(const ast::Expr& expr, const catalog::Table& table,
                               const Symbols& columns, const BindContext& context,
-                              TimeLiterals* times) {
+                              LiteralReadings* readings) {
   Range range{.name = table.name};
   for (size_t i = 0; i < columns.size(); ++i)
     range.columns.push_back({table.columns[i].name, MakeColumn(columns[i])});
   Binder binder(context);
-  binder.build().NoteTimesIn(times);
+  binder.build().NoteReadingsIn(readings);
   binder.ForbidParameters();
   Block block;
   return binder.BindCondition(expr, {block, nullptr, {&range, 1}},

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <map>
+#include <optional>
 #include <utility>
 
 #include "base/types/text_output.h"
@@ -64,6 +64,29 @@ void ForEachColumn(const ast::Expr* expr, const std::function<void(const ast::Ex
   for (const ast::Expr* argument : expr->args) ForEachColumn(argument, visit);
 }
 
+// One string may be read as several types, and its new form must give the same value for each.
+std::optional<std::string> SettledForm(const std::vector<Value>& values, const TimeZone& zone,
+                                       const Session& session) {
+  const auto serves_all = [&](const std::string& form) {
+    return std::ranges::all_of(values, [&](const Value& value) {
+      const Result<Value> again = CastValue(Value::OfBytes(TypeId::kUnknown, form), value.type(),
+                                            CastContext::kExplicit, session);
+      return again.ok() && ToText(*again) == ToText(value);
+    });
+  };
+  for (const TypeId type :
+       {TypeId::kTimestampTz, TypeId::kTimestamp, TypeId::kDate, TypeId::kTime}) {
+    const auto value =
+        std::ranges::find(values, type, [](const Value& one) { return one.type().id; });
+    if (value == values.end()) continue;
+    for (const std::string& form : {ToText(*value, zone), ToText(*value)}) {
+      if (serves_all(form)) return form;
+    }
+    break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Result<std::string> QualifySequences(std::string_view sql, const BindContext& context,
@@ -76,20 +99,19 @@ Result<std::string> QualifySequences(std::string_view sql, const BindContext& co
   });
 }
 
-Result<std::string> SettleTimes(std::string_view sql, const TimeLiterals& times,
+Result<std::string> SettleTimes(std::string_view sql, const LiteralReadings& readings,
                                 const Session& session) {
   const TimeZone zone = TRY(TimeZone::FindSetting(session.time_zone));
-  // One string may be read as several types, and the fullest form serves them all.
-  std::map<uint32_t, std::string> forms;
-  for (const auto& [position, value] : times) {
-    std::string form = ToText(value, zone);
-    if (form.size() > forms[position].size()) forms[position] = std::move(form);
-  }
   SqlText text(sql);
-  for (const auto& [position, form] : forms) {
+  for (auto first = readings.begin(); first != readings.end();) {
+    const uint32_t position = first->first;
+    std::vector<Value> values;
+    for (; first != readings.end() && first->first == position; ++first)
+      values.push_back(first->second);
     const size_t at = text.IndexOf(position);
-    if (text[at].position() == position && text[at].is(Token::Kind::kString))
-      text.Replace(at, at, QuoteLiteral(form));
+    if (text[at].position() != position || !text[at].is(Token::Kind::kString)) continue;
+    if (const auto form = SettledForm(values, zone, session))
+      text.Replace(at, at, QuoteLiteral(*form));
   }
   return text.Edited();
 }

@@ -19,7 +19,7 @@ Result<std::string> QualifySequences(std::string_view sql, const BindContext& co
 
 // Writes out the dates and times that binding the text has read, as 'now' or a string without a
 // time zone would mean something else later or to another session.
-Result<std::string> SettleTimes(std::string_view sql, const TimeLiterals& times,
+Result<std::string> SettleTimes(std::string_view sql, const LiteralReadings& readings,
                                 const Session& session);
 
 // A check's text without the table's name before its columns, and with one of them renamed.

@@ -61,9 +61,9 @@ Result<std::string> AddCheck(const ast::Constraint& check, Table& table, const E
       used.size() == 1 ? table.name + "_" + symbols.name(*used.begin()) : table.name;
   std::string name = TRY(ConstraintName(check.name, stem, "check", table));
   const std::string sql = TRY(RespellCheck(check.condition.sql));
-  TimeLiterals times;
-  TRY(BindCheckExpr(*TRY(ParseExpression(sql)), table, columns, edits.context(), &times));
-  table.checks.push_back({name, TRY(SettleTimes(sql, times, edits.context().session))});
+  LiteralReadings readings;
+  TRY(BindCheckExpr(*TRY(ParseExpression(sql)), table, columns, edits.context(), &readings));
+  table.checks.push_back({name, TRY(SettleTimes(sql, readings, edits.context().session))});
   std::ranges::sort(table.checks, {}, &catalog::CheckConstraint::name);
   return name;
 }
@@ -228,9 +228,9 @@ Status SetDefault(catalog::Column& column, const ast::StoredExpr& value, const E
   TRY(BindDefaultExpr(*value.expr, column, edits.context()));
   const Result<std::string> sql = QualifySequences(value.sql, edits.context());
   if (!sql.ok()) return sql.error().At(value.expr->position);
-  TimeLiterals times;
-  TRY(BindDefaultExpr(*TRY(ParseExpression(*sql)), column, edits.context(), &times));
-  column.default_sql = TRY(SettleTimes(*sql, times, edits.context().session));
+  LiteralReadings readings;
+  TRY(BindDefaultExpr(*TRY(ParseExpression(*sql)), column, edits.context(), &readings));
+  column.default_sql = TRY(SettleTimes(*sql, readings, edits.context().session));
   return Ok();
 }
 

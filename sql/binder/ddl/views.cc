@@ -47,7 +47,7 @@ class ViewText {
   Status Bind() {
     query_ = TRY(ParseQuery(sql_));
     binder_.ForbidParameters();
-    binder_.build().NoteTimesIn(&times);
+    binder_.build().NoteReadingsIn(&readings);
     bound = TRY(binder_.BindRelation(*query_, nullptr));
     for (const auto& [name, relation] : binder_.references()) {
       const size_t first = text.IndexOf(name->position);
@@ -149,7 +149,7 @@ class ViewText {
   BoundQuery bound;
   std::vector<Mention> mentions;
   std::vector<Mention> system_mentions;  // Which have no `relation`.
-  TimeLiterals times;
+  LiteralReadings readings;
 
  private:
   static std::string Item(const SeenColumn& column) {
@@ -241,7 +241,7 @@ std::string QualifyTables(const ast::CreateView& create,
 Result<std::string> SettleTimesOfView(std::string_view sql, const BindContext& context) {
   ViewText view(sql, context.catalog, context);
   TRY(view.Bind());
-  return SettleTimes(sql, view.times, context.session);
+  return SettleTimes(sql, view.readings, context.session);
 }
 
 // A later release may give a system table more columns, which a wildcard must not take.
