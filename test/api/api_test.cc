@@ -86,7 +86,7 @@ class ScriptedNode final : public Node {
 class ApiTest : public testing::Test {
  protected:
   ApiTest() { port_.Start(&api_); }
-  ~ApiTest() override { port_.Stop(); }
+  void TearDown() override { port_.Stop(); }
 
   void Script(size_t batches, std::optional<Error> failure = {}) {
     port_.Run([&] {
@@ -95,7 +95,9 @@ class ApiTest : public testing::Test {
     });
   }
   HttpReply Post(std::string_view target, std::string_view body, std::string_view headers = "") {
-    return TcpClient(port_.number()).Request("POST", target, body, headers);
+    HttpReply reply = TcpClient(port_.number()).Request("POST", target, body, headers);
+    port_.CatchUp();
+    return reply;
   }
   HttpReply Get(std::string_view target, std::string_view headers = "") {
     return TcpClient(port_.number()).Request("GET", target, "", headers);

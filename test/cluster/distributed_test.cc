@@ -575,6 +575,7 @@ TEST(Summaries, AMalformedQuestionIsRefused) {
   EXPECT_EQ(ask(1, Raw(TypeId::kInteger)), "ok");
   EXPECT_EQ(ask(9, Raw(TypeId::kInteger)), "XX001");
   EXPECT_EQ(ask(1, 7), "58030");
+  EXPECT_EQ(ask(1, Raw(TypeId::kText)), "XX001");
 }
 
 }  // namespace

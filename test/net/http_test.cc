@@ -24,7 +24,7 @@ using testing::HasSubstr;
 
 class Http : public testing::Test, HttpHandler {
  protected:
-  ~Http() override { port_.Stop(); }
+  void TearDown() override { port_.Stop(); }
 
   uint16_t Start(HttpLimits limits = {}) {
     port_.Start(this, limits);

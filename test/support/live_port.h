@@ -26,6 +26,11 @@ class LivePort {
   // Runs the job on the loop, and waits for it.
   void Run(const Job& job);
 
+  // Tells TSan that the loop's work so far came first, as it cannot see that from libuv's sockets.
+  void CatchUp() {
+    Run([] {});
+  }
+
   uint16_t number() const { return number_; }
   net::EventLoop& loop() { return loop_; }
   net::PeerTransport& transport() { return transport_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <set>
 
 #include "node/cluster/control/consensus.h"
@@ -11,6 +12,8 @@
 #include "node/cluster/query/query.pb.h"
 #include "sql/plan/walk.h"
 #include "tablet/scan/part_columns.h"
+#include "tablet/segment/footer.h"
+#include "tablet/segment/segment.h"
 
 namespace colonnade::node {
 namespace {
@@ -38,6 +41,30 @@ ColumnSummary ReadSummary(const pb::ColumnSummaries::Summary& proto, Type type) 
   auto& ranks = summary.statistics.sketch.ranks;
   std::memcpy(ranks.data(), proto.sketch().data(), std::min(ranks.size(), proto.sketch().size()));
   return summary;
+}
+
+std::optional<Type> StoredType(const tablet::OpenPart& part, ColumnId column) {
+  if (part.segment != nullptr) {
+    const auto position = part.segment->footer().FindColumn(column);
+    return position ? std::optional(part.segment->footer().columns[*position].type) : std::nullopt;
+  }
+  const std::vector<ColumnId>& ids = part.rows->column_ids;
+  const size_t position = std::ranges::find(ids, column) - ids.begin();
+  if (position == ids.size()) return std::nullopt;
+  return part.rows->batch.columns[position].type();
+}
+
+// The definition is the asker's, and the parts are this node's.
+Status CheckDescribes(const tablet::TableSnapshot& snapshot, ColumnId column) {
+  if (column < catalog::kFirstHiddenColumn && !snapshot.table->FindColumn(column))
+    return Error(sqlstate::kDataCorrupted, "the table has no column {}", Raw(column));
+  const Physical expected = tablet::ColumnOf(*snapshot.table, column).type.physical();
+  for (const tablet::OpenPart& part : snapshot.parts) {
+    const std::optional<Type> stored = StoredType(part, column);
+    if (stored && stored->physical() != expected)
+      return Error(sqlstate::kDataCorrupted, "column {} is stored as another type", Raw(column));
+  }
+  return Ok();
 }
 
 }  // namespace
@@ -134,10 +161,7 @@ Task<Result<Message>> Summarizer::Answer(Message request) {
   co_return co_await Offload(services_.runtime.executor, Pool::kCompute, [&]() -> Result<Message> {
     pb::ColumnSummaries answer;
     for (const uint32_t column : asked.columns()) {
-      if (ColumnId{column} < catalog::kFirstHiddenColumn &&
-          !snapshot->table->FindColumn(ColumnId{column})) {
-        return Error(sqlstate::kDataCorrupted, "the table has no column {}", column);
-      }
+      TRY(CheckDescribes(*snapshot, ColumnId{column}));
       WriteSummary(TRY(sql::distributed::SummarizeColumn(*snapshot, ColumnId{column})),
                    *answer.add_summaries());
     }
