@@ -28,6 +28,8 @@ namespace {
 constexpr size_t kArenaAlignment = size_t{64} << 20;  // That of mimalloc's segments, or more.
 constexpr size_t kLeastArenaBytes = size_t{8} << 30;
 constexpr size_t kMostArenaBytes = size_t{4} << 40;
+// The kernel slowly fills up huge pages that are partly free, which costs some tens of MiB.
+constexpr size_t kLeastLimitForHugePages = size_t{1} << 30;
 
 bool HasMimalloc() { return &mi_option_set != nullptr; }
 
@@ -71,6 +73,7 @@ void TuneAllocator(size_t memory_limit) {
   resident_limit = memory_limit;
   sizes_file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
   KeepFreedMemoryFor(kKeepFreedMemory);
+  if (memory_limit < kLeastLimitForHugePages) return;
   ProvideHugePageArena(std::clamp(2 * memory_limit, kLeastArenaBytes, kMostArenaBytes) &
                        ~(kArenaAlignment - 1));
 }
