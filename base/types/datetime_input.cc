@@ -226,8 +226,14 @@ class DateTimeReader {
     }
     const int64_t days = TRY(Days());
     if (type_ == TypeId::kDate) return TRY(CheckedDate(days));
-    const int64_t local = TRY(MakeTimestamp(days, time));
-    return type_ == TypeId::kTimestamp ? local : ToUtc(local, zone_.value_or(session_zone_));
+    const Result<int64_t> local = MakeTimestamp(days, time);
+    if (type_ == TypeId::kTimestamp) return local;
+    const TimeZone zone = zone_.value_or(session_zone_);
+    if (local.ok()) return ToUtc(*local, zone);
+    // At either end of the range, the instant may lie within it although its local time does not.
+    const int64_t inward = days > 0 ? -2 : 2;
+    const int64_t shifted = TRY(ToUtc(TRY(MakeTimestamp(days + inward, time)), zone));
+    return CheckedTimestamp(Int128{shifted} - Int128{inward} * kMicrosPerDay);
   }
 
   const std::string_view text_;
