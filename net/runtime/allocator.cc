@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
@@ -18,7 +19,9 @@
 #include "net/runtime/block_cache.h"
 
 #pragma weak mi_collect
+#pragma weak mi_free
 #pragma weak mi_is_in_heap_region
+#pragma weak mi_malloc
 #pragma weak mi_manage_os_memory
 #pragma weak mi_option_set
 
@@ -58,9 +61,29 @@ size_t ResidentBytes() {
   return std::strtoull(second, nullptr, 10) * getpagesize();
 }
 
+std::atomic<Duration> keep_for = kKeepFreedMemory;
+
 void KeepFreedMemoryFor(Duration delay) {
+  keep_for = delay;
   mi_option_set(mi_option_decommit_delay, delay / 1ms);
   mi_option_set(mi_option_segment_decommit_delay, delay / 1ms);
+}
+
+// mimalloc 2.0 has one deadline for all the free pages of a segment, and renews it whenever one of
+// them is taken. Collecting ignores it. So a few gaps are taken here while the delay is zero.
+void ReleaseGapsInSegments() {
+  std::array<void*, 20> blocks{};
+  mi_option_set(mi_option_decommit_delay, 0);
+  mi_collect(/*force=*/false);
+  // Four of each size from 256 KiB, which is too large to share a page, to 4 MiB.
+  for (size_t i = 0; i < blocks.size(); ++i) blocks[i] = mi_malloc(size_t{256} << (10 + i / 4));
+  for (void* block : blocks) mi_free(block);
+  mi_option_set(mi_option_decommit_delay, keep_for.load() / 1ms);
+}
+
+void CollectAll() {
+  EmptyBlockCache();
+  if (HasMimalloc()) mi_collect(/*force=*/true);
 }
 
 std::mutex askers_mutex;
@@ -79,11 +102,23 @@ void TuneAllocator(size_t memory_limit) {
 }
 
 void ReleaseFreedMemory() {
-  EmptyBlockCache();
-  if (HasMimalloc()) mi_collect(/*force=*/true);
+  if (sizes_file >= 0) ReleaseGapsInSegments();
+  CollectAll();
 }
 
-void KeepWithinLimit() { MakeRoomFor(0); }
+void SweepIfDue(Instant now) {
+  if (sizes_file < 0) return;
+  thread_local Instant swept_at = now;
+  if (now < swept_at + kSweepInterval) return;
+  swept_at = now;
+  EmptyBlockCache();
+  ReleaseGapsInSegments();
+}
+
+void KeepWithinLimit() {
+  SweepIfDue(std::chrono::steady_clock::now());
+  MakeRoomFor(0);
+}
 
 void MakeRoomFor(size_t bytes) {
   if (sizes_file < 0) return;
@@ -100,7 +135,7 @@ void MakeRoomFor(size_t bytes) {
     const std::lock_guard lock(askers_mutex);
     for (Job* ask : askers) (*ask)();
   }
-  ReleaseFreedMemory();
+  CollectAll();
 }
 
 RoomRequests::RoomRequests(Job ask) : ask_(std::move(ask)) {

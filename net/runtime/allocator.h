@@ -11,12 +11,16 @@
 namespace colonnade::net {
 
 inline constexpr Duration kKeepFreedMemory = 10s;
+inline constexpr Duration kSweepInterval = 30s;
 
 // Call it once, before the threads that do the work begin.
 void TuneAllocator(size_t memory_limit);
 
 // Gives the calling thread's freed memory back, which mimalloc does not do while a thread sleeps.
 void ReleaseFreedMemory();
+
+// For a thread that never sleeps for long, and would otherwise keep the most that it ever used.
+void SweepIfDue(Instant now);
 
 // For a thread that has just done some work. Now and then it looks at the resident size: near the
 // limit freed memory is kept only briefly, and beyond it not at all.

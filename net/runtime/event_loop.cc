@@ -10,6 +10,7 @@
 #include <list>
 
 #include "base/check.h"
+#include "net/runtime/allocator.h"
 #include "net/runtime/block_cache.h"
 #include "net/runtime/uv_handle.h"
 
@@ -150,6 +151,7 @@ void EventLoop::RunDueTimers() {
     timer_deadlines_.erase(timer);
     timers_.extract(timers_.begin()).mapped()();
   }
+  SweepIfDue(now);
   // Setting the alarm also silences it.
   SetAlarm(timers_.empty() ? kNever : timers_.begin()->first.first);
 }
