@@ -1,4 +1,5 @@
 #include "catalog/catalog.h"
+#include "catalog/column_place.h"
 
 #include <fmt/core.h>
 
@@ -57,8 +58,7 @@ std::optional<size_t> Table::FindColumn(std::string_view column_name) const {
 }
 
 std::optional<size_t> Table::FindColumn(ColumnId column_id) const {
-  const auto found = std::ranges::find(columns, column_id, &Column::id);
-  return found == columns.end() ? std::nullopt : std::optional<size_t>(found - columns.begin());
+  return PlaceOfColumn(columns, column_id);
 }
 
 const Key* Table::primary_key() const {

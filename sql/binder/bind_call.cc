@@ -263,10 +263,13 @@ Result<ExprPtr> Binder::BindAggregate(const ast::Expr& expr, const Scope& scope)
   TRY(CheckNotNested(call, scope, block, subqueries_));
   std::vector<op::AggregateCall>& calls = block.aggregates;
   const bool is_volatile = std::ranges::any_of(call.arguments, &Expr::is_volatile);
-  for (const op::AggregateCall& other : calls) {
+  const uint64_t hash = call.arguments.empty() ? 0 : call.arguments.front()->hash;
+  for (auto [entry, end] = block.aggregate_places.equal_range(hash); entry != end; ++entry) {
+    const op::AggregateCall& other = calls[entry->second];
     if (!is_volatile && SameCall(call, other)) return MakeColumn(other.symbol);
   }
   TRY(CheckCallCount(calls.size()));
+  block.aggregate_places.emplace(hash, calls.size());
   call.symbol = symbols_.Add(call.function->result_type, std::string(expr.text));
   return MakeColumn(calls.emplace_back(std::move(call)).symbol);
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include <map>
 
 #include "sql/parser/ast.h"
 #include "sql/plan/plan.h"
@@ -59,6 +60,7 @@ struct Block {
   Clause clause;
   std::vector<ColumnUse> uses;  // Of this block's columns, by subqueries too, outside aggregates.
   std::vector<op::AggregateCall> aggregates;
+  std::multimap<uint64_t, size_t> aggregate_places;  // By the hash of their first argument.
   std::vector<GroupingCall> groupings;
   ast::List<ast::Window> named_windows;
   std::vector<Operation> windows;

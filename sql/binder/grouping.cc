@@ -95,6 +95,7 @@ Status Binder::Grouping::Apply(const ast::Select& select) {
   op::Project grouping_calls = TRY(PlanGroupingCalls());
   TRY(RewriteLaterClauses());
   aggregate_.calls = std::move(block.aggregates);
+  block.aggregate_places.clear();
   TRY(binder_.subqueries_.Stack(std::move(aggregate_), plan));
   if (!grouping_calls.columns.empty()) plan = MakePlan(std::move(grouping_calls), std::move(plan));
   return Ok();

@@ -11,6 +11,7 @@
 #include "tablet/encoding/prediction.h"
 #include "tablet/encoding/type_codec.h"
 #include "tablet/segment/footer.pb.h"
+#include "catalog/column_place.h"
 
 namespace colonnade::tablet {
 namespace {
@@ -97,10 +98,7 @@ Result<KeyIndexInfo> FromProto(const pb::KeyIndex& proto) {
 }  // namespace
 
 std::optional<size_t> Footer::FindColumn(ColumnId id) const {
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].id == id) return i;
-  }
-  return std::nullopt;
+  return catalog::PlaceOfColumn(columns, id);
 }
 
 size_t Footer::FindRowGroup(uint64_t row) const {

@@ -28,8 +28,12 @@ ExprPtr OnlyWhere(const ExprPtr& filter, ExprPtr expr) {
 }
 
 size_t Inputs::FindOrAdd(ExprPtr expr) {
-  const auto found = std::ranges::find_if(exprs, [&](const ExprPtr& e) { return Same(*e, *expr); });
-  return found != exprs.end() ? found - exprs.begin() : Add(std::move(expr));
+  for (size_t place = places_by_hash.size(); place < exprs.size(); ++place)
+    places_by_hash.emplace(exprs[place]->hash, place);
+  for (auto [entry, end] = places_by_hash.equal_range(expr->hash); entry != end; ++entry) {
+    if (Same(*exprs[entry->second], *expr)) return entry->second;
+  }
+  return Add(std::move(expr));
 }
 
 std::vector<size_t> Inputs::FindOrAdd(const Symbols& symbols) {

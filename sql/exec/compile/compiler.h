@@ -121,6 +121,7 @@ struct Inputs {
   std::vector<Type> types() const;
 
   std::vector<ExprPtr> exprs;
+  std::multimap<uint64_t, size_t> places_by_hash;  // Of the first so many.
 };
 
 }  // namespace colonnade::sql::exec
