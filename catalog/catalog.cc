@@ -1,9 +1,10 @@
 #include "catalog/catalog.h"
-#include "catalog/column_place.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "catalog/column_place.h"
 
 namespace colonnade::catalog {
 namespace {

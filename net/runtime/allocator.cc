@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
@@ -61,24 +60,38 @@ size_t ResidentBytes() {
   return std::strtoull(second, nullptr, 10) * getpagesize();
 }
 
-std::atomic<Duration> keep_for = kKeepFreedMemory;
+std::mutex delay_mutex;  // Guards these two, and mimalloc's delays, which all threads share.
+Duration keep_for = kKeepFreedMemory;
+int sweepers = 0;
+
+void SetDelays() {
+  mi_option_set(mi_option_decommit_delay, sweepers > 0 ? 0 : keep_for / 1ms);
+  mi_option_set(mi_option_segment_decommit_delay, keep_for / 1ms);
+}
 
 void KeepFreedMemoryFor(Duration delay) {
+  const std::lock_guard lock(delay_mutex);
   keep_for = delay;
-  mi_option_set(mi_option_decommit_delay, delay / 1ms);
-  mi_option_set(mi_option_segment_decommit_delay, delay / 1ms);
+  SetDelays();
+}
+
+void AddSweepers(int count) {
+  const std::lock_guard lock(delay_mutex);
+  sweepers += count;
+  SetDelays();
 }
 
 // mimalloc 2.0 has one deadline for all the free pages of a segment, and renews it whenever one of
-// them is taken. Collecting ignores it. So a few gaps are taken here while the delay is zero.
+// them is taken. Collecting ignores it. So a few gaps are taken here while the delay is zero, which
+// releases the segments that they lie in. Those are the ones that the thread draws on first.
 void ReleaseGapsInSegments() {
   std::array<void*, 20> blocks{};
-  mi_option_set(mi_option_decommit_delay, 0);
+  AddSweepers(1);
   mi_collect(/*force=*/false);
   // Four of each size from 256 KiB, which is too large to share a page, to 4 MiB.
   for (size_t i = 0; i < blocks.size(); ++i) blocks[i] = mi_malloc(size_t{256} << (10 + i / 4));
   for (void* block : blocks) mi_free(block);
-  mi_option_set(mi_option_decommit_delay, keep_for.load() / 1ms);
+  AddSweepers(-1);
 }
 
 void CollectAll() {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <utility>
 #include <vector>
-#include <map>
 
 #include "sql/parser/ast.h"
 #include "sql/plan/plan.h"

@@ -6,12 +6,12 @@
 
 #include "base/checksum.h"
 #include "base/types/well_formed.h"
+#include "catalog/column_place.h"
 #include "tablet/encoding/bytes.h"
 #include "tablet/encoding/chunk.h"
 #include "tablet/encoding/prediction.h"
 #include "tablet/encoding/type_codec.h"
 #include "tablet/segment/footer.pb.h"
-#include "catalog/column_place.h"
 
 namespace colonnade::tablet {
 namespace {

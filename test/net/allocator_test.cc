@@ -37,9 +37,9 @@ class PastPeak {
 
 class FreedMemory : public testing::Test {
  protected:
+  static void SetUpTestSuite() { TuneAllocator(size_t{900} << 20); }
   void SetUp() override {
     if (AllocatorName() != "mimalloc") GTEST_SKIP() << "a sanitizer has its own allocator";
-    TuneAllocator(size_t{900} << 20);
   }
 };
 
