@@ -141,6 +141,18 @@ TEST(Drop, RemovesTheLeaderAtItsOwnRequest) {
   }
 }
 
+TEST(Drop, ReplacesAWorkingVoterFirstSoThatAnotherMayFailAtOnce) {
+  for (const size_t dropped : {0, 1, 2}) {
+    Rig rig(3);
+    const size_t spare = rig.Join();
+    ASSERT_EQ(SettledVoters(rig), "n0 n1 n2");
+    Must(Drop(rig, spare, rig[dropped].self()));
+    rig.Stop(dropped);
+    rig.Stop((dropped + 1) % 3);
+    EXPECT_TRUE(rig.Write(spare, "after both")) << dropped;
+  }
+}
+
 TEST(Drop, RefusesToLeaveTheClusterUnableToCommit) {
   Rig lone(1);
   lone.Join(0, "", /*observer=*/true);

@@ -128,6 +128,7 @@ Status Membership::TryDrop(NodeId member) {
 
   const std::string address = seat->member.address;
   const HealthByNode health = Examine();
+  const Seat* recruit = BestRecruit(next, health);
   plan_from_ = runtime_.clock.Now() + 1s;
   if (next.voters == std::vector{member}) {
     if (std::ranges::all_of(next.seats, [&](const Seat& other) {
@@ -135,8 +136,11 @@ Status Membership::TryDrop(NodeId member) {
         })) {
       return Error(sqlstate::kNotInPrerequisiteState, "{} is the only node that can vote", address);
     }
-    const Seat* recruit = BestRecruit(next, health);
     if (recruit == nullptr) return Error(sqlstate::kUnavailable, "no node is fit to vote instead");
+  }
+  // A working voter is replaced before it goes, or the cluster would survive one failure less.
+  if (recruit != nullptr && next.IsVoter(member) && next.voters.size() % 2 != 0 &&
+      (health.at(member) >= Health::kBehind || next.voters.size() == 1)) {
     next.voters.push_back(recruit->id());
     TRY(Take({next, fmt::format("{} becomes a voter", recruit->member.address)}));
     return under_way;
@@ -146,6 +150,7 @@ Status Membership::TryDrop(NodeId member) {
     return Error(sqlstate::kUnavailable, "without {}, too few voters would be answering", address);
   }
   TRY(Take({std::move(next), fmt::format("node {} at {} is dropped", Hex(member), address)}));
+  plan_from_ = Instant::min();
   return under_way;
 }
 
