@@ -314,8 +314,20 @@ Task<> Nemesis::Wipe() {
   if (const std::optional<size_t> victim = TakeVictim()) {
     End(*victim, Crash::kKill);
     cluster_.host(*victim).disk().Wipe();
+    NameLivingMembers(*victim);
   }
   co_return;
+}
+
+// An empty node knows only its flags, so if all that they name are gone, its operator must act.
+void Nemesis::NameLivingMembers(size_t node) {
+  node::NodeOptions& options = cluster_.options(node);
+  std::vector<std::string> others;
+  for (const size_t other : stage_.Machines()) {
+    if (other != node) others.push_back(cluster_.host(other).address());
+  }
+  const std::vector<std::string>& listed = options.join.empty() ? options.peers : options.join;
+  if (std::ranges::find_first_of(listed, others) == listed.end()) options.join = std::move(others);
 }
 
 // One of its journal disks is swapped for an empty one.

@@ -74,6 +74,7 @@ class Nemesis {
   // Gives a new machine its zone and its journal disks.
   void Equip(size_t node);
   size_t NewMachine();
+  void NameLivingMembers(size_t node);
   void Start(size_t node);
   // The node that may lose data now, if any.
   std::optional<size_t> TakeVictim();
