@@ -84,6 +84,20 @@ TEST(Voters, ADeadOneIsReplacedAfterTheSettingAndNotBefore) {
   EXPECT_TRUE(rig.Converges());
 }
 
+TEST(Voters, StayEvenOnlyUntilTheMemberThatTheyWaitForIsDead) {
+  Rig rig(5);
+  const size_t spare = rig.Join();
+  rig.Set("replace_dead_after", "20s");
+  rig.Stop(spare, Crash::kPowerCut);
+  rig.world().RunFor(3s);
+  Must(Drop(rig, 0, rig[4].self()));
+  EXPECT_EQ(SettledVoters(rig), "n0 n1 n2 n3");
+  rig.world().RunFor(20s);
+  EXPECT_EQ(std::ranges::count(rig.Voters(), 'n'), 3);
+  Must(rig.Start(spare));
+  EXPECT_EQ(SettledVoters(rig), "n0 n1 n2 n3 n5");
+}
+
 TEST(Voters, ALeaderThatWakesFromALongPauseEvictsNobody) {
   Rig rig(3);
   rig.Join();
@@ -151,6 +165,17 @@ TEST(Drop, ReplacesAWorkingVoterFirstSoThatAnotherMayFailAtOnce) {
     rig.Stop((dropped + 1) % 3);
     EXPECT_TRUE(rig.Write(spare, "after both")) << dropped;
   }
+}
+
+TEST(Drop, ReplacesAVoterFromTheZoneThatItLeavesShort) {
+  Rig rig(3);
+  for (const char* zone : {"b", "b"}) rig.Join(0, zone);
+  ASSERT_EQ(SettledVoters(rig), "n0 n1 n2 n3 n4");
+  for (const char* zone : {"b", "c"}) rig.Join(0, zone);
+  ASSERT_TRUE(SettledVoters(rig).ends_with("n3 n4 n6")) << rig.Voters();
+  // Either spare's zone has two voters, until this one goes.
+  Must(Drop(rig, 6, rig[4].self()));
+  EXPECT_TRUE(rig.Voters().ends_with("n3 n5 n6")) << rig.Voters();
 }
 
 TEST(Drop, RefusesToLeaveTheClusterUnableToCommit) {

@@ -327,7 +327,9 @@ void Nemesis::NameLivingMembers(size_t node) {
     if (other != node) others.push_back(cluster_.host(other).address());
   }
   const std::vector<std::string>& listed = options.join.empty() ? options.peers : options.join;
-  if (std::ranges::find_first_of(listed, others) == listed.end()) options.join = std::move(others);
+  if (std::ranges::find_first_of(listed, others) != listed.end()) return;
+  options.peers.clear();
+  options.join = std::move(others);
 }
 
 // One of its journal disks is swapped for an empty one.

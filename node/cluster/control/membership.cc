@@ -128,7 +128,9 @@ Status Membership::TryDrop(NodeId member) {
 
   const std::string address = seat->member.address;
   const HealthByNode health = Examine();
-  const Seat* recruit = BestRecruit(next, health);
+  Roster without = next;
+  without.Remove(member);
+  const Seat* recruit = BestRecruit(without, health);
   plan_from_ = runtime_.clock.Now() + 1s;
   if (next.voters == std::vector{member}) {
     if (std::ranges::all_of(next.seats, [&](const Seat& other) {
@@ -145,11 +147,10 @@ Status Membership::TryDrop(NodeId member) {
     TRY(Take({next, fmt::format("{} becomes a voter", recruit->member.address)}));
     return under_way;
   }
-  next.Remove(member);
-  if (!CanCommit(next, health)) {
+  if (!CanCommit(without, health)) {
     return Error(sqlstate::kUnavailable, "without {}, too few voters would be answering", address);
   }
-  TRY(Take({std::move(next), fmt::format("node {} at {} is dropped", Hex(member), address)}));
+  TRY(Take({std::move(without), fmt::format("node {} at {} is dropped", Hex(member), address)}));
   plan_from_ = Instant::min();
   return under_way;
 }

@@ -15,9 +15,12 @@ size_t VotersIn(const Roster& roster, const std::string& zone) {
   });
 }
 
+bool IsSpare(const Roster& roster, const Seat& seat) {
+  return !roster.IsVoter(seat.id()) && !seat.member.observer;
+}
+
 bool IsRecruit(const Roster& roster, const HealthByNode& health, const Seat& seat) {
-  return !roster.IsVoter(seat.id()) && !seat.member.observer &&
-         health.at(seat.id()) == Health::kCurrent;
+  return IsSpare(roster, seat) && health.at(seat.id()) == Health::kCurrent;
 }
 
 size_t WantedVoters(const Roster& roster) {
@@ -53,7 +56,11 @@ bool ShouldDemote(const Roster& roster, const HealthByNode& health, const Seat& 
   const size_t voters = roster.voters.size();
   if (voters > WantedVoters(roster)) return true;
   if (voters % 2 != 0) return false;
-  return worst.member.observer || (voters > 2 && health.at(worst.id()) == Health::kDead);
+  const bool is_one_coming = std::ranges::any_of(roster.seats, [&](const Seat& seat) {
+    return IsSpare(roster, seat) && health.at(seat.id()) != Health::kDead;
+  });
+  return worst.member.observer ||
+         (voters > 2 && (!is_one_coming || health.at(worst.id()) == Health::kDead));
 }
 
 }  // namespace
