@@ -44,7 +44,7 @@ Status LogFiles::Perform(const Cut& cut, Head& head) {
 Result<Segment> LogFiles::CreateSegment(uint64_t number, uint64_t bytes) {
   const std::string path = PathOf(SegmentName(number));
   // A reservation that fails takes all the space that there is for a moment, from everyone.
-  if (TRY(disk_.FreeBytes()) < bytes) {
+  if (TRY(disk_.FreeBytes(directory_)) < bytes) {
     return Error(sqlstate::kDiskFull, "could not create \"{}\": the disk is full", path);
   }
   Segment segment{number, TRY(disk_.CreateMapped(path, bytes))};

@@ -67,7 +67,8 @@ class Disk {
   virtual Status SyncDirectory(const std::string& path) = 0;
   // The names in a directory, sorted.
   virtual Result<std::vector<std::string>> List(const std::string& path) = 0;
-  virtual Result<uint64_t> FreeBytes() = 0;
+  // The room for files in a directory, which may be on another file system than its parent.
+  virtual Result<uint64_t> FreeBytes(const std::string& path) = 0;
 };
 
 Result<Buffer> ReadWholeFile(Disk& disk, const std::string& path);

@@ -260,9 +260,10 @@ class PosixDisk final : public Disk {
     return names;
   }
 
-  Result<uint64_t> FreeBytes() override {
+  Result<uint64_t> FreeBytes(const std::string& path) override {
     struct statvfs facts{};
-    if (fstatvfs(*root_, &facts) != 0) return SystemError("examine", ".");
+    const Descriptor directory = TRY(OpenAt(*root_, path, O_RDONLY | O_DIRECTORY));
+    if (fstatvfs(*directory, &facts) != 0) return SystemError("examine", path);
     return uint64_t{facts.f_bavail} * facts.f_frsize;
   }
 

@@ -78,7 +78,9 @@ class MountedDisk final : public Disk {
   Status Remove(const std::string& path) override { return On(path, &Disk::Remove); }
   Status MakeDirectory(const std::string& path) override { return On(path, &Disk::MakeDirectory); }
   Status SyncDirectory(const std::string& path) override { return On(path, &Disk::SyncDirectory); }
-  Result<uint64_t> FreeBytes() override { return data_->FreeBytes(); }
+  Result<uint64_t> FreeBytes(const std::string& path) override {
+    return On(path, &Disk::FreeBytes);
+  }
 
   Result<std::vector<std::string>> List(const std::string& path) override {
     std::vector<std::string> names = TRY(On(path, &Disk::List));

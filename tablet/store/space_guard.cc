@@ -19,7 +19,7 @@ constexpr Duration kBrokenFor = 5min;
 }  // namespace
 
 SpaceGuard::SpaceGuard(Runtime runtime) : runtime_(runtime) {
-  Note(runtime.disk.FreeBytes());
+  Note(runtime.disk.FreeBytes("."));
   tasks_.Spawn(Watch());
 }
 
@@ -33,7 +33,7 @@ Task<> SpaceGuard::Watch() {
   while (true) {
     co_await Sleep(runtime_.clock, 1s);
     Note(co_await Offload(runtime_.executor, Pool::kDisk,
-                          [this] { return runtime_.disk.FreeBytes(); }));
+                          [this] { return runtime_.disk.FreeBytes("."); }));
   }
 }
 

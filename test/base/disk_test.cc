@@ -69,7 +69,7 @@ TEST_P(EitherDisk, ListsOneDirectoryInOrder) {
   for (const char* path : {"z", "d/b", "d/a", "c"}) Must(ReplaceFile(*disk_, path, ""));
   EXPECT_THAT(Must(disk_->List(".")), ElementsAre("c", "d", "z"));
   EXPECT_THAT(Must(disk_->List("d")), ElementsAre("a", "b"));
-  EXPECT_GT(Must(disk_->FreeBytes()), 0);
+  EXPECT_GT(Must(disk_->FreeBytes("d")), 0);
 }
 
 TEST_P(EitherDisk, ErrorsNameWhatIsMissing) {

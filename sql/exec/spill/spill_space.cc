@@ -29,7 +29,7 @@ Result<std::unique_ptr<File>> SpillSpace::NewFile() {
 }
 
 Status SpillSpace::Take(uint64_t bytes) {
-  const uint64_t free_bytes = TRY(disk_.FreeBytes());
+  const uint64_t free_bytes = TRY(disk_.FreeBytes("."));
   if (free_bytes < bytes + std::min(kReserveBytes, free_bytes / 4 + used_ / 4)) {
     return Error(sqlstate::kDiskFull, "the data does not fit in memory, and the disk is too full")
         .WithHint("free some space, or raise --memory-limit");

@@ -226,7 +226,9 @@ Result<std::vector<std::string>> SimDisk::List(const std::string& path) {
   return found;
 }
 
-Result<uint64_t> SimDisk::FreeBytes() { return capacity_ - std::min(capacity_, UsedBytes()); }
+Result<uint64_t> SimDisk::FreeBytes(const std::string& /*path*/) {
+  return capacity_ - std::min(capacity_, UsedBytes());
+}
 
 void SimDisk::EndProcess() {
   locks_.clear();

@@ -30,7 +30,7 @@ class SimDisk final : public Disk {
   Status MakeDirectory(const std::string& path) override;
   Status SyncDirectory(const std::string& path) override;
   Result<std::vector<std::string>> List(const std::string& path) override;
-  Result<uint64_t> FreeBytes() override;
+  Result<uint64_t> FreeBytes(const std::string& path) override;
 
   // The end of a process, after which its open files must not be used. The first keeps the cache.
   void EndProcess();
