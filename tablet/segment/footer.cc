@@ -177,7 +177,12 @@ Result<Footer> ParseFooter(std::string_view bytes, uint64_t data_bytes) {
   pb::Footer proto;
   if (!proto.ParseFromArray(bytes.data(), message_size)) return Malformed();
   Footer footer;
-  for (const pb::Column& column : proto.columns()) footer.columns.push_back(TRY(FromProto(column)));
+  std::vector<ColumnId> ids;
+  for (const pb::Column& column : proto.columns()) {
+    ids.push_back(footer.columns.emplace_back(TRY(FromProto(column))).id);
+  }
+  std::ranges::sort(ids);
+  if (std::ranges::adjacent_find(ids) != ids.end()) return Malformed();
   for (const pb::RowGroup& stored : proto.row_groups()) {
     RowGroupInfo group = {.rows = stored.rows()};
     if (group.rows == 0 || group.rows > kMaxChunkRows ||

@@ -79,6 +79,14 @@ TEST_F(SegmentTest, AWrongFooterWithARightChecksumIsHarmless) {
   EXPECT_GT(refused, 50);
 }
 
+TEST(Footer, AColumnListedTwiceIsRefused) {
+  Footer footer = {.columns = {{.id = ColumnId{1}, .type = Type(TypeId::kText)},
+                               {.id = ColumnId{2}, .type = Type(TypeId::kText)}}};
+  EXPECT_TRUE(ParseFooter(SerializeFooter(footer), 0).ok());
+  footer.columns.push_back(footer.columns[0]);
+  EXPECT_EQ(CodeOf(ParseFooter(SerializeFooter(footer), 0)), "XX001");
+}
+
 TEST(Footer, ABoundWithMalformedInsidesIsLeftOut) {
   const auto is_kept = [](Type type, std::string_view bound) {
     Footer footer = {.columns = {{.type = type}}};
