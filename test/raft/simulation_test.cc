@@ -3,15 +3,12 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
+#include "test/support/environment.h"
 
 namespace colonnade::raft {
 namespace {
 
-uint64_t FromEnvironment(const char* name, uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr && *text != '\0' ? std::strtoull(text, nullptr, 10) : otherwise;
-}
+using test::FromEnvironment;
 
 // `make sim-raft SEEDS=100000 FIRST_SEED=1` runs more, or one again.
 TEST(RaftSimulation, KeepsItsPromisesAndRecovers) {

@@ -5,14 +5,12 @@
 
 #include "test/sim/campaign.h"
 #include "test/sim/trial.h"
+#include "test/support/environment.h"
 
 namespace colonnade::sim {
 namespace {
 
-uint64_t FromEnvironment(const char* name, uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text == nullptr || *text == '\0' ? otherwise : std::stoull(text);
-}
+using test::FromEnvironment;
 
 TEST(Simulation, KeepsThePromises) {
   const CampaignResult result = sim::Run({.seeds = 50});

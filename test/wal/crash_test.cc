@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <string>
 #include <vector>
 
+#include "test/support/environment.h"
 #include "test/support/results.h"
 #include "test/support/sim/world.h"
 #include "wal/log.h"
@@ -150,8 +150,7 @@ class CrashTrial {
 };
 
 TEST(LogCrash, RecoversAStateThatItHadSinceTheLastSync) {
-  const char* asked = std::getenv("SEEDS");
-  const uint64_t seeds = asked == nullptr ? 300 : std::strtoull(asked, nullptr, 10);
+  const uint64_t seeds = test::FromEnvironment("SEEDS", 300);
   for (uint64_t seed = 1; seed <= seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     CrashTrial(seed).Run();
