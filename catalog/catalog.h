@@ -56,6 +56,7 @@ struct Dropped {
   ObjectId named{};  // The object that the DROP named. Those that went with it return with it.
   std::shared_ptr<const View> view;
   std::optional<Sequence> sequence;
+  uint32_t reads_checksum = 0;  // A view's, of the names and columns of the relations that it read.
 };
 
 // A member of the cluster. Whether it votes is Raft's business.

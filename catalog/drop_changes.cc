@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/checksum.h"
+#include "base/types/type_name.h"
 #include "catalog/changes.h"
 #include "catalog/history.h"
 
@@ -49,9 +51,33 @@ Result<std::vector<Object>> WithDependants(const Catalog& catalog, const Object&
   return doomed;
 }
 
-void SetAside(Catalog& catalog, const Object& object, ObjectId named) {
+// Of all that gives a view's text its meaning. Images keep it, so every release must agree on it.
+uint32_t ChecksumOfReads(const Catalog& catalog, const View& view) {
+  uint32_t checksum = 0;
+  const auto add = [&](const std::string& word) { checksum = Crc32c(word + '\0', checksum); };
+  for (const ObjectId id : view.reads) {
+    const Object& relation = catalog.objects.at(id);
+    if (const Object* schema = catalog.objects.Find(relation.parent)) add(schema->name);
+    add(relation.name);
+    if (const auto* inner = catalog.views.Find(id)) {
+      std::ranges::for_each((*inner)->column_names, add);
+    } else if (const Table* table = catalog.FindTable(id)) {
+      for (const Column& column : table->columns) {
+        add(column.name);
+        add(std::to_string(OidOf(column.type)));
+      }
+    }
+  }
+  return checksum;
+}
+
+// `before` still has all that the same DROP takes.
+void SetAside(Catalog& catalog, const Catalog& before, const Object& object, ObjectId named) {
   Dropped dropped{.object = object, .at = catalog.version, .named = named};
-  if (const auto* view = catalog.views.Find(object.id)) dropped.view = *view;
+  if (const auto* view = catalog.views.Find(object.id)) {
+    dropped.view = *view;
+    dropped.reads_checksum = ChecksumOfReads(before, **view);
+  }
   if (const Sequence* sequence = catalog.sequences.Find(object.id)) dropped.sequence = *sequence;
   if (catalog.tables.contains(object.id)) EndDefinition(catalog, object.id, Transition::kDropped);
   catalog.views.Erase(object.id);
@@ -105,8 +131,26 @@ void Purge(Catalog& catalog, ObjectId id) {
   for (const ObjectId gone : purged) ForgetObject(catalog, gone);
 }
 
-bool CanRead(const Catalog& catalog, const View& view) {
-  return std::ranges::all_of(view.reads, [&](ObjectId id) { return catalog.objects.contains(id); });
+// Its text could not follow what happened while it was gone.
+bool MeansTheSame(const Catalog& catalog, const Dropped& view) {
+  const auto exists = [&](ObjectId id) { return catalog.objects.contains(id); };
+  return std::ranges::all_of(view.view->reads, exists) &&
+         ChecksumOfReads(catalog, *view.view) == view.reads_checksum;
+}
+
+// Without its owner, if that column has gone, has moved, or has another sequence for its identity.
+Sequence RevivedSequence(const Catalog& catalog, const Dropped& dropped) {
+  Sequence sequence = *dropped.sequence;
+  const Table* table = catalog.FindTable(sequence.owner_table);
+  const std::optional<size_t> column =
+      table == nullptr ? std::nullopt : table->FindColumn(sequence.owner_column);
+  const bool went_with_it = dropped.named != dropped.object.id;
+  if (!column || table->schema != dropped.object.parent ||
+      (table->columns[*column].identity != Identity::kNone && !went_with_it)) {
+    sequence.owner_table = {};
+    sequence.owner_column = {};
+  }
+  return sequence;
 }
 
 Status Revive(Catalog& catalog, const Dropped& dropped) {
@@ -114,7 +158,7 @@ Status Revive(Catalog& catalog, const Dropped& dropped) {
   catalog.dropped.Erase(object.id);
   TRY(AddObject(catalog, object));
   if (dropped.view != nullptr) catalog.views.Set(object.id, dropped.view);
-  if (dropped.sequence) catalog.sequences.Set(object.id, *dropped.sequence);
+  if (dropped.sequence) catalog.sequences.Set(object.id, RevivedSequence(catalog, dropped));
   if (const std::vector<const PastTable*> past = PastOf(catalog, object.id); !past.empty()) {
     Table table = *past.back()->table;
     if (table.staged_for != ObjectId{} && !catalog.tables.contains(table.staged_for)) {
@@ -128,20 +172,23 @@ Status Revive(Catalog& catalog, const Dropped& dropped) {
   return Ok();
 }
 
-// A view names what it reads, so it stays dropped if any of that is gone or has a new name.
-Status ReviveViews(Catalog& catalog, std::vector<Dropped> views, ObjectId renamed) {
+// Each after those that it reads. One that cannot come back stays dropped, now on its own.
+Status ReviveViews(Catalog& catalog, std::vector<Dropped> views) {
   for (size_t waiting = 0; waiting != views.size();) {
     waiting = views.size();
     for (const Dropped& dropped : std::exchange(views, {})) {
       const Object& object = dropped.object;
-      if (CanRead(catalog, *dropped.view) &&
-          std::ranges::count(dropped.view->reads, renamed) == 0 &&
-          catalog.objects.contains(object.parent) && !catalog.Find(object.parent, object.name)) {
+      if (MeansTheSame(catalog, dropped) && catalog.objects.contains(object.parent) &&
+          !catalog.Find(object.parent, object.name)) {
         TRY(Revive(catalog, dropped));
       } else {
         views.push_back(dropped);
       }
     }
+  }
+  for (Dropped& left : views) {
+    left.named = left.object.id;
+    catalog.dropped.Set(left.named, left);
   }
   return Ok();
 }
@@ -181,7 +228,8 @@ Status Make(Catalog& catalog, const pb::DropObject& change) {
   const Object named = *found;
   const bool cascade = change.cascade() || named.kind == ObjectKind::kDatabase;
   const std::vector<Object> doomed = TRY(WithDependants(catalog, named, cascade));
-  for (const Object& object : doomed) SetAside(catalog, object, id);
+  const Catalog before = catalog;
+  for (const Object& object : doomed) SetAside(catalog, before, object, id);
   NoteTime(catalog);
 
   // A column group misses every later write, so it cannot come back alone.
@@ -205,10 +253,9 @@ Status Make(Catalog& catalog, const pb::Undrop& change) {
                  found->object.name, named == nullptr ? "another object" : named->name)
         .WithHint("undrop that instead");
   }
-  const bool renames = !change.name().empty() && change.name() != found->object.name;
   std::vector<Dropped> views;
   for (Dropped& dropped : DroppedWith(catalog, *found)) {
-    if (dropped.object.id == id && renames) dropped.object.name = change.name();
+    if (dropped.object.id == id && !change.name().empty()) dropped.object.name = change.name();
     if (dropped.view != nullptr) {
       views.push_back(std::move(dropped));
       continue;
@@ -220,10 +267,11 @@ Status Make(Catalog& catalog, const pb::Undrop& change) {
     }
     TRY(Revive(catalog, dropped));
   }
-  TRY(ReviveViews(catalog, std::move(views), renames ? id : ObjectId{}));
+  TRY(ReviveViews(catalog, std::move(views)));
   if (catalog.objects.contains(id)) return Ok();
   return Error(sqlstate::kNotInPrerequisiteState,
-               "the view's name is taken, or a relation that it reads is gone");
+               "the view's name is taken, or a relation that it reads has gone or changed")
+      .WithHint(fmt::format("its query was: {}", catalog.dropped.at(id).view->sql));
 }
 
 Status ForgetHistory(Catalog& catalog, Version horizon) {

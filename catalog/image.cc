@@ -70,6 +70,7 @@ void Save(const Dropped& dropped, Record::Object& record) {
   Save(dropped.object, dropped.view.get(), dropped.sequence ? &*dropped.sequence : nullptr, record);
   record.set_dropped_at(dropped.at);
   record.set_dropped_with(Raw(dropped.named));
+  record.set_reads_checksum(dropped.reads_checksum);
 }
 
 void Load(Catalog& catalog, const Record::Object& record) {
@@ -78,7 +79,8 @@ void Load(Catalog& catalog, const Record::Object& record) {
                             record.name(), record.tag(), record.comment(), record.memory_limit(),
                             record.max_queries()},
                  .at = record.dropped_at(),
-                 .named = ObjectId{record.dropped_with()}};
+                 .named = ObjectId{record.dropped_with()},
+                 .reads_checksum = record.reads_checksum()};
   if (record.has_view()) loaded.view = std::make_shared<View>(FromProto(record.view()));
   if (record.has_sequence()) loaded.sequence = FromProto(record.sequence());
   if (loaded.at != 0) return catalog.dropped.Set(id, std::move(loaded));

@@ -48,6 +48,7 @@ Status NeedList::Add(const Statement& statement) {
   });
   for (const auto& change : statement.changes) {
     if (!views_follow || change->create_view().id() == 0) TRY(Add(*change));
+    if (change->has_undrop()) break;  // The rest mend what it brought back, whoever owns that.
   }
   for (const Statement& step : statement.steps) TRY(Add(step));
   return Ok();

@@ -51,11 +51,17 @@ Result<BoundQuery> Binder::BindTable(const ast::FromItem& item, const Scope& out
   BoundQuery bound =
       item.as_of == nullptr ? ScanTable(table, 0, range) : TRY(ReadPast(item, table, range));
   if (item.sample != nullptr) TRY(BindSample(*item.sample, outer, bound.plan));
-  if (relation.partition != nullptr) {
-    op::Filter inside{InPartition(table, *relation.partition, bound.symbols())};
-    bound.plan = MakePlan(std::move(inside), std::move(bound.plan));
-  }
+  KeepNamedRows(item.table, relation, bound);
   return bound;
+}
+
+void Binder::KeepNamedRows(const ast::QualifiedName& name, const Relation& relation,
+                           BoundQuery& rows) {
+  ExprPtr is_named;
+  if (relation.partition != nullptr)
+    is_named = InPartition(*relation.table, *relation.partition, rows.symbols());
+  if (LeavesOutAllRows(name, relation)) is_named = MakeConstant(Value::Boolean(false));
+  if (is_named != nullptr) rows.plan = MakePlan(op::Filter{is_named}, std::move(rows.plan));
 }
 
 Result<BoundQuery> Binder::ReadView(const Relation& relation) {

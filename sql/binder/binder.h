@@ -175,6 +175,9 @@ class Binder {
   Result<BoundQuery> ReadBuiltIn(const pg_catalog::Relation& relation, Range& range);
   Result<BoundQuery> ReadPast(const ast::FromItem& item, const catalog::Table& table, Range& range);
   BoundQuery ScanTable(const catalog::Table& table, Version as_of, Range& range);
+  // Of all the table's rows, those of the partition that is named, or none after ONLY.
+  static void KeepNamedRows(const ast::QualifiedName& name, const Relation& relation,
+                            BoundQuery& rows);
   BoundQuery ScanSystemTable(std::string name, const std::vector<ResultColumn>& columns);
   Status BindSample(const ast::TableSample& sample, const Scope& outer, Plan& plan);
 

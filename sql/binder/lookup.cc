@@ -138,6 +138,12 @@ Result<Relation> GetRelation(const ast::QualifiedName& name, const BindContext& 
   return NoSuchRelation(name, *TRY(CurrentDatabase(context)), context);
 }
 
+bool LeavesOutAllRows(const ast::QualifiedName& name, const Relation& relation) {
+  return name.only && relation.table != nullptr && relation.partition == nullptr &&
+         relation.table->partitioning.method != catalog::PartitionMethod::kNone &&
+         relation.table->staged_for == ObjectId{};
+}
+
 Result<Relation> GetTableOrPartition(const ast::QualifiedName& name, const BindContext& context) {
   const Relation relation = TRY(GetRelation(name, context));
   if (relation.table != nullptr) return relation;

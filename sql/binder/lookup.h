@@ -28,6 +28,9 @@ struct Relation {
   const catalog::Sequence* sequence = nullptr;
 };
 
+// Whether the name says ONLY of a table that has all its rows in partitions.
+bool LeavesOutAllRows(const ast::QualifiedName& name, const Relation& relation);
+
 Result<const catalog::Object*> CurrentDatabase(const BindContext& context);
 Result<const catalog::Object*> GetSchema(std::string_view name, const BindContext& context);
 // Where a name is looked for: in its own schema, or along the search path. They need not exist.

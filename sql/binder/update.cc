@@ -12,10 +12,7 @@ using Kind = ast::Expr::Kind;
 Result<BoundQuery> Binder::Writing::BindUpdateOrDelete() const {
   std::vector<Range> ranges = {TargetRange()};
   BoundQuery target = binder_.ScanTable(table_, 0, ranges[0]);
-  if (target_.partition != nullptr) {
-    op::Filter inside{InPartition(table_, *target_.partition, target.symbols())};
-    target.plan = MakePlan(std::move(inside), std::move(target.plan));
-  }
+  KeepNamedRows(written_.table, target_, target);
   ranges[0].columns = std::move(target.columns);
   if (!written_.from.empty()) {
     Block block{.clause = {"FROM"}};

@@ -30,6 +30,7 @@ struct QualifiedName {
   std::string_view schema;
   std::string_view name;
   uint32_t position = 0;
+  bool only = false;  // Written with ONLY, which leaves out a table's partitions.
 };
 
 struct TypeName {

@@ -36,7 +36,6 @@ class DefinitionParser : public Parser {
   bool IfNotExists();
   ast::ObjectType ObjectType(std::string_view verb);
   ast::QualifiedName ObjectName(ast::ObjectType type);
-  ast::QualifiedName TableName();
   ast::ColumnName ColumnName();
   ast::CreateDatabase CreateDatabase();
   ast::CreateSchema CreateSchema();

@@ -110,14 +110,6 @@ ast::QualifiedName DefinitionParser::ObjectName(ast::ObjectType type) {
   return {.name = name.text, .position = name.position};
 }
 
-// No table inherits from another, and its partitions always follow it, so ONLY says nothing.
-ast::QualifiedName DefinitionParser::TableName() {
-  Accept("only");
-  const ast::QualifiedName name = QualifiedName();
-  Accept("*");
-  return name;
-}
-
 ast::ColumnName DefinitionParser::ColumnName() {
   ast::ColumnName name{.table = {.position = position()}, .column = ExpectName()};
   do {

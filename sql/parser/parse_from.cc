@@ -63,9 +63,7 @@ const ast::FromItem* Parser::FromPrimary() {
     item.with_ordinality = Accept("with", "ordinality");
     item.depth = DepthOf(item.functions);
   } else {
-    const bool only = Accept("only");
-    item.table = QualifiedName();
-    if (!only) Accept("*");
+    item.table = TableName();
     OptionalAsOf(item);
   }
   if (lateral && item.kind != FromKind::kSubquery && item.kind != FromKind::kFunctions)

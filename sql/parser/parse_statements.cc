@@ -135,12 +135,7 @@ ast::Maintain StatementParser::Maintain() {
 ast::LockTables StatementParser::LockTables() {
   Accept("table");
   ast::LockTables lock{.excludes_writers = true};
-  lock.tables = CommaList([this] {
-    const bool only = Accept("only");
-    const ast::QualifiedName table = QualifiedName();
-    if (!only) Accept("*");
-    return table;
-  });
+  lock.tables = CommaList([this] { return TableName(); });
   if (Accept("in")) {
     lock.only_reads = Accept("access", "share");
     if (lock.only_reads || Accept("row", "share") || Accept("row", "exclusive")) {

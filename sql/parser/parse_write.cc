@@ -71,9 +71,7 @@ const ast::OnConflict* Parser::OnConflict() {
 }
 
 void Parser::Target(ast::Write& write) {
-  const bool only = Accept("only");
-  write.table = QualifiedName();
-  if (!only) Accept("*");
+  write.table = TableName();
   if (Accept("as") || (IsName(token()) && !At("set"))) write.alias = ExpectName();
 }
 

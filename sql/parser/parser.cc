@@ -108,6 +108,14 @@ ast::QualifiedName Parser::QualifiedName() {
   return name;
 }
 
+ast::QualifiedName Parser::TableName() {
+  const bool only = Accept("only");
+  ast::QualifiedName name = QualifiedName();
+  name.only = only;
+  if (!only) Accept("*");
+  return name;
+}
+
 ast::Name Parser::SettingName() {
   const uint32_t at = position();
   if (Accept("time", "zone")) return {"timezone", at};

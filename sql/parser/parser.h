@@ -21,6 +21,7 @@ class Parser : public TokenCursor {
   const ast::Expr* Expression();
   const ast::Query* Query();
   ast::QualifiedName QualifiedName();
+  ast::QualifiedName TableName();  // `ONLY name`, `name *` or `name`.
 
  protected:
   using Expr = ast::Expr;

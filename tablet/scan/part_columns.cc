@@ -100,6 +100,23 @@ bool StoresColumn(const OpenPart& part, ColumnId column) {
   return std::ranges::find(part.rows->column_ids, column) != part.rows->column_ids.end();
 }
 
+Status CheckStoredTypes(const OpenPart& part, const catalog::Table& table) {
+  const auto check = [&](ColumnId id, Type stored) -> Status {
+    const bool is_read = id >= catalog::kFirstHiddenColumn || table.FindColumn(id);
+    if (!is_read || stored.physical() == ColumnOf(table, id).type.physical()) return Ok();
+    return Error(sqlstate::kDataCorrupted, "a part of \"{}\" has a column of the wrong type",
+                 table.name);
+  };
+  if (part.segment != nullptr) {
+    for (const ColumnInfo& column : part.segment->footer().columns)
+      TRY(check(column.id, column.type));
+    return Ok();
+  }
+  for (size_t i = 0; i < part.rows->column_ids.size(); ++i)
+    TRY(check(part.rows->column_ids[i], part.rows->batch.columns[i].type()));
+  return Ok();
+}
+
 Vector ImpliedColumn(const OpenPart& part, const ScanColumn& column, uint64_t first_row,
                      size_t rows) {
   const std::optional<uint64_t> first = FirstNumber(part, column.id);

@@ -37,6 +37,8 @@ uint64_t CountRows(const OpenPart& part);
 uint64_t CountVisibleRows(const OpenPart& part);
 
 bool StoresColumn(const OpenPart& part, ColumnId column);
+// Scans take it for granted that the part stores values as the table's types do.
+Status CheckStoredTypes(const OpenPart& part, const catalog::Table& table);
 
 // Some rows of a column that the part does not store.
 Vector ImpliedColumn(const OpenPart& part, const ScanColumn& column, uint64_t first_row,

@@ -8,7 +8,9 @@
 
 #include "base/checksum.h"
 #include "node/cli/inspect.h"
+#include "node/cluster/backup/manifest.h"
 #include "test/cluster/cluster_fixture.h"
+#include "test/cluster/dump.h"
 
 namespace colonnade::node {
 namespace {
@@ -45,6 +47,8 @@ constexpr const char* kShop[] = {
     "CREATE TABLE sealed (a int) DISTRIBUTED REPLICATED; INSERT INTO sealed VALUES (3), (1), (2)",
     "ALTER TABLE sealed SET READ ONLY",
     "CREATE VIEW early AS SELECT 1::bigint AS n; CREATE VIEW late AS SELECT id FROM shop.orders",
+    "CREATE VIEW spelt AS SELECT main.public.sealed.a AS b, main.public.sealed.* FROM "
+    "main.public.sealed",
     "CREATE OR REPLACE VIEW early AS SELECT max(id) AS n FROM late",
     "ALTER VIEW late OWNER TO ann; GRANT SELECT ON late TO PUBLIC; COMMENT ON VIEW late IS 'v'",
     "ALTER TABLE shop.lines OWNER TO ann; GRANT SELECT ON shop.orders TO clerks",
@@ -58,35 +62,6 @@ constexpr const char* kShop[] = {
     "CREATE TABLE dropped (a int); INSERT INTO dropped VALUES (1)",
     "DROP TABLE dropped",
 };
-
-RequestOptions In(std::string database) { return {.database = std::move(database)}; }
-
-// All that SQL can tell of a database, but for its name and ids.
-std::string Dump(sim::Cluster& cluster, size_t node, const std::string& database) {
-  const auto ask = [&](const std::string& sql) {
-    return Must(cluster.Sql(node, sql, In(database)));
-  };
-  std::string dump;
-  const sim::Answer relations =
-      ask("SELECT nspname || '.' || relname, pg_get_userbyid(relowner), obj_description(c.oid), "
-          "(SELECT string_agg(a, ' ' ORDER BY a) FROM unnest(relacl) a) FROM pg_class c "
-          "JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN ('r', 'p', 'v', 'S') "
-          "AND nspname IN ('public', 'shop') ORDER BY 1");
-  for (const std::vector<std::string>& relation : relations.rows) {
-    dump += ask("SHOW CREATE TABLE " + relation[0]).Text() + "\n";
-    dump += ask("SELECT count(*), md5(string_agg(r::text, ',' ORDER BY r::text)) FROM " +
-                relation[0] + " r")
-                .Text() +
-            "\n";
-  }
-  for (const char* sql : {"SELECT nspname, pg_get_userbyid(nspowner), nspacl, obj_description(oid) "
-                          "FROM pg_namespace ORDER BY 1",
-                          "SELECT datacl FROM pg_database WHERE datname = current_database()",
-                          "SELECT defaclobjtype, defaclacl FROM pg_default_acl ORDER BY 1"}) {
-    dump += ask(sql).Text() + "\n";
-  }
-  return dump + relations.Text();
-}
 
 std::vector<std::string> BackupFiles(sim::SimDisk& disk, std::string_view suffix = "") {
   std::vector<std::string> paths;
@@ -382,6 +357,30 @@ TEST_F(BackupTest, DamageToAnyFileIsRefusedAndTheNextBackupMendsIt) {
       EXPECT_EQ(faults(), 0);
     }
   }
+  EXPECT_EQ(RestoredTotals(), TotalsOf(kBulk));
+}
+
+TEST_F(BackupTest, AWrongManifestWithARightChecksumIsRefused) {
+  Fill();
+  Run("CREATE TABLE few AS SELECT 'x' AS note, 1 AS n");
+  Run(kBackUp);
+  const backup::Manifest sound = Must(backup::DecodeManifest(disk().Files()["backups/b/manifest"]));
+  const auto restore = [&](const backup::Manifest& wrong) {
+    Must(ReplaceFile(disk(), "backups/b/manifest", backup::EncodeManifest(wrong)));
+    return CodeOf(cluster.Sql(0, kRestoreCopy));
+  };
+  for (const auto& [id, saved] : sound.catalog.tables) {
+    const auto retyped = std::make_shared<catalog::Table>(*saved);
+    std::swap(retyped->columns[0].type, retyped->columns[1].type);
+    backup::Manifest wrong = sound;
+    wrong.catalog.SetTable(retyped);
+    EXPECT_EQ(restore(wrong), "XX001") << saved->name;
+  }
+  backup::Manifest wrong = sound;
+  wrong.catalog.access.default_grants.Set(
+      {catalog::kFirstAdministrator, ObjectId{999}, catalog::Securable::kTable}, {});
+  EXPECT_EQ(restore(wrong), "XX001");
+  Run(kBackUp);
   EXPECT_EQ(RestoredTotals(), TotalsOf(kBulk));
 }
 

@@ -67,6 +67,9 @@ SELECT _version, count(*) FROM changed GROUP BY 1 ORDER BY 1
 -- History.
 BEGIN; UNDROP TABLE dropped; SELECT 1 / (count(*) FILTER (WHERE note = 'still here')) FROM dropped; ROLLBACK
 
+-- History.
+BEGIN; UNDROP TABLE dropped; SELECT count(*) FROM dropped_too; ROLLBACK
+
 -- Writes, through what the definitions say. A sequence may skip values after a restart.
 INSERT INTO shop.orders (customer) VALUES (7) RETURNING id > 20, ticket > 195 AND ticket % 5 = 0, state
 

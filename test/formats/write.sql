@@ -107,9 +107,10 @@ CREATE TABLE dropped WITH (tablets = 1) AS SELECT 'still here' AS note
 
 DROP TABLE dropped
 
-UNDROP TABLE dropped
+UNDROP TABLE dropped;
+CREATE VIEW dropped_too AS SELECT note FROM dropped, every_type
 
-DROP TABLE dropped
+DROP TABLE dropped CASCADE
 
 CREATE DATABASE other
 

@@ -96,6 +96,21 @@ bool IsWhole(const Catalog& catalog, const Object& object) {
                              [&](TabletId id) { return catalog.tablets.contains(id); });
 }
 
+bool DescribesOnlyItsObjects(const Catalog& catalog) {
+  const auto is_object = [&](const auto& entry) { return catalog.objects.contains(entry.first); };
+  const auto is_in_object = [&](const auto& entry) {
+    return catalog.objects.contains(std::get<ObjectId>(entry.first));
+  };
+  const auto all = [](const auto& map, const auto& holds) {
+    for (const auto& entry : map) {
+      if (!holds(entry)) return false;
+    }
+    return true;
+  };
+  return all(catalog.tables, is_object) && all(catalog.views, is_object) &&
+         all(catalog.sequences, is_object) && all(catalog.access.default_grants, is_in_object);
+}
+
 Error NewerBackup() {
   return Error(sqlstate::kFeatureNotSupported, "the backup was written by a newer release")
       .WithHint("run the release that wrote it, or a later one");
@@ -172,7 +187,7 @@ Result<Manifest> DecodeManifest(std::string_view bytes) {
   if (catalog.feature_level > kFeatureLevel) return NewerBackup();
   bool is_whole = manifest.is_of_cluster || catalog.Children(catalog::kRoot).size() == 1;
   for (const auto& [id, object] : catalog.objects) is_whole = is_whole && IsWhole(catalog, object);
-  if (is_whole) return manifest;
+  if (is_whole && DescribesOnlyItsObjects(catalog)) return manifest;
   return Error(sqlstate::kDataCorrupted, "the manifest is malformed");
 }
 

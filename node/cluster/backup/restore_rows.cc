@@ -9,6 +9,7 @@
 #include "node/cluster/transactions/scan_into.h"
 #include "node/cluster/transactions/table_sink.h"
 #include "tablet/history/versions.h"
+#include "tablet/scan/part_columns.h"
 
 namespace colonnade::node::backup {
 namespace {
@@ -51,8 +52,10 @@ Task<Status> CopyGroup(RequestContext& request, const Folder& folder, TablePtr t
       CO_TRY(co_await request.Compute(false, [&]() -> Result<tablet::TableSnapshot> {
         std::vector<tablet::OpenPart> open;
         open.reserve(group.parts.size());
-        for (const ListedPart listed : group.parts)
+        for (const ListedPart listed : group.parts) {
           open.push_back(TRY(folder.Open(listed, no_cache)));
+          TRY(tablet::CheckStoredTypes(open.back(), *table));
+        }
         return tablet::RowsAt(table, std::move(open));
       }));
   CO_TRY(co_await ScanInto(request, std::move(rows), sink));

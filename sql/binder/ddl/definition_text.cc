@@ -85,9 +85,11 @@ class DefinitionWriter {
   void WriteOwner(ObjectId id) {
     const catalog::Sequence& sequence = catalog_.sequences.at(id);
     const catalog::Table* table = catalog_.FindTable(sequence.owner_table);
-    if (table == nullptr) return;
+    const std::optional<size_t> column =
+        table == nullptr ? std::nullopt : table->FindColumn(sequence.owner_column);
+    if (!column) return;
     Add("ALTER SEQUENCE {} OWNED BY {}.{}", NameOf(id), NameOf(table->id),
-        QuoteName(table->columns[*table->FindColumn(sequence.owner_column)].name));
+        QuoteName(table->columns[*column].name));
   }
 
   std::string ColumnText(const catalog::Table& table, const catalog::Column& column) {

@@ -7,50 +7,14 @@
 #include "sql/binder/ddl/sequence_options.h"
 #include "sql/binder/ddl/stored_sql.h"
 #include "sql/binder/ddl/table_elements.h"
+#include "sql/binder/ddl/undrop.h"
 #include "sql/binder/lookup.h"
-#include "sql/parser/sql_text.h"
 #include "sql/partitions.h"
 
 namespace colonnade::sql {
 namespace {
 
 using ast::ObjectType;
-using catalog::ObjectKind;
-
-ObjectKind KindOf(ObjectType type) {
-  if (type == ObjectType::kDatabase) return ObjectKind::kDatabase;
-  if (type == ObjectType::kSchema) return ObjectKind::kSchema;
-  if (type == ObjectType::kSequence) return ObjectKind::kSequence;
-  return type == ObjectType::kView ? ObjectKind::kView : ObjectKind::kTable;
-}
-
-// The last of that name to have been dropped, or null.
-Result<const catalog::Dropped*> FindDropped(ObjectType type, const ast::QualifiedName& name,
-                                            const BindContext& context) {
-  std::vector<ObjectId> parents;
-  if (type == ObjectType::kDatabase) {
-    parents = {catalog::kRoot};
-  } else if (type == ObjectType::kSchema) {
-    parents = {TRY(CurrentDatabase(context))->id};
-  } else {
-    for (const std::string_view candidate : TRY(SchemasToSearch(name, context))) {
-      if (const auto schema = GetSchema(candidate, context); schema.ok())
-        parents.push_back((*schema)->id);
-    }
-  }
-  const catalog::Dropped* last = nullptr;
-  for (const ObjectId parent : parents) {
-    for (const auto& [id, dropped] : context.catalog.dropped) {
-      const catalog::Object& object = dropped.object;
-      if (object.parent == parent && object.name == name.name && object.kind == KindOf(type) &&
-          (last == nullptr || dropped.at >= last->at)) {
-        last = &dropped;
-      }
-    }
-    if (last != nullptr) break;
-  }
-  return last;
-}
 
 Result<Named> FindToDrop(const ast::Drop& drop, const ast::QualifiedName& name,
                          const BindContext& context) {
@@ -78,41 +42,6 @@ Status DropIndex(ObjectId id, std::string_view name, bool cascade, Edits& edits)
     return DropUniqueIndex(name, id, cascade, edits);
   return Error(sqlstate::kDependentObjectsExist, "index \"{}\" belongs to a constraint", name)
       .WithHint("use ALTER TABLE ... DROP CONSTRAINT");
-}
-
-// While it was gone, a new table may have taken the names of its indexes and sequences, and those
-// that it was co-located with may have split.
-void MendUndropped(ObjectId id, const catalog::Catalog& before, Edits& edits) {
-  catalog::Table table = edits.table(id);
-  bool is_changed = false;
-  const auto mend_names = [&](auto& indexes) {
-    for (auto& index : indexes) {
-      const auto is_taken = [&](std::string_view name) {
-        return FindInSchema(table.schema, name, before).has_value();
-      };
-      if (!is_taken(index.name)) continue;
-      index.name = ChooseName(index.name, "old", is_taken);
-      is_changed = true;
-    }
-  };
-  mend_names(table.keys);
-  mend_names(table.indexes);
-  for (catalog::Column& column : table.columns) {
-    const ObjectId sequence = OwnedSequence(edits.catalog(), id, column.id);
-    if (sequence == ObjectId{} || !column.default_sql.starts_with("nextval(")) continue;
-    const catalog::Object& object = edits.catalog().objects.at(sequence);
-    if (object.name == before.dropped.at(sequence).object.name) continue;
-    column.default_sql =
-        fmt::format("nextval({})", QuoteLiteral(QualifiedNameOf(object, edits.catalog())));
-    is_changed = true;
-  }
-  const uint32_t tablets = TabletsForNewPartition(before, table);
-  if (table.colocation != ObjectId{} && !table.partitions.empty() &&
-      table.partitions[0].tablets.size() != tablets) {
-    table.colocation = {};
-    is_changed = true;
-  }
-  if (is_changed) edits.AlterTable(std::move(table));
 }
 
 void Empty(ObjectId id, Edits& edits) {
@@ -172,40 +101,17 @@ Status Define(const ast::Drop& drop, Edits& edits) {
   return targets.empty() ? Ok() : FollowDrops(before, drop.cascade, edits);
 }
 
-Status Define(const ast::Undrop& undrop, Edits& edits) {
-  const auto& [type, name, if_exists] = undrop.subject;
-  edits.statement().tag = fmt::format("UNDROP {}", ast::kObjectTypeWords[Raw(type)]);
-  const catalog::Dropped* dropped = TRY(FindDropped(type, name, edits.context()));
-  if (dropped == nullptr) {
-    return Error(type == ObjectType::kDatabase ? sqlstate::kUndefinedDatabase
-                 : type == ObjectType::kSchema ? sqlstate::kUndefinedSchema
-                                               : sqlstate::kUndefinedTable,
-                 "there is no dropped \"{}\" to bring back", Spell(name))
-        .WithHint("DROP ... FORCE and the end of history_retention are final")
-        .At(name.position);
-  }
-  const catalog::Object object = dropped->object;
-  const ast::Name new_name =
-      undrop.new_name.empty() ? ast::Name{name.name, name.position} : undrop.new_name;
-  Status free = Ok();
-  if (type == ObjectType::kSchema) free = CheckNewSchemaName(new_name, edits.context());
-  if (type >= ObjectType::kTable && edits.IsTaken(object.parent, new_name.text))
-    free = DuplicateRelation(new_name.text, new_name.position);
-  if (!free.ok()) return free.error().WithHint("give it another name: UNDROP ... AS name");
-  if (type == ObjectType::kSchema && new_name.text != name.name)
-    return Error(sqlstate::kFeatureNotSupported, "a schema comes back only under its own name");
-  const catalog::Catalog before = edits.catalog();
-  TRY(edits.Undrop(object.id, new_name.text));
-  if (type == ObjectType::kTable) MendUndropped(object.id, before, edits);
-  return Ok();
-}
-
 Status Define(const ast::Truncate& truncate, Edits& edits) {
   edits.statement().tag = "TRUNCATE TABLE";
   std::set<ObjectId> tables;
   std::map<ObjectId, std::vector<std::string_view>> partitions;
   for (const ast::QualifiedName& name : truncate.tables) {
     const Named named = TRY(GetNamed(ObjectType::kTable, name, edits.context()));
+    if (LeavesOutAllRows(name, TRY(GetRelation(name, edits.context())))) {
+      return Error(sqlstate::kWrongObjectType, "cannot truncate only a partitioned table")
+          .WithHint("leave out ONLY, or name its partitions")
+          .At(name.position);
+    }
     if (named.kind == Named::Kind::kPartition) {
       partitions[named.object->id].push_back(name.name);
     } else {

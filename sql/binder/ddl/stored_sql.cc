@@ -18,20 +18,6 @@ namespace {
 using catalog::Catalog;
 using catalog::Object;
 
-// Gives each sequence that the text names the name that `rename` has for it.
-Result<std::string> RespellSequences(
-    std::string_view sql, const std::function<Result<std::string>(std::string_view)>& rename) {
-  SqlText text(sql);
-  for (size_t i = 0; i < text.size(); ++i) {
-    const bool is_call = text[i].is("nextval") || text[i].is("currval") || text[i].is("setval");
-    if (!is_call || !text[i + 1].is("(") || !text[i + 2].is(Token::Kind::kString)) continue;
-    const size_t last = text[i + 3].is("::") && text[i + 4].is("regclass") ? i + 4 : i + 2;
-    if (text[last + 1].is(")") || text[last + 1].is(","))
-      text.Replace(i + 2, last, QuoteLiteral(TRY(rename(text[i + 2].text))));
-  }
-  return text.Edited();
-}
-
 // The first sequence of the text that has been dropped, or null.
 const Object* DroppedSequence(std::string_view sql, const Catalog& before, const Edits& edits) {
   std::vector<ObjectId> named;
@@ -88,6 +74,19 @@ std::optional<std::string> SettledForm(const std::vector<Value>& values, const T
 }
 
 }  // namespace
+
+Result<std::string> RespellSequences(
+    std::string_view sql, const std::function<Result<std::string>(std::string_view)>& rename) {
+  SqlText text(sql);
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool is_call = text[i].is("nextval") || text[i].is("currval") || text[i].is("setval");
+    if (!is_call || !text[i + 1].is("(") || !text[i + 2].is(Token::Kind::kString)) continue;
+    const size_t last = text[i + 3].is("::") && text[i + 4].is("regclass") ? i + 4 : i + 2;
+    if (text[last + 1].is(")") || text[last + 1].is(","))
+      text.Replace(i + 2, last, QuoteLiteral(TRY(rename(text[i + 2].text))));
+  }
+  return text.Edited();
+}
 
 Result<std::string> QualifySequences(std::string_view sql, const BindContext& context,
                                      std::vector<ObjectId>* named) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,10 @@
 // The catalog keeps defaults and checks as text, which must go on meaning the same when what
 // it names changes.
 namespace colonnade::sql {
+
+// Gives each sequence that the text names the name that `rename` has for it.
+Result<std::string> RespellSequences(
+    std::string_view sql, const std::function<Result<std::string>(std::string_view)>& rename);
 
 // Writes out the schema of each sequence that a call such as nextval('s') names, and adds its id to
 // `named`.

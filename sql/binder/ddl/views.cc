@@ -224,7 +224,8 @@ Status PutText(ObjectId id, std::string sql, Edits& edits) {
   return edits.AlterView(id, view);
 }
 
-// The view's text with each table's schema written out, so that it means the same in any session.
+// The view's text with each table's schema written out and no database named, so that it means the
+// same in any session, and in a database that is renamed.
 std::string QualifyTables(const ast::CreateView& create,
                           const std::vector<Binder::Reference>& references) {
   SqlText text(create.sql);
@@ -234,6 +235,11 @@ std::string QualifyTables(const ast::CreateView& create,
     if (name->schema.empty() || !name->database.empty())
       text.Replace(at, last,
                    fmt::format("{}.{}", QuoteName(relation.schema), text.Source(last, last)));
+  }
+  constexpr size_t kTokensOfFullColumnName = 7;  // database.schema.table.column
+  for (size_t at = 0; at < text.size(); at = text.EndOfName(at) + 1) {
+    if (text.IsName(at) && text.EndOfName(at) - at + 1 == kTokensOfFullColumnName)
+      text.Replace(at, at + 2, std::string(text.Source(at + 2, at + 2)));
   }
   return text.Edited();
 }
