@@ -66,6 +66,10 @@ uint32_t ChecksumOfReads(const Catalog& catalog, const View& view) {
         add(column.name);
         add(std::to_string(OidOf(column.type)));
       }
+      // A view may select what its GROUP BY determines through this key.
+      if (const Key* key = table->primary_key()) {
+        for (const ColumnId column : key->columns) add(std::to_string(Raw(column)));
+      }
     }
   }
   return checksum;

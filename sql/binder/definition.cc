@@ -7,10 +7,10 @@
 
 namespace colonnade::sql {
 
-bool CreatesTemporary(const ast::Statement& parsed) {
+bool CreatesTemporary(const ast::Statement& parsed, const Session& session) {
   const auto* definition = std::get_if<const ast::Definition*>(&parsed.body);
-  const auto is_temporary = [](const auto& body) {
-    if constexpr (requires { body.name.schema; }) return body.name.schema == kTemporarySchema;
+  const auto is_temporary = [&](const auto& body) {
+    if constexpr (requires { body.name.schema; }) return IsNewTemporary(body.name.schema, session);
     return false;
   };
   return definition != nullptr && std::visit(is_temporary, (*definition)->body);

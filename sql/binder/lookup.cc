@@ -7,6 +7,7 @@
 #include "sql/binder/suggest.h"
 #include "sql/parser/parse.h"
 #include "sql/partitions.h"
+#include "sql/search_path.h"
 #include "sql/temporary.h"
 
 namespace colonnade::sql {
@@ -69,27 +70,31 @@ Result<std::vector<std::string_view>> SchemasToSearch(const ast::QualifiedName& 
         .At(name.position);
   }
   std::vector<std::string_view> schemas;
-  if (!session.temp_schema.empty()) schemas.emplace_back(session.temp_schema);
-  if (name.schema == kTemporarySchema) return schemas;
+  if (name.schema == kTemporarySchema) {
+    if (!session.temp_schema.empty()) schemas.emplace_back(session.temp_schema);
+    return schemas;
+  }
   if (name.schema.starts_with(kTemporarySchema) && name.schema != session.temp_schema) {
     return Error(sqlstate::kFeatureNotSupported, "cannot access temporary tables of other sessions")
         .At(name.position);
   }
   if (!name.schema.empty()) return std::vector{name.schema};
-  for (const std::string& schema : session.search_path) {
-    if (schema.starts_with(kTemporarySchema)) continue;
-    schemas.emplace_back(schema == "$user" ? session.user : schema);
-  }
+  schemas = SearchPath(session, /*implicit=*/true);
+  // A closed schema hides no other, and is tried last only so that the error names it.
+  const auto is_open = [&](std::string_view schema) {
+    return !IsClosedSchema(schema, session, context.catalog);
+  };
+  if (schemas.size() > 1) std::ranges::stable_partition(schemas, is_open);
   return schemas;
 }
 
 Result<const Object*> SchemaForNew(const ast::QualifiedName& name, const BindContext& context) {
+  const bool is_temporary = IsNewTemporary(name.schema, context.session);
   // A statement that is only described makes no temporary schema, and needs only a place that is
   // free.
-  if (name.schema == kTemporarySchema && context.parameter_types != nullptr)
-    return CurrentDatabase(context);
+  if (is_temporary && context.parameter_types != nullptr) return CurrentDatabase(context);
   for (const std::string_view candidate : TRY(SchemasToSearch(name, context))) {
-    if (name.schema.empty() && candidate.starts_with(kTemporarySchema)) continue;
+    if (name.schema.empty() && !is_temporary && candidate.starts_with(kTemporarySchema)) continue;
     const Result<const Object*> schema = GetSchema(candidate, context);
     if (schema.ok()) return schema;
     if (!name.schema.empty() || schema.error().code() != sqlstate::kUndefinedSchema) {

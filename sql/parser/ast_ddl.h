@@ -225,7 +225,7 @@ struct AlterPartition {
     kAdd,
     kAddTemporary,  // With `bounds`, or like the partition `other`.
     kAttach,        // The table `other`, with `bounds` unless it is a temporary partition.
-    kDetach,
+    kDetach,        // The partition `other`.
     kDrop,
     kUndrop,
     kTruncate,

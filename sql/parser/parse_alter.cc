@@ -65,10 +65,6 @@ ast::AlterPartition DefinitionParser::AlterPartition(const ast::Subject& table) 
   using Kind = ast::AlterPartition::Kind;
   const auto one_name = [this] { return ast::List<ast::Name>(arena_.New(ExpectName()), 1); };
   const auto names = [this] { return CommaList([this] { return ExpectName(); }); };
-  const auto last_part = [this] {
-    const ast::QualifiedName name = QualifiedName();
-    return ast::List<ast::Name>(arena_.New(ast::Name{name.name, name.position}), 1);
-  };
   ast::AlterPartition alter{table};
   if (Accept("add")) {
     alter.kind = Accept("temporary") ? Kind::kAddTemporary : Kind::kAdd;
@@ -86,7 +82,7 @@ ast::AlterPartition DefinitionParser::AlterPartition(const ast::Subject& table) 
     if (AtAny({"for", "default"})) alter.bounds = PartitionBounds();
   } else if (Accept("detach", "partition")) {
     alter.kind = Kind::kDetach;
-    alter.names = last_part();
+    alter.other = QualifiedName();
     Accept("concurrently");
   } else if (Accept("drop", "partition")) {
     alter.kind = Kind::kDrop;

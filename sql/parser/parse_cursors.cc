@@ -99,7 +99,7 @@ int64_t StatementParser::SignedCount() {
 ast::Statement StatementParser::Discard() {
   if (Accept("plans")) return {ast::Maintain{"DISCARD PLANS"}};
   if (AcceptAny({"temp", "temporary"})) return {ast::Maintain{"DISCARD TEMP"}};
-  if (At("sequences")) Refuse("DISCARD SEQUENCES");
+  if (Accept("sequences")) return {ast::Maintain{"DISCARD SEQUENCES"}};
   Expect("all");
   const ast::Statement reset{ast::Set{.tag = "DISCARD ALL", .resets_role = true}};
   return {ast::SessionCommand{

@@ -110,7 +110,7 @@ const ast::Query* Parser::SimpleQuery() {
   } else if (Accept("table")) {
     const ast::SelectItem star{Node(Expr::Kind::kStar, query.position)};
     const ast::FromItem* table =
-        arena_.New(ast::FromItem{.position = position(), .table = QualifiedName()});
+        arena_.New(ast::FromItem{.position = position(), .table = TableName()});
     query.select =
         arena_.New(ast::Select{.items = {arena_.New(star), 1}, .from = {arena_.New(table), 1}});
   } else {

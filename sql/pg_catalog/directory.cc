@@ -7,6 +7,7 @@
 #include "sql/parser/keywords.h"
 #include "sql/pg_catalog/oids.h"
 #include "sql/pg_catalog/relations.h"
+#include "sql/search_path.h"
 
 namespace colonnade::sql::pg_catalog {
 namespace {
@@ -149,13 +150,16 @@ std::optional<uint32_t> Directory::FindRelation(RelationName name) const {
 
 std::vector<std::string> Directory::SearchPath(bool implicit) const {
   std::vector<std::string> path;
-  for (const std::string& written : session_->search_path) {
-    const std::string& schema = written == "$user" ? session_->user : written;
-    if (FindSchema(schema) && std::ranges::count(path, schema) == 0) path.push_back(schema);
+  for (const std::string_view schema : sql::SearchPath(*session_, implicit)) {
+    if (FindSchema(schema) && !IsClosedSchema(schema, *session_, catalog()) &&
+        std::ranges::count(path, schema) == 0) {
+      path.emplace_back(schema);
+    }
   }
-  if (implicit && std::ranges::count(path, kSchema) == 0) path.emplace(path.begin(), kSchema);
-  if (implicit && FindSchema(session_->temp_schema))
-    path.insert(path.begin(), session_->temp_schema);
+  if (implicit && std::ranges::count(path, kSchema) == 0) {
+    const bool follows_temporary = !path.empty() && path[0] == session_->temp_schema;
+    path.emplace(path.begin() + (follows_temporary ? 1 : 0), kSchema);
+  }
   return path;
 }
 

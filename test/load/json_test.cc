@@ -28,6 +28,8 @@ TEST(Json, ReadsLinesArraysAndSequencesInAnyPieces) {
     }
   }
   EXPECT_EQ(load("[ ]"), "");
+  for (const char* file : {"{}\n{\"id\":2}\n", "[{}, {\"id\":2}]"})
+    EXPECT_EQ(load(file), "NULL|NULL;2|NULL") << file;
 }
 
 TEST(Json, OnlyAnAbsentKeyGetsTheDefault) {

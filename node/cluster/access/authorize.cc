@@ -60,6 +60,21 @@ Status CheckTokenBegetsNothing(const Role& user, const sql::Statement& statement
   return Ok();
 }
 
+// Every role that a session takes may use its temporary schema, whichever of them made that.
+bool IsMetInTemporarySchema(const Catalog& catalog, const Role& role, const sql::Session& session,
+                            const catalog::Need& need) {
+  const catalog::Object* object = catalog.objects.Find(need.object);
+  if (session.temp_schema.empty() || object == nullptr || need.through_view != ObjectId{})
+    return false;
+  const auto is_the_schema = [&](const catalog::Object* one) {
+    return one != nullptr && one->kind == catalog::ObjectKind::kSchema &&
+           one->name == session.temp_schema;
+  };
+  if (is_the_schema(object)) return need.privileges != catalog::privilege::kOwn;
+  return is_the_schema(catalog.objects.Find(object->parent)) &&
+         (PrivilegesOf(catalog, role.id, *object) & need.privileges) != 0;
+}
+
 // Objects that the catalog lacks, and `made_in` has, are the transaction's own.
 Status Check(const RequestContext& request, const Catalog& catalog, const Catalog& made_in,
              const sql::Session& session, const sql::Statement& statement) {
@@ -73,7 +88,7 @@ Status Check(const RequestContext& request, const Catalog& catalog, const Catalo
       return made_in.objects.contains(id) && !catalog.objects.contains(id) &&
              !catalog.dropped.contains(id);
     };
-    if (is_new(need.object)) continue;
+    if (is_new(need.object) || IsMetInTemporarySchema(catalog, role, session, need)) continue;
     if (is_new(need.through_view)) {
       const catalog::RoleId owner = OwnerOf(made_in, made_in.objects.at(need.through_view));
       TRY(CheckNeed(catalog, owner, {need.object, need.privileges}));

@@ -37,20 +37,6 @@ void AddWithChildren(const Catalog& whole, const Object& object, Catalog& excerp
   for (const Object* child : whole.Children(object.id)) AddWithChildren(whole, *child, excerpt);
 }
 
-// A view of a temporary table would have gone with that table.
-void RemoveBrokenViews(const Catalog& whole, Catalog& excerpt) {
-  const auto is_there = [&](ObjectId id) { return excerpt.objects.contains(id); };
-  for (bool removed = true; std::exchange(removed, false);) {
-    for (const auto& [id, view] : whole.views) {
-      if (!is_there(id) || std::ranges::all_of(view->reads, is_there)) continue;
-      const Object& object = whole.objects.at(id);
-      excerpt.names.Erase({object.parent, object.name});
-      excerpt.objects.Erase(id);
-      removed = true;
-    }
-  }
-}
-
 void AddTable(const Catalog& whole, catalog::Table table, Catalog& excerpt) {
   std::erase_if(table.foreign_keys, [&](const catalog::ForeignKey& key) {
     return !excerpt.objects.contains(key.referenced);
@@ -130,7 +116,6 @@ Catalog Excerpt(const Catalog& whole, ObjectId database) {
   for (const Object* one : whole.Children(catalog::kRoot)) {
     if (is_of_cluster || one->id == database) AddWithChildren(whole, *one, excerpt);
   }
-  RemoveBrokenViews(whole, excerpt);
   for (const auto& [id, object] : excerpt.objects) {
     if (const catalog::Table* table = whole.FindTable(id)) AddTable(whole, *table, excerpt);
     if (const auto* view = whole.views.Find(id)) excerpt.views.Set(id, *view);

@@ -174,7 +174,7 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
   std::atomic<int64_t> sleep_micros = 0;
   session.sleep_micros = &sleep_micros;
   std::shared_ptr<const std::string>& temp_schema = state_.temp_schema();
-  const bool creates_temporary = sql::CreatesTemporary(parsed);
+  const bool creates_temporary = sql::CreatesTemporary(parsed, session);
   if (creates_temporary && !temp_schema)
     temp_schema = request_.services.table_keeper->NameTemporarySchema();
   session.temp_schema = temp_schema ? *temp_schema : "";
@@ -210,6 +210,8 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
                             statement.notices.end());
   if (statement.session) state_.ChangeSession(*statement.session);
   if (statement.tag == "DISCARD ALL" || statement.tag == "DISCARD TEMP") temp_schema.reset();
+  if (statement.tag == "DISCARD ALL" || statement.tag == "DISCARD SEQUENCES")
+    state_.drawn().Forget();
   if (!statement.command || !IsTransactionControl(*statement.command))
     co_return co_await RunBound(statement, session);
   if (statement.command->kind == Kind::kCommit || statement.command->kind == Kind::kRollback)

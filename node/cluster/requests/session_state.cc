@@ -16,6 +16,7 @@ constexpr size_t kMostSavepoints = 10'000;
 
 void SessionState::Start(int64_t now_micros, bool as_block) {
   phase_ = as_block ? Phase::kBlock : Phase::kImplicit;
+  temp_schema_at_start_ = temp_schema_;
   session_.transaction_start_micros = now_micros;
   session_.isolation = session_.default_isolation;
   session_.read_only = session_.default_read_only;
@@ -67,8 +68,9 @@ Status SessionState::ControlSavepoint(const sql::Command& command) {
                    kMostSavepoints)
           .WithHint("release those that are no longer needed");
     }
-    savepoints_.push_back(
-        {command.name, session_, transaction_ ? transaction_->Save() : Transaction::Savepoint()});
+    savepoints_.push_back({command.name, session_,
+                           transaction_ ? transaction_->Save() : Transaction::Savepoint(),
+                           temp_schema_});
     return Ok();
   }
   const auto found =
@@ -81,6 +83,7 @@ Status SessionState::ControlSavepoint(const sql::Command& command) {
   }
   savepoints_.erase(found.base(), savepoints_.end());
   session_ = savepoints_.back().session;
+  temp_schema_ = savepoints_.back().temp_schema;
   if (transaction_) transaction_->RollBackTo(savepoints_.back().changes);
   phase_ = Phase::kBlock;
   return Ok();
@@ -93,12 +96,14 @@ void SessionState::Committed() {
 
 void SessionState::RollBack() {
   if (session_at_start_) session_ = std::move(*session_at_start_);
+  if (temp_schema_at_start_) temp_schema_ = temp_schema_at_start_;
   End();
 }
 
 void SessionState::End() {
   phase_ = Phase::kIdle;
   session_at_start_.reset();
+  temp_schema_at_start_.reset();
   transaction_ = nullptr;
   savepoints_.clear();
 }

@@ -54,6 +54,7 @@ class SessionState {
     std::string name;
     sql::Session session;
     Transaction::Savepoint changes;
+    std::shared_ptr<const std::string> temp_schema;
   };
 
   Status SetCharacteristics(const sql::Command& command);
@@ -67,6 +68,7 @@ class SessionState {
   std::vector<Savepoint> savepoints_;
   std::unique_ptr<DrawnValues> drawn_ = std::make_unique<DrawnValues>();
   std::shared_ptr<const std::string> temp_schema_;
+  std::shared_ptr<const std::string> temp_schema_at_start_;  // A rollback undoes a DISCARD.
   bool expired_ = false;
 };
 

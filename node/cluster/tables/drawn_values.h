@@ -10,6 +10,12 @@ namespace colonnade::node {
 
 // What currval and lastval tell one session. No rollback undoes it.
 struct DrawnValues {
+  void Forget() {
+    const std::scoped_lock lock(mutex);
+    current.clear();
+    last = {};
+  }
+
   std::mutex mutex;
   std::map<ObjectId, int64_t> current;  // By sequence.
   ObjectId last{};

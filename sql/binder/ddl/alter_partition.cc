@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "catalog/history.h"
+#include "catalog/privileges.h"
 #include "sql/binder/ddl/define.h"
 #include "sql/binder/ddl/layout.h"
 #include "sql/binder/ddl/row_reader.h"
@@ -253,7 +254,15 @@ Status Attach(const Table& table, const ast::AlterPartition& alter, Edits& edits
   return FollowDrops(before, /*cascade=*/false, edits);
 }
 
-Status Detach(const Table& table, std::string_view name, Edits& edits) {
+Status Detach(const Table& table, const ast::QualifiedName& written, Edits& edits) {
+  const std::string_view name = written.name;
+  if (!written.schema.empty() &&
+      TRY(GetTableOrPartition(written, edits.context())).table->id != table.id) {
+    return Error(sqlstate::kUndefinedTable, "\"{}\" is not a partition of \"{}\"", Spell(written),
+                 table.name);
+  }
+  const catalog::Catalog before = edits.catalog();
+  const catalog::RoleId owner = OwnerOf(before, before.objects.at(table.id));
   const uint32_t tablets = TRY(GetPartition(table, name))->tablets.size();
   Table detached = table;
   detached.id = detached.colocation = {};
@@ -265,6 +274,7 @@ Status Detach(const Table& table, std::string_view name, Edits& edits) {
   TRY(NameIndexesAnew(detached, edits));
   TRY(DropPartitions(table.id, {&name, 1}, /*force=*/false, edits));
   edits.CreateTable(detached, tablets);
+  edits.SetOwnerOfNew(table.schema, name, before.access.roles.at(owner)->name);
   return RowReader(table, edits.context(), name)
       .Copy(detached, {table.schema, detached.name}, /*keeps_versions=*/false, edits);
 }
@@ -366,7 +376,7 @@ Status Define(const ast::AlterPartition& alter, Edits& edits) {
     case Kind::kAttach:
       return Attach(table, alter, edits);
     case Kind::kDetach:
-      return Detach(table, alter.names[0].text, edits);
+      return Detach(table, alter.other, edits);
     case Kind::kDrop:
       return DropPartitions(table.id, TRY(PresentNames(table, alter, edits)), alter.force, edits);
     case Kind::kUndrop:

@@ -18,6 +18,37 @@ namespace {
 using catalog::Catalog;
 using catalog::Object;
 
+bool IsSequenceCall(const SqlText& text, size_t at) {
+  const std::string_view name = text[at].text;
+  return text.IsName(at) && text[at + 1].is("(") &&
+         (name == "nextval" || name == "currval" || name == "setval");
+}
+
+struct NameArgument {
+  std::string_view name;
+  size_t last = 0;  // Its last token.
+};
+
+// The argument that begins at `first`, if it is a string, however bracketed and cast to regclass.
+std::optional<NameArgument> FindNameArgument(const SqlText& text, size_t first) {
+  constexpr std::string_view kAround[] = {"(",  ")",          "::", "cast",
+                                          "as", "pg_catalog", ".",  "regclass"};
+  std::optional<std::string_view> name;
+  int depth = 0;
+  for (size_t at = first;; ++at) {
+    const Token& token = text[at];
+    if (depth == 0 && (token.is(")") || token.is(",")))
+      return name ? std::optional(NameArgument{*name, at - 1}) : std::nullopt;
+    if (token.is("(")) ++depth;
+    if (token.is(")")) --depth;
+    if (token.is(Token::Kind::kString) && !name) {
+      name = token.text;
+    } else if (std::ranges::none_of(kAround, [&](auto word) { return token.is(word); })) {
+      return std::nullopt;
+    }
+  }
+}
+
 // The first sequence of the text that has been dropped, or null.
 const Object* DroppedSequence(std::string_view sql, const Catalog& before, const Edits& edits) {
   std::vector<ObjectId> named;
@@ -79,11 +110,9 @@ Result<std::string> RespellSequences(
     std::string_view sql, const std::function<Result<std::string>(std::string_view)>& rename) {
   SqlText text(sql);
   for (size_t i = 0; i < text.size(); ++i) {
-    const bool is_call = text[i].is("nextval") || text[i].is("currval") || text[i].is("setval");
-    if (!is_call || !text[i + 1].is("(") || !text[i + 2].is(Token::Kind::kString)) continue;
-    const size_t last = text[i + 3].is("::") && text[i + 4].is("regclass") ? i + 4 : i + 2;
-    if (text[last + 1].is(")") || text[last + 1].is(","))
-      text.Replace(i + 2, last, QuoteLiteral(TRY(rename(text[i + 2].text))));
+    if (!IsSequenceCall(text, i)) continue;
+    if (const std::optional<NameArgument> argument = FindNameArgument(text, i + 2))
+      text.Replace(i + 2, argument->last, QuoteLiteral(TRY(rename(argument->name))));
   }
   return text.Edited();
 }

@@ -60,9 +60,14 @@ Result<std::string> AddCheck(const ast::Constraint& check, Table& table, const E
   const std::string stem =
       used.size() == 1 ? table.name + "_" + symbols.name(*used.begin()) : table.name;
   std::string name = TRY(ConstraintName(check.name, stem, "check", table));
-  const std::string sql = TRY(RespellCheck(check.condition.sql));
+  const std::string sql =
+      TRY(QualifySequences(TRY(RespellCheck(check.condition.sql)), edits.context()));
+  // It must go on meaning the same when the table gets another name, or more columns.
+  const Table nameless{.columns = table.columns};
   LiteralReadings readings;
-  TRY(BindCheckExpr(*TRY(ParseExpression(sql)), table, columns, edits.context(), &readings));
+  if (!BindCheckExpr(*TRY(ParseExpression(sql)), nameless, columns, edits.context(), &readings)
+           .ok())
+    return Error(sqlstate::kFeatureNotSupported, "a check of a whole row is not supported");
   table.checks.push_back({name, TRY(SettleTimes(sql, readings, edits.context().session))});
   std::ranges::sort(table.checks, {}, &catalog::CheckConstraint::name);
   return name;
@@ -192,7 +197,16 @@ Status AppendColumn(catalog::Column column, uint32_t position, Table& table) {
 }
 
 Result<Type> ColumnType(const ast::ColumnDefinition& definition) {
-  const Type type = TRY(GetType(*definition.type));
+  const ast::TypeName& written = *definition.type;
+  const Type type = TRY(GetType(written));
+  // Other fields would change how each value is read, and cut it short.
+  if (!written.last_field.empty() &&
+      (written.last_field != "second" || written.first_field == "minute")) {
+    return Error(sqlstate::kFeatureNotSupported,
+                 "an interval column with these fields is not supported")
+        .WithHint("use a plain interval")
+        .At(written.position);
+  }
   if (definition.collation.empty()) return type;
   const Status known = CheckCollation(definition.collation.text, type);
   if (!known.ok()) return known.error().At(definition.collation.position);

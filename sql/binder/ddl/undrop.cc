@@ -71,21 +71,26 @@ bool DropBrokenForeignKeys(Table& table, const Catalog& now) {
 Result<bool> FollowOwnSequences(Table& table, const Catalog& before, const Edits& edits) {
   const Catalog& now = edits.catalog();
   const ObjectId owner = table.staged_for == ObjectId{} ? table.id : table.staged_for;
-  const auto present_name = [&](std::string_view written) -> Result<std::string> {
+  const auto present_name = [&](std::string_view written, ColumnId column) -> Result<std::string> {
     const auto live = ResolveSequence(written, before, edits.context().session);
-    if (live.ok() && (*live)->parent != table.schema) return std::string(written);
+    const bool may_be_anothers = live.ok() && (*live)->parent != table.schema;
     const auto name = TRY(ParseLooseName(written));
     for (const auto& [id, dropped] : before.dropped) {
       const catalog::Sequence* revived = now.sequences.Find(id);
-      if (revived != nullptr && revived->owner_table == owner && dropped.object.name == name->name)
+      if (revived != nullptr && revived->owner_table == owner &&
+          dropped.object.name == name->name &&
+          (revived->owner_column == column || !may_be_anothers)) {
         return QualifiedNameOf(now.objects.at(id), now);
+      }
     }
     return std::string(written);
   };
   bool is_changed = false;
   for (catalog::Column& column : table.columns) {
     if (column.default_sql.empty()) continue;
-    std::string sql = TRY(RespellSequences(column.default_sql, present_name));
+    std::string sql = TRY(RespellSequences(column.default_sql, [&](std::string_view written) {
+      return present_name(written, column.id);
+    }));
     if (column.identity != catalog::Identity::kNone &&
         OwnedSequence(now, owner, column.id) == ObjectId{}) {
       column.identity = catalog::Identity::kNone;

@@ -15,6 +15,7 @@
 #include "sql/parser/parse.h"
 #include "sql/parser/sql_text.h"
 #include "sql/plan/walk.h"
+#include "sql/temporary.h"
 
 namespace colonnade::sql {
 namespace {
@@ -283,6 +284,25 @@ bool ReadsIndirectly(const catalog::View& view, ObjectId relation, const Catalog
   return seen.contains(relation);
 }
 
+// A view goes when what it reads does, so one of a temporary relation is temporary itself.
+Result<ObjectId> SchemaOfView(const catalog::View& view, const ast::QualifiedName& name,
+                              const Object& asked, Edits& edits) {
+  const Catalog& catalog = edits.catalog();
+  for (const ObjectId read : view.reads) {
+    const Object& schema = catalog.objects.at(catalog.objects.at(read).parent);
+    if (schema.id == asked.id || !schema.name.starts_with(kTemporarySchema)) continue;
+    if (!name.schema.empty() && name.schema != kTemporarySchema) {
+      return Error(sqlstate::kInvalidTableDefinition,
+                   "cannot create temporary relation in non-temporary schema")
+          .At(name.position);
+    }
+    edits.statement().notices.push_back(
+        fmt::format("view \"{}\" will be a temporary view", name.name));
+    return schema.id;
+  }
+  return asked.id;
+}
+
 // What reads the old view must go on working.
 Status ReplaceView(const Object& old, catalog::View view, const NamedValues& columns,
                    Edits& edits) {
@@ -375,7 +395,7 @@ Status Define(const ast::CreateView& create, Edits& edits) {
   edits.statement().tag = "CREATE VIEW";
   const BindContext& context = edits.context();
   const ast::QualifiedName& name = create.name;
-  const ObjectId schema = TRY(SchemaForNew(name, context))->id;
+  const Object* asked = TRY(SchemaForNew(name, context));
   Binder binder(context);
   binder.ForbidParameters();
   NamedValues columns = TRY(binder.BindRelation(*create.query, nullptr)).columns;
@@ -403,6 +423,7 @@ Status Define(const ast::CreateView& create, Edits& edits) {
   view.sql =
       TRY(QualifySequences(QualifyTables(create, binder.references()), context, &view.reads));
   view.sql = TRY(ListSystemColumns(TRY(SettleTimesOfView(view.sql, context)), context));
+  const ObjectId schema = TRY(SchemaOfView(view, name, *asked, edits));
 
   if (const Object* old = create.or_replace ? context.catalog.Find(schema, name.name) : nullptr) {
     const Status replaced = ReplaceView(*old, std::move(view), columns, edits);

@@ -20,8 +20,15 @@ Result<std::optional<Format>> FormatNamed(const std::optional<std::string>& name
 // A CSV field may begin with a bracket too, but not with an object that has a quoted key.
 bool LooksLikeJson(std::string_view text) {
   ConsumeWhile(text, IsSpace);
-  if (Consume(text, '[') && TrimSpace(text) == "]") return true;
+  const bool is_array = Consume(text, '[');
+  if (is_array && TrimSpace(text) == "]") return true;
   ConsumeWhile(text, IsSpace);
+  // An empty object could also be an empty array in a CSV, so the first other value decides.
+  while (text.starts_with("{}")) {
+    text.remove_prefix(2);
+    if (is_array) Consume(text, ',');
+    ConsumeWhile(text, IsSpace);
+  }
   if (!Consume(text, '{')) return false;
   ConsumeWhile(text, IsSpace);
   return text.starts_with('"');

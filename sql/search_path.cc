@@ -1,0 +1,35 @@
+#include "sql/search_path.h"
+
+#include <algorithm>
+
+#include "catalog/privileges.h"
+#include "sql/temporary.h"
+
+namespace colonnade::sql {
+
+std::vector<std::string_view> SearchPath(const Session& session, bool implicit) {
+  const bool has_temporary = !session.temp_schema.empty();
+  std::vector<std::string_view> schemas;
+  if (implicit && has_temporary && std::ranges::count(session.search_path, kTemporarySchema) == 0)
+    schemas.emplace_back(session.temp_schema);
+  for (const std::string& schema : session.search_path) {
+    if (!schema.starts_with(kTemporarySchema)) {
+      schemas.emplace_back(schema == "$user" ? session.user : schema);
+    } else if (has_temporary && schema == kTemporarySchema) {
+      schemas.emplace_back(session.temp_schema);
+    }
+  }
+  return schemas;
+}
+
+bool IsClosedSchema(std::string_view schema, const Session& session,
+                    const catalog::Catalog& catalog) {
+  const catalog::Role* role = FindRole(catalog.access, session.user);
+  if (role == nullptr || role->superuser || schema == session.temp_schema) return false;
+  const catalog::Object* database = catalog.Find(catalog::kRoot, session.database);
+  const catalog::Object* found = database == nullptr ? nullptr : catalog.Find(database->id, schema);
+  return found != nullptr &&
+         (PrivilegesOf(catalog, role->id, *found) & catalog::privilege::kUsage) == 0;
+}
+
+}  // namespace colonnade::sql
