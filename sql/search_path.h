@@ -16,4 +16,8 @@ std::vector<std::string_view> SearchPath(const Session& session, bool implicit);
 bool IsClosedSchema(std::string_view schema, const Session& session,
                     const catalog::Catalog& catalog);
 
+// Whether a new relation is temporary, given the schema that its name has, if any.
+bool IsNewTemporary(std::string_view schema, const Session& session,
+                    const catalog::Catalog& catalog);
+
 }  // namespace colonnade::sql

@@ -3,14 +3,17 @@
 
 #include "sql/binder/ddl/define.h"
 #include "sql/binder/statements.h"
+#include "sql/search_path.h"
 #include "sql/temporary.h"
 
 namespace colonnade::sql {
 
-bool CreatesTemporary(const ast::Statement& parsed, const Session& session) {
+bool CreatesTemporary(const ast::Statement& parsed, const Session& session,
+                      const catalog::Catalog& catalog) {
   const auto* definition = std::get_if<const ast::Definition*>(&parsed.body);
   const auto is_temporary = [&](const auto& body) {
-    if constexpr (requires { body.name.schema; }) return IsNewTemporary(body.name.schema, session);
+    if constexpr (requires { body.name.schema; })
+      return IsNewTemporary(body.name.schema, session, catalog);
     return false;
   };
   return definition != nullptr && std::visit(is_temporary, (*definition)->body);

@@ -89,7 +89,7 @@ Result<std::vector<std::string_view>> SchemasToSearch(const ast::QualifiedName& 
 }
 
 Result<const Object*> SchemaForNew(const ast::QualifiedName& name, const BindContext& context) {
-  const bool is_temporary = IsNewTemporary(name.schema, context.session);
+  const bool is_temporary = IsNewTemporary(name.schema, context.session, context.catalog);
   // A statement that is only described makes no temporary schema, and needs only a place that is
   // free.
   if (is_temporary && context.parameter_types != nullptr) return CurrentDatabase(context);

@@ -22,7 +22,8 @@ SELECT current_database()::name AS catalog_name, nspname AS schema_name,
 FROM pg_namespace WHERE pg_has_role(nspowner, 'USAGE') OR has_schema_privilege(oid, 'CREATE, USAGE'))"},
     {"tables", R"(
 SELECT catalog AS table_catalog, schema AS table_schema, name AS table_name,
-  CASE kind WHEN 'r' THEN 'BASE TABLE' ELSE 'VIEW' END::varchar AS table_type,
+  CASE WHEN starts_with(schema, 'pg_temp') THEN 'LOCAL TEMPORARY'
+    WHEN kind = 'r' THEN 'BASE TABLE' ELSE 'VIEW' END::varchar AS table_type,
   NULL::name AS self_referencing_column_name, NULL::varchar AS reference_generation,
   NULL::name AS user_defined_type_catalog, NULL::name AS user_defined_type_schema,
   NULL::name AS user_defined_type_name,

@@ -10,6 +10,7 @@
 #include "sql/pg_catalog/oids.h"
 #include "sql/pg_catalog/ownership.h"
 #include "sql/sequences.h"
+#include "sql/temporary.h"
 
 namespace colonnade::sql::pg_catalog {
 namespace {
@@ -60,12 +61,17 @@ bool HasDefault(const Column& column) {
   return !column.default_sql.empty() && column.identity == catalog::Identity::kNone;
 }
 
+char PersistenceIn(ObjectId schema, const Directory& directory) {
+  return IsTemporarySchema(schema, directory.catalog()) ? 't' : 'p';
+}
+
 void AddTableClass(const Directory& directory, const Object& object, bool has_foreign_keys,
                    Rows& rows) {
   const catalog::Table& table = *directory.catalog().FindTable(object.id);
   rows.Add({{"oid", ObjectOid(object.id)},
             {"relname", object.name},
             {"relnamespace", ObjectOid(object.parent)},
+            {"relpersistence", PersistenceIn(object.parent, directory)},
             OwnerCell("relowner", directory, object),
             AclCell("relacl", directory, object),
             {"relkind", 'r'},
@@ -104,6 +110,7 @@ void FillClasses(const Directory& directory, Rows& rows) {
     rows.Add({{"oid", ObjectOid(object->id)},
               {"relname", object->name},
               {"relnamespace", ObjectOid(object->parent)},
+              {"relpersistence", PersistenceIn(object->parent, directory)},
               OwnerCell("relowner", directory, *object),
               AclCell("relacl", directory, *object),
               {"relkind", is_view ? 'v' : 'S'},
@@ -115,6 +122,7 @@ void FillClasses(const Directory& directory, Rows& rows) {
     rows.Add({{"oid", oid},
               {"relname", member.name},
               {"relnamespace", ObjectOid(member.table->schema)},
+              {"relpersistence", PersistenceIn(member.table->schema, directory)},
               OwnerCell("relowner", directory, directory.catalog().objects.at(member.table->id)),
               {"relkind", 'i'},
               {"relam", kBtreeOid},

@@ -174,7 +174,9 @@ Task<Status> ScriptRun::RunStatement(const sql::ast::Statement& parsed) {
   std::atomic<int64_t> sleep_micros = 0;
   session.sleep_micros = &sleep_micros;
   std::shared_ptr<const std::string>& temp_schema = state_.temp_schema();
-  const bool creates_temporary = sql::CreatesTemporary(parsed, session);
+  const bool creates_temporary =
+      state_.transaction() &&
+      sql::CreatesTemporary(parsed, session, state_.transaction()->catalog());
   if (creates_temporary && !temp_schema)
     temp_schema = request_.services.table_keeper->NameTemporarySchema();
   session.temp_schema = temp_schema ? *temp_schema : "";

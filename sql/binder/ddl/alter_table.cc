@@ -108,6 +108,7 @@ class TableAlterer {
     }
     const uint32_t tablets = TRY(AlterColocated(old_, table_, edits_));
     TRY(CheckLayout(table_, edits_.catalog()));
+    TRY(CheckNamesNothingTemporary(table_, edits_.catalog()));
     const bool rewrites = converts_ || !new_keys_.empty() || MovesRows(old_, table_, tablets);
     if (rewrites || fences_ || rows_.has_tests() || table_.read_only > old_.read_only)
       ++table_.definition_version;

@@ -6,6 +6,7 @@
 #include "sql/binder/ddl/define.h"
 #include "sql/binder/ddl/layout.h"
 #include "sql/binder/ddl/sequence_options.h"
+#include "sql/binder/ddl/stored_sql.h"
 #include "sql/binder/ddl/table_elements.h"
 #include "sql/partitions.h"
 
@@ -128,6 +129,7 @@ Status Define(const ast::CreateTable& create, Edits& edits, Query::Explain expla
   TRY(ApplyLayout(create.layout, table, edits));
   LayOutByKey(create.layout, table);
   TRY(CheckLayout(table, edits.catalog()));
+  TRY(CheckNamesNothingTemporary(table, edits.catalog()));
   edits.CreateTable(table, TabletsForNewPartition(edits.catalog(), table));
   return Ok();
 }

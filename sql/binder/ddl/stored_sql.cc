@@ -11,6 +11,7 @@
 #include "sql/parser/parse.h"
 #include "sql/parser/sql_text.h"
 #include "sql/sequences.h"
+#include "sql/temporary.h"
 
 namespace colonnade::sql {
 namespace {
@@ -172,6 +173,29 @@ Result<bool> CheckUses(const catalog::CheckConstraint& check, std::string_view c
   const std::shared_ptr<const ast::Expr> condition = TRY(ParseExpression(check.sql));
   ForEachColumn(condition.get(), [&](const ast::Expr& use) { uses = uses || use.text == column; });
   return uses;
+}
+
+Status CheckNamesNothingTemporary(const catalog::Table& table, const Catalog& catalog) {
+  if (IsTemporarySchema(table.schema, catalog)) return Ok();
+  const auto refuse = [](std::string_view name) {
+    return Error(sqlstate::kInvalidTableDefinition,
+                 "a permanent table cannot depend on the temporary relation \"{}\"", name);
+  };
+  for (const catalog::ForeignKey& key : table.foreign_keys) {
+    const Object* target = catalog.objects.Find(key.referenced);
+    if (target != nullptr && IsTemporarySchema(target->parent, catalog))
+      return refuse(target->name);
+  }
+  const auto check = [&](std::string_view written) -> Result<std::string> {
+    const auto name = TRY(ParseLooseName(written));
+    if (name->schema.starts_with(kTemporarySchema)) return refuse(name->name);
+    return std::string(written);
+  };
+  for (const catalog::Column& column : table.columns) {
+    if (!column.default_sql.empty()) TRY(RespellSequences(column.default_sql, check));
+  }
+  for (const catalog::CheckConstraint& rule : table.checks) TRY(RespellSequences(rule.sql, check));
+  return Ok();
 }
 
 Status FollowRenames(const Catalog& before, Edits& edits) {

@@ -32,6 +32,9 @@ Result<std::string> RespellCheck(std::string_view sql, std::string_view column =
                                  std::string_view new_name = {});
 Result<bool> CheckUses(const catalog::CheckConstraint& check, std::string_view column);
 
+// A permanent table would outlive a temporary sequence or table that it names.
+Status CheckNamesNothingTemporary(const catalog::Table& table, const catalog::Catalog& catalog);
+
 // Each of the rest is called after a change, with the catalog from before it.
 
 // Of relations and schemas. It mends views too.

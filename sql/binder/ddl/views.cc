@@ -30,6 +30,13 @@ struct SeenColumn {
   std::string now;
 };
 
+// A temporary view of any session may read a changed table, and also that session's own relations.
+Session SessionFor(ObjectId view, const Catalog& catalog, Session session) {
+  const Object& schema = catalog.objects.at(catalog.objects.at(view).parent);
+  if (IsTemporarySchema(schema.id, catalog)) session.temp_schema = schema.name;
+  return session;
+}
+
 // A view's query, bound, with the places where its text names relations.
 class ViewText {
  public:
@@ -39,11 +46,11 @@ class ViewText {
     size_t last = 0;
   };
 
-  ViewText(std::string_view sql, const Catalog& catalog, const BindContext& context)
-      : text(sql),
-        sql_(sql),
-        context_{catalog, context.session, context.system_tables},
-        binder_(context_) {}
+  ViewText(std::string_view sql, const BindContext& context)
+      : ViewText(sql, context.catalog, context.session, context) {}
+  ViewText(ObjectId view, const Catalog& catalog, const BindContext& context)
+      : ViewText(catalog.views.at(view)->sql, catalog, SessionFor(view, catalog, context.session),
+                 context) {}
 
   Status Bind() {
     query_ = TRY(ParseQuery(sql_));
@@ -153,6 +160,14 @@ class ViewText {
   LiteralReadings readings;
 
  private:
+  ViewText(std::string_view sql, const Catalog& catalog, Session session,
+           const BindContext& context)
+      : text(sql),
+        sql_(sql),
+        session_(std::move(session)),
+        context_{catalog, session_, context.system_tables},
+        binder_(context_) {}
+
   static std::string Item(const SeenColumn& column) {
     return QuoteName(column.now) +
            (column.now == column.seen ? "" : " AS " + QuoteName(column.seen));
@@ -166,6 +181,7 @@ class ViewText {
   }
 
   std::string_view sql_;
+  const Session session_;
   const BindContext context_;
   Binder binder_;
   std::shared_ptr<const ast::Query> query_;
@@ -205,9 +221,10 @@ std::vector<ObjectId> ViewsReading(ObjectId relation, const Catalog& catalog) {
 
 // The safety net under the rewriting.
 Status CheckUnchanged(const std::vector<ObjectId>& views, const Catalog& before, Edits& edits) {
-  const BindContext& context = edits.context();
-  const BindContext earlier{before, context.session, context.system_tables};
   for (const ObjectId id : views) {
+    const Session session = SessionFor(id, before, edits.context().session);
+    const BindContext earlier{before, session, edits.context().system_tables};
+    const BindContext context{edits.catalog(), session, edits.context().system_tables};
     const NamedValues was = TRY(Binder(earlier).BindView(*before.views.at(id))).columns;
     const Result<BoundQuery> now = Binder(context).BindView(*edits.catalog().views.at(id));
     const auto type = [](const NamedValue& column) { return WithoutModifiers(column.value->type); };
@@ -246,20 +263,20 @@ std::string QualifyTables(const ast::CreateView& create,
 }
 
 Result<std::string> SettleTimesOfView(std::string_view sql, const BindContext& context) {
-  ViewText view(sql, context.catalog, context);
+  ViewText view(sql, context);
   TRY(view.Bind());
   return SettleTimes(sql, view.readings, context.session);
 }
 
 // A later release may give a system table more columns, which a wildcard must not take.
 Result<std::string> ListSystemColumns(std::string sql, const BindContext& context) {
-  ViewText view(sql, context.catalog, context);
+  ViewText view(sql, context);
   if (!view.HasWildcard()) return sql;
   TRY(view.Bind());
   if (view.system_mentions.empty()) return sql;
   for (const ViewText::Mention& mention : view.system_mentions) {
     const std::string all = fmt::format("TABLE {}", view.text.Source(mention.first, mention.last));
-    ViewText table(all, context.catalog, context);
+    ViewText table(all, context);
     TRY(table.Bind());
     std::vector<std::string> names;
     for (const NamedValue& column : table.bound.columns) names.push_back(QuoteName(column.name));
@@ -267,7 +284,7 @@ Result<std::string> ListSystemColumns(std::string sql, const BindContext& contex
   }
   std::string listed = view.text.Edited();
   // A subquery has no tableoid, and cannot be sampled.
-  const bool can_be_listed = ViewText(listed, context.catalog, context).Bind().ok();
+  const bool can_be_listed = ViewText(listed, context).Bind().ok();
   return can_be_listed ? listed : sql;
 }
 
@@ -289,8 +306,8 @@ Result<ObjectId> SchemaOfView(const catalog::View& view, const ast::QualifiedNam
                               const Object& asked, Edits& edits) {
   const Catalog& catalog = edits.catalog();
   for (const ObjectId read : view.reads) {
-    const Object& schema = catalog.objects.at(catalog.objects.at(read).parent);
-    if (schema.id == asked.id || !schema.name.starts_with(kTemporarySchema)) continue;
+    const ObjectId schema = catalog.objects.at(read).parent;
+    if (schema == asked.id || !IsTemporarySchema(schema, catalog)) continue;
     if (!name.schema.empty() && name.schema != kTemporarySchema) {
       return Error(sqlstate::kInvalidTableDefinition,
                    "cannot create temporary relation in non-temporary schema")
@@ -298,7 +315,7 @@ Result<ObjectId> SchemaOfView(const catalog::View& view, const ast::QualifiedNam
     }
     edits.statement().notices.push_back(
         fmt::format("view \"{}\" will be a temporary view", name.name));
-    return schema.id;
+    return schema;
   }
   return asked.id;
 }
@@ -337,7 +354,7 @@ Status FollowRenamesInViews(const Catalog& before, Edits& edits) {
   std::vector<ObjectId> mended;
   for (const auto& [id, view] : before.views) {
     if (std::ranges::none_of(view->reads, is_renamed)) continue;
-    ViewText reader(view->sql, before, edits.context());
+    ViewText reader(id, before, edits.context());
     TRY(reader.Bind());
     for (const ViewText::Mention& mention : reader.mentions) {
       const Object& now = after.objects.at(mention.relation->id);
@@ -362,7 +379,7 @@ Status HideColumnChanges(const Catalog& before, ObjectId relation, Edits& edits)
   }
 
   for (const ObjectId id : readers) {
-    ViewText reader(before.views.at(id)->sql, before, edits.context());
+    ViewText reader(id, before, edits.context());
     TRY(reader.Bind());
     const bool is_affected =
         (added > 0 && reader.HasWildcard()) || (!unsettled.empty() && reader.IsNatural()) ||
@@ -381,7 +398,7 @@ Result<std::vector<ObjectId>> ViewsUsing(ObjectId table, ColumnId column,
                                          const BindContext& context) {
   std::vector<ObjectId> users;
   for (const ObjectId id : ViewsReading(table, context.catalog)) {
-    ViewText reader(context.catalog.views.at(id)->sql, context.catalog, context);
+    ViewText reader(id, context.catalog, context);
     TRY(reader.Bind());
     const bool counts_columns = std::ranges::any_of(reader.mentions, [&](const auto& mention) {
       return mention.relation->id == table && reader.RenamesColumns(mention);
