@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <utility>
 
 namespace colonnade::fuzz {
@@ -41,7 +42,9 @@ void Wire::Converse(sim::World& world, std::string_view bytes, net::Protocol ser
   net::Endpoint endpoint = kLoopback;
   endpoint.set_port(port_->number());
   const int client = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  CHECK(connect(client, endpoint.get(), sizeof endpoint.storage) == 0);
+  // libFuzzer's alarm may interrupt it.
+  while (connect(client, endpoint.get(), sizeof endpoint.storage) != 0 && errno != EISCONN)
+    CHECK(errno == EINTR);
   CHECK(send(client, bytes.data(), bytes.size(), MSG_DONTWAIT) > 0);
   // At least two turns, so that the server has taken the connection and its bytes.
   Turn();
