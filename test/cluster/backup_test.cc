@@ -47,7 +47,7 @@ constexpr const char* kShop[] = {
     "CREATE TABLE sealed (a int) DISTRIBUTED REPLICATED; INSERT INTO sealed VALUES (3), (1), (2)",
     "ALTER TABLE sealed SET READ ONLY",
     "CREATE VIEW early AS SELECT 1::bigint AS n; CREATE VIEW late AS SELECT id FROM shop.orders",
-    "CREATE VIEW spelt AS SELECT main.public.days.n AS m, main.public.days.* FROM days",
+    "CREATE VIEW spelt AS SELECT main.public.sealed.a AS b, main.public.sealed.* FROM sealed",
     "CREATE OR REPLACE VIEW early AS SELECT max(id) AS n FROM late",
     "ALTER VIEW late OWNER TO ann; GRANT SELECT ON late TO PUBLIC; COMMENT ON VIEW late IS 'v'",
     "ALTER TABLE shop.lines OWNER TO ann; GRANT SELECT ON shop.orders TO clerks",
