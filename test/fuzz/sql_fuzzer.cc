@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <chrono>
 #include <cstdlib>
 #include <set>
 
@@ -81,7 +82,11 @@ size_t AnyPlace(const Tokens& tokens, Random& random) {
 
 class Databases {
  public:
+  Databases() { WatchRealTime(); }
+
   test::NodeSession Connect(size_t script) {
+    deadline_ = RealClock::time_point::max();
+    cluster_.world().job_delays() = {};
     const node::RequestOptions options = {.database = fmt::format("script{}", script)};
     if (made_.insert(script).second) {
       CHECK(cluster_.Sql(0, "CREATE DATABASE " + options.database).ok());
@@ -90,11 +95,21 @@ class Databases {
         test::NodeSession(cluster_, 0, options).Query("SET statement_timeout = '20ms';" + sql);
       }
     }
+    deadline_ = RealClock::now() + 2s;
     return {cluster_, 0, options};
   }
 
  private:
+  using RealClock = std::chrono::steady_clock;
+
+  // Work takes no simulated time, so an endless query would run for minutes before its timeout.
+  void WatchRealTime() {
+    if (RealClock::now() > deadline_) cluster_.world().job_delays().compute = 100ms;
+    cluster_.world().After(200us, [this] { WatchRealTime(); });
+  }
+
   sim::Cluster cluster_{1};
+  RealClock::time_point deadline_ = RealClock::time_point::max();
   std::set<size_t> made_;
 };
 
